@@ -1,0 +1,22 @@
+/* Work spread over the machine's cores. */
+#ifndef TRACETOP_BASE_PARALLEL_H
+#define TRACETOP_BASE_PARALLEL_H
+
+#include "tracetop/base/alloc.h"
+
+#include <pthread.h>
+
+/* The usable cores, or TRACETOP_THREADS when that is set. */
+size_t parallel_threads(void);
+
+/* Calls job(context, i) for each i below `count`, in any order and concurrently, and returns when all are done.
+ * The caller's thread takes part, so it works where no thread can be started. */
+void parallel_for(size_t count, void (*job)(void *context, size_t index), void *context);
+
+/* The same, but on the caller's thread alone when `items` are too few to repay starting another. */
+void parallel_for_items(size_t items, size_t count, void (*job)(void *context, size_t index), void *context);
+
+/* Starts a joinable thread that takes no asynchronous signals. */
+bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument);
+
+#endif

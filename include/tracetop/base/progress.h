@@ -1,0 +1,35 @@
+/* Lets long work show how far it is and be called off. */
+#ifndef TRACETOP_BASE_PROGRESS_H
+#define TRACETOP_BASE_PROGRESS_H
+
+#include "tracetop/base/alloc.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct Progress Progress;
+struct Progress {
+    /* Shows `fraction` of `task` as done; false calls the work off. Runs only on the `owner` thread. */
+    bool (*show)(Progress *progress, const char *task, double fraction);
+    void *context;
+    pthread_t owner;
+    atomic_bool cancelled;
+    atomic_uint_least64_t bytes_done; /* of a load, over all its files */
+    uint64_t bytes_total;             /* 0 when unknown */
+};
+
+/* False when the work should stop. Safe on any thread; NULL never stops. */
+static inline bool progress_report(Progress *progress, const char *task, double fraction) {
+    if (!progress) return true;
+    if (!progress->cancelled && pthread_equal(pthread_self(), progress->owner) &&
+        !progress->show(progress, task, fraction))
+        progress->cancelled = true;
+    return !progress->cancelled;
+}
+
+/* For a loop over items: reports now and then. */
+static inline bool progress_step(Progress *progress, const char *task, size_t done, size_t total) {
+    return done % 65536 != 65535 || progress_report(progress, task, (double)done / (double)total);
+}
+
+#endif

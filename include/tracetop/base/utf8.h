@@ -1,0 +1,38 @@
+/* Text from a trace made safe to show. Inside the program U+0000 is the two bytes C0 80, so that every string is
+ * also a C string. */
+#ifndef TRACETOP_BASE_UTF8_H
+#define TRACETOP_BASE_UTF8_H
+
+#include "tracetop/base/text.h"
+
+#define REPLACEMENT_CHARACTER 0xFFFDU
+
+/* Decodes the character at *text, which must not be the terminator, and steps over it. A bad byte gives U+FFFD. */
+uint32_t utf8_next(const char **text);
+void text_utf8(Text *text, uint32_t character);
+bool utf8_valid(const char *text);
+
+/* What to draw for `character`: controls and anything the terminal could not place become a stand-in. */
+uint32_t displayable(uint32_t character, bool ascii);
+
+/* Columns taken by a displayable character: 0 (combining), 1 or 2. */
+int character_width(uint32_t character);
+int display_width(const char *text, bool ascii);
+
+/* Appends `raw` with every character made displayable. */
+void text_display(Text *text, const char *raw, bool ascii);
+
+/* The same in at most `width` columns. A long C++ name first loses its parameters, namespaces and inner template
+ * arguments; then the middle goes, since names often differ only near the end. */
+void text_fit_name(Text *text, const char *raw, int width, bool ascii);
+
+/* Appends `raw` as a valid JSON string, quotes included, with no raw control character. */
+void text_json_string(Text *text, const char *raw);
+
+/* A bar of `fraction` of `width` columns, in eighths unless `ascii`. Never empty for a positive fraction. */
+void text_bar(Text *text, double fraction, int width, bool ascii);
+
+/* A column of `fraction` of a cell's height; blank only for zero. */
+uint32_t level_glyph(double fraction, bool ascii);
+
+#endif

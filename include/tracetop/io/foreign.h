@@ -1,0 +1,10 @@
+/* Files that are not for tracetop, named so that the user knows what to do instead. */
+#ifndef TRACETOP_IO_FOREIGN_H
+#define TRACETOP_IO_FOREIGN_H
+
+#include "tracetop/base/text.h"
+
+/* If `head` starts a known other format, appends its name and the way to convert `path`. */
+bool describe_foreign(Slice head, const char *path, Text *advice);
+
+#endif

@@ -1,0 +1,128 @@
+/* A tolerant JSON tokenizer over padded text. It allocates nothing: values are slices of the input. */
+#ifndef TRACETOP_IO_JSON_H
+#define TRACETOP_IO_JSON_H
+
+#include "tracetop/io/scan.h"
+
+enum { JSON_DEPTH_LIMIT = 1000 };
+
+typedef enum {
+    JSON_ABSENT,
+    JSON_STRING,
+    JSON_WORD, /* a number, true, false, null or any other bare word */
+    JSON_OBJECT,
+    JSON_ARRAY,
+} JsonType;
+
+typedef struct {
+    Slice text; /* of a string: between the quotes, not yet decoded */
+    JsonType type;
+    bool escaped;
+} JsonValue;
+
+typedef struct {
+    Slice key; /* not decoded */
+    JsonValue value;
+} JsonMember;
+
+/* Invalid JSON that was read all the same. */
+typedef enum {
+    REPAIR_CONTROL = 1,
+    REPAIR_BACKSLASH = 2,
+    REPAIR_QUOTE = 4,
+    REPAIR_WORD = 8,
+    REPAIR_COMMA = 16,
+} JsonRepair;
+
+/* After a failure `at` is the place of it; if that is `end`, more input may mend it. */
+typedef struct {
+    const char *at, *end;
+    unsigned repairs;
+    int depth;
+    bool lenient; /* a quote ends a member's string only where a member can end */
+    bool failed, too_deep;
+} Json;
+
+static inline const char *json_skip_blanks(const char *at) {
+    while ((unsigned char)*at <= ' ' && is_blank(*at)) at++;
+    return at;
+}
+
+/* The general cases behind the inline functions below. */
+bool json_odd_string(Json *json, const char *start, JsonValue *value);
+bool json_other_value(Json *json, JsonValue *value);
+bool json_lenient_value(Json *json, JsonMember *member);
+bool json_odd_key(Json *json, Slice *key);
+
+extern const bool JSON_WORD_BYTES[256];
+
+/* Reads the value at json->at, checking all that it contains. */
+static inline __attribute__((always_inline)) bool json_value(Json *json, JsonValue *value) {
+    const char *start = json->at, *stop = start + 1;
+    if (*start == '"') {
+        stop = scan_string(++start);
+        if (*stop != '"') return json_odd_string(json, start, value);
+        *value = (JsonValue){slice_between(start, stop), JSON_STRING, false};
+        json->at = stop + 1;
+        return true;
+    }
+    if (!is_digit(*start)) return json_other_value(json, value);
+    while (JSON_WORD_BYTES[(unsigned char)*stop]) stop++;
+    *value = (JsonValue){slice_between(start, stop), JSON_WORD, false};
+    json->at = stop;
+    return true;
+}
+
+/* Reads the next key of the object that was entered by stepping over its '{', and stops at the value. False after
+ * the closing brace, or with json->failed set. */
+static inline __attribute__((always_inline)) bool json_key(Json *json, Slice *key) {
+    const char *at = json->at;
+    bool first = at[-1] == '{';
+    at = json_skip_blanks(at);
+    if (*at == '}') {
+        json->at = at + 1;
+        return false;
+    }
+    if (!first && *at != ',') return json_odd_key(json, key);
+    at = json_skip_blanks(at + !first);
+    const char *stop = *at == '"' ? scan_string(at + 1) : at;
+    if (stop[0] != '"' || stop[1] != ':') return json_odd_key(json, key);
+    *key = slice_between(at + 1, stop);
+    json->at = json_skip_blanks(stop + 2);
+    return true;
+}
+
+/* Reads the value that follows member->key. */
+static inline __attribute__((always_inline)) bool json_member_value(Json *json, JsonMember *member) {
+    return json->lenient ? json_lenient_value(json, member) : json_value(json, &member->value);
+}
+
+static inline __attribute__((always_inline)) bool json_member(Json *json, JsonMember *member) {
+    return json_key(json, &member->key) && json_member_value(json, member);
+}
+
+/* Like json_key, for an array entered by stepping over its '['. */
+bool json_element(Json *json);
+
+/* A cursor inside a container that was read before; over nothing if `container` is not of `type`. */
+Json json_enter(JsonValue container, JsonType type);
+
+/* The last member called `key`; absent if there is none or `object` is no object. */
+JsonValue json_get(JsonValue object, const char *key);
+
+/* A value's text with a string's escapes resolved, in the input or in `scratch`. A string with an illegal escape is
+ * a Windows path and keeps every backslash. */
+Slice json_unescape(JsonValue value, Text *scratch);
+static inline Slice json_text(JsonValue value, Text *scratch) {
+    return value.escaped ? json_unescape(value, scratch) : value.text;
+}
+
+static inline bool json_is_null(JsonValue value) {
+    return value.type == JSON_ABSENT ||
+           (value.type == JSON_WORD && (!value.text.length || slice_is(value.text, "null")));
+}
+
+/* Appends a container on one line, spaced as Python prints lists, however the file was formatted. */
+void json_compact(Slice container, Text *text);
+
+#endif

@@ -1,0 +1,49 @@
+/* The bytes of one input, unzipped: read once from start to end, then revisited at any offset. */
+#ifndef TRACETOP_IO_SOURCE_H
+#define TRACETOP_IO_SOURCE_H
+
+#include "tracetop/base/error.h"
+#include "tracetop/base/progress.h"
+#include "tracetop/base/text.h"
+
+typedef struct Source Source;
+
+/* Zero bytes that follow every buffer of input, so that scanners may read a vector past the end. */
+enum { INPUT_PADDING = 64 };
+
+/* How the first reading ended. */
+typedef enum {
+    SOURCE_COMPLETE,
+    SOURCE_CUT, /* the gzip stream stops early */
+    SOURCE_BAD_CHECKSUM,
+    SOURCE_CORRUPT,
+    SOURCE_TRAILING, /* something other than gzip follows the last member */
+    SOURCE_READ_ERROR,
+} SourceEnd;
+
+/* "-" is standard input. UTF-16 is read as UTF-8. `progress` must outlive the first reading. NULL on failure. */
+Source *source_open(const char *path, Progress *progress, Error *error);
+
+/* Takes over `fd`, an unlinked temporary file, to be known by `name`. */
+Source *source_adopt(int fd, const char *name, Error *error);
+void source_free(Source *source);
+
+const char *source_name(const Source *source);
+
+/* The first reading. Fills `buffer` unless the input ends. One thread at a time. */
+size_t source_read(Source *source, char *buffer, size_t size);
+SourceEnd source_end(const Source *source);
+
+/* Makes a source_read that waits on a silent pipe return. Safe from any thread. */
+void source_abandon(Source *source);
+
+/* Gives up buffers and, for a named file, the descriptor; source_view takes them again. */
+void source_rest(Source *source);
+
+/* At least `wanted` bytes from `offset` unless the input ends first, followed by INPUT_PADDING zeros and valid until
+ * the next call. Fails, rather than return other bytes, when the file has changed. */
+bool source_view(Source *source, uint64_t offset, size_t wanted, Slice *view, Error *error);
+
+bool source_changed(const Source *source);
+
+#endif

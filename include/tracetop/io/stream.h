@@ -1,0 +1,37 @@
+/* A sliding window over a Source, which a second thread reads and inflates ahead. */
+#ifndef TRACETOP_IO_STREAM_H
+#define TRACETOP_IO_STREAM_H
+
+#include "tracetop/io/source.h"
+
+typedef struct ReadAhead ReadAhead;
+
+typedef struct {
+    const char *at, *end; /* the unread bytes; the reader advances `at`. INPUT_PADDING zeros follow `end` */
+    uint64_t end_offset;  /* of `end` in the input */
+    bool ended;           /* nothing follows `end` */
+    Source *source;
+    Progress *progress;
+    ReadAhead *ahead;
+} Stream;
+
+/* Borrows both. The window starts with the first block, past any byte order mark. */
+void stream_open(Stream *stream, Source *source, Progress *progress);
+
+/* A stream of exactly these bytes, which INPUT_PADDING zeros must follow. Needs no closing. */
+Stream stream_over(Slice bytes);
+void stream_close(Stream *stream);
+
+/* Keeps the unread bytes and adds more: at least as many again, so that retrying a long record stays linear. Pointers
+ * into the window die. False at the end of the input, or when the user interrupted. */
+bool stream_refill(Stream *stream);
+
+static inline Slice stream_unread(const Stream *stream) { return slice_between(stream->at, stream->end); }
+static inline uint64_t stream_offset(const Stream *stream, const char *at) {
+    return stream->end_offset - (uint64_t)(stream->end - at);
+}
+
+/* The line of `at`, from 1; 0 when the input so far is one line, so that a byte offset says more. */
+uint64_t stream_line(const Stream *stream, const char *at);
+
+#endif

@@ -1,0 +1,116 @@
+#include "tracetop/base/sort.h"
+
+enum { INSERTION_LIMIT = 24 };
+
+typedef struct {
+    int64_t *keys;
+    uint32_t *items;
+    IndexOrder tie;
+    const void *context;
+    VEC(int64_t) spare_keys;
+    IndexList spare_items;
+} Sorter;
+
+/* Whether (key, item) belongs strictly before the element at `i`. */
+static inline bool precedes(const Sorter *s, int64_t key, uint32_t item, size_t i) {
+    if (key != s->keys[i]) return key < s->keys[i];
+    return s->tie && s->tie(s->context, item, s->items[i]) < 0;
+}
+
+static void insertion_sort(Sorter *s, size_t from, size_t to) {
+    for (size_t i = from + 1; i < to; i++) {
+        int64_t key = s->keys[i];
+        uint32_t item = s->items[i];
+        size_t at = i;
+        for (; at > from && precedes(s, key, item, at - 1); at--) {
+            s->keys[at] = s->keys[at - 1];
+            s->items[at] = s->items[at - 1];
+        }
+        s->keys[at] = key;
+        s->items[at] = item;
+    }
+}
+
+/* Merges from the back, and only the part of the right half that is out of place. */
+static void merge(Sorter *s, size_t from, size_t middle, size_t to) {
+    size_t end = middle;
+    while (end < to && precedes(s, s->keys[end], s->items[end], middle - 1)) end++;
+    size_t right = end - middle, left = middle;
+    if (!right) return;
+    vec_reserve(&s->spare_keys, right);
+    vec_reserve(&s->spare_items, right);
+    const int64_t *keys = memcpy(s->spare_keys.at, s->keys + middle, right * sizeof *keys);
+    const uint32_t *items = memcpy(s->spare_items.at, s->items + middle, right * sizeof *items);
+    while (right) {
+        end--;
+        if (left > from && precedes(s, keys[right - 1], items[right - 1], left - 1)) {
+            left--;
+            s->keys[end] = s->keys[left];
+            s->items[end] = s->items[left];
+        } else {
+            right--;
+            s->keys[end] = keys[right];
+            s->items[end] = items[right];
+        }
+    }
+}
+
+static void merge_sort(Sorter *s, size_t from, size_t to) {
+    if (to - from <= INSERTION_LIMIT) {
+        insertion_sort(s, from, to);
+        return;
+    }
+    size_t middle = from + (to - from) / 2;
+    merge_sort(s, from, middle);
+    merge_sort(s, middle, to);
+    merge(s, from, middle, to);
+}
+
+void sort_by_key(int64_t *keys, uint32_t *items, size_t count, IndexOrder tie, const void *context) {
+    Sorter sorter = {.tie = tie, .context = context};
+    sorter.keys = keys;
+    sorter.items = items;
+    merge_sort(&sorter, 0, count);
+    vec_free(&sorter.spare_keys);
+    vec_free(&sorter.spare_items);
+}
+
+void sort_indexes(uint32_t *items, size_t count, IndexOrder order, const void *context) {
+    int64_t *equal_keys = xcalloc(count, sizeof *equal_keys);
+    sort_by_key(equal_keys, items, count, order, context);
+    free(equal_keys);
+}
+
+uint32_t *identity_order(size_t count) {
+    uint32_t *order = xmalloc(count, sizeof *order);
+    for (size_t i = 0; i < count; i++) order[i] = (uint32_t)i;
+    return order;
+}
+
+/* Moves the values below `bound` to the front, without a branch to mispredict, and returns their end. */
+static size_t partition(int64_t *values, size_t from, size_t to, int64_t bound) {
+    size_t small = from;
+    for (size_t i = from; i < to; i++) {
+        int64_t value = values[i];
+        values[i] = values[small];
+        values[small] = value;
+        small += value < bound;
+    }
+    return small;
+}
+
+int64_t select_nth(int64_t *values, size_t count, size_t k) {
+    uint64_t random = count;
+    for (size_t from = 0, to = count; to - from > 1;) {
+        random = random * 6364136223846793005U + 1442695040888963407U;
+        int64_t pivot = values[from + (random >> 20) % (to - from)];
+        size_t cut = partition(values, from, to, pivot);
+        if (cut == from) { /* the pivot is the least value: set its equals aside */
+            cut = pivot == INT64_MAX ? to : partition(values, from, to, pivot + 1);
+            if (k < cut) break;
+        }
+        if (k < cut) to = cut;
+        else from = cut;
+    }
+    return values[k];
+}

@@ -1,0 +1,137 @@
+#include "tracetop/io/outfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum { DRAIN_BYTES = 64 * 1024 };
+
+struct Output {
+    char *name;
+    char *target, *temporary; /* NULL when written directly */
+    int fd;
+    bool owns_fd;
+    gzFile gzip;
+    int failure; /* the first errno */
+    Text text;
+};
+
+static _Atomic(const char *) pending_temporary;
+
+bool write_all(int fd, Slice bytes) {
+    while (bytes.length) {
+        ssize_t written = write(fd, bytes.at, bytes.length);
+        if (written < 0 && errno != EINTR && errno != EAGAIN) return false;
+        if (written > 0) bytes = slice_from(bytes, (size_t)written);
+    }
+    return true;
+}
+
+int spool_open(Error *error) {
+    const char *folder = getenv("TMPDIR");
+    char *path = xformat("%s/tracetop.XXXXXX", folder && *folder ? folder : "/tmp");
+    int fd = mkstemp(path);
+    if (fd >= 0) unlink(path);
+    else error_set(error, ERROR_FAILED, "cannot create %s: %s; set TMPDIR to a writable folder", path, strerror(errno));
+    free(path);
+    return fd;
+}
+
+Output *output_to_fd(int fd, const char *name) {
+    Output *output = xcalloc(1, sizeof *output);
+    output->name = xstrdup(name);
+    output->fd = fd;
+    return output;
+}
+
+static bool is_input(const struct stat *file, const TextList *inputs) {
+    for (size_t i = 0; i < inputs->count; i++) {
+        struct stat input;
+        int status = strcmp(inputs->at[i], "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(inputs->at[i], &input);
+        if (status == 0 && input.st_dev == file->st_dev && input.st_ino == file->st_ino) return true;
+    }
+    return false;
+}
+
+static void open_temporary(Output *output, const struct stat *replaced) {
+    mode_t mask = umask(0);
+    umask(mask);
+    output->target = replaced ? realpath(output->name, NULL) : NULL; /* write through a link, not over it */
+    if (!output->target) output->target = xstrdup(output->name);
+    output->temporary = xformat("%s.XXXXXX", output->target);
+    output->fd = mkstemp(output->temporary);
+    if (output->fd < 0) return;
+    pending_temporary = output->temporary;
+    fchmod(output->fd, replaced ? replaced->st_mode & 0777 : 0666 & ~mask);
+}
+
+Output *output_open(const char *path, const TextList *inputs, Error *error) {
+    if (strcmp(path, "-") == 0) return output_to_fd(STDOUT_FILENO, "standard output");
+    struct stat existing;
+    bool exists = stat(path, &existing) == 0;
+    if (exists && is_input(&existing, inputs)) {
+        error_set(error, ERROR_FAILED, "%s: is an input and will not be overwritten; choose another name", path);
+        return NULL;
+    }
+    Output *output = output_to_fd(-1, path);
+    if (exists && !S_ISREG(existing.st_mode)) output->fd = open(path, O_WRONLY | O_CLOEXEC);
+    else if (!exists || access(path, W_OK) == 0) open_temporary(output, exists ? &existing : NULL);
+    if (output->fd < 0) {
+        error_set(error, ERROR_FAILED, "%s: cannot write: %s", path, strerror(errno));
+        output_discard(output);
+        return NULL;
+    }
+    output->owns_fd = true;
+    if (ends_with(path, ".gz")) output->gzip = allocated(gzdopen(dup(output->fd), "wb"));
+    return output;
+}
+
+Text *output_text(Output *output) { return &output->text; }
+
+static void note_result(Output *output, bool ok) {
+    if (!ok && !output->failure) output->failure = errno ? errno : EIO;
+}
+
+static void flush(Output *output) {
+    Slice bytes = text_slice(&output->text);
+    if (!output->failure && bytes.length)
+        note_result(output, output->gzip ? gzfwrite(bytes.at, 1, bytes.length, output->gzip) > 0
+                                         : write_all(output->fd, bytes));
+    output->text.count = 0;
+}
+
+bool output_drain(Output *output) {
+    if (output->text.count >= DRAIN_BYTES) flush(output);
+    return !output->failure;
+}
+
+void output_remove_pending(void) {
+    const char *path = atomic_exchange(&pending_temporary, NULL);
+    if (path) unlink(path);
+}
+
+void output_discard(Output *output) {
+    if (output->gzip) gzclose(output->gzip);
+    if (output->owns_fd) close(output->fd);
+    if (output->temporary) output_remove_pending();
+    vec_free(&output->text);
+    free(output->name);
+    free(output->target);
+    free(output->temporary);
+    free(output);
+}
+
+bool output_commit(Output *output, Error *error) {
+    flush(output);
+    if (output->gzip) note_result(output, gzclose(output->gzip) == Z_OK);
+    output->gzip = NULL;
+    if (output->temporary && !output->failure)
+        note_result(output, fsync(output->fd) == 0 && rename(output->temporary, output->target) == 0);
+    bool ok = !output->failure || fail(error, "%s: cannot write: %s", output->name, strerror(output->failure));
+    output_discard(output);
+    return ok;
+}
