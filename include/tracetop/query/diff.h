@@ -1,0 +1,77 @@
+/* Two runs, or two parts of one, compared. Side 0 is A, the baseline; a delta is B - A. */
+#ifndef TRACETOP_QUERY_DIFF_H
+#define TRACETOP_QUERY_DIFF_H
+
+#include "tracetop/query/ops.h"
+
+typedef enum { CHANGE_SAME, CHANGE_SLOWER, CHANGE_FASTER, CHANGE_ADDED, CHANGE_REMOVED } Change;
+
+/* One side of a row, in the comparison's unit: ns, or cycles where a clock is unknown. */
+typedef struct {
+    bool present, approximate;
+    uint32_t span;
+    uint64_t calls;
+    double total, self, avg, p50, min, max, deviation;
+} DiffSide;
+
+typedef struct {
+    DiffSide side[2];
+    uint32_t parent; /* in a tree */
+    StrId label[2];  /* of a tree's node, in each side's run */
+
+} DiffRow;
+
+typedef struct {
+    Query query[2]; /* their selections must outlive the comparison */
+    char *identity;
+    bool in_cycles;
+    bool one_ledger_each; /* each side is a single model, so they are compared whatever their names */
+    Stat stat;
+    Ops *ops[2];
+    VEC(DiffRow) rows;
+    uint32_t *parents;
+
+    /* The verdict: of the ledger that got worse by the largest share. */
+    const char *basis; /* "wall", "self" or "total" */
+    const char *ledger;
+    double whole[2];
+    char *headline;
+    Warnings warnings;
+} Diff;
+
+/* NULL on failure. */
+Diff *diff_compute(const Query *a, const Query *b, Error *error);
+void diff_free(Diff *diff);
+
+/* The figure that is judged, and the change in it. */
+double diff_figure(const Diff *diff, const DiffSide *side);
+Change diff_change(const Diff *diff, const DiffRow *row);
+
+/* The row's part in the whole change: its change in self time, or under a per-call statistic that change over the
+ * calls that both sides have. */
+double diff_contribution(const Diff *diff, const DiffRow *row);
+
+static inline Time diff_time(const Diff *diff, double figure) {
+    return diff->in_cycles ? (Time){NAN, figure} : time_of_ns(figure);
+}
+static inline double diff_units(const Diff *diff, int side, long double ticks) {
+    return (double)(diff->in_cycles ? ticks : query_time(&diff->query[side], ticks).ns);
+}
+
+/* The side that names a row: B, unless the row was removed. */
+static inline int diff_named_side(const DiffRow *row) { return row->side[1].present; }
+const char *diff_row_name(const Diff *diff, const DiffRow *row);
+
+/* Appends the values that match a span's group between runs. */
+void diff_match_text(const Diff *diff, int side, const KeyList *keys, uint32_t span, Text *text);
+
+/* Sets the verdict and the headline from the rows. */
+void diff_judge(Diff *diff);
+
+/* Replaces the rows with the nodes of both sides' trees, matched by path. */
+bool diff_use_trees(Diff *diff, Error *error);
+
+/* Takes over `diff`, which stays reachable as table->data. */
+ALLOCATES Table *diff_table(Diff *diff);
+
+#endif

@@ -1,0 +1,53 @@
+/* Sorts spans into groups by the values of some keys. */
+#ifndef TRACETOP_QUERY_GROUPING_H
+#define TRACETOP_QUERY_GROUPING_H
+
+#include "tracetop/query/query.h"
+
+enum { MAX_GROUP_KEYS = 24 };
+
+typedef struct {
+    const Key *at[MAX_GROUP_KEYS];
+    size_t count;
+} KeyList;
+
+bool key_list_has(const KeyList *keys, const Key *key);
+
+/* Adds the keys of a comma-separated list, each with its qualifier. A key that the run lacks is passed over. */
+bool key_list_add(KeyList *keys, const Query *query, const char *list, Error *error);
+
+/* What makes a row when the user asks for nothing: the name and the family's identity. */
+bool identity_keys(KeyList *keys, const Query *query, Error *error);
+
+/* The identity changed by query->group, and always the ledger. */
+bool grouping_keys(KeyList *keys, const Query *query, Error *error);
+
+/* Appends a filter for the spans that share `span`'s values, and a short description of them. */
+void key_list_describe(Run *run, const KeyList *keys, uint32_t span, Text *filter, Text *label);
+
+typedef struct {
+    Run *run;
+    uint32_t *site_group; /* numbered in order of first appearance in the file */
+    uint32_t site_groups;
+    KeyList others; /* the keys that sites do not decide */
+    Map levels[MAX_GROUP_KEYS];
+    const Track *track; /* of the last span asked about */
+} Grouper;
+
+void grouper_init(Grouper *grouper, Run *run, const KeyList *keys);
+void grouper_free(Grouper *grouper);
+uint32_t grouper_refine(Grouper *grouper, uint32_t group, uint32_t span);
+
+/* Groups are numbered densely from 0. */
+static inline uint32_t grouper_group(Grouper *grouper, uint32_t span) {
+    uint32_t group = grouper->site_group[grouper->run->site[span]];
+    return grouper->others.count ? grouper_refine(grouper, group, span) : group;
+}
+
+/* Whether the selection takes each group whole or not at all, as far as sites can tell. */
+bool grouper_agrees(const Grouper *grouper, const Selection *selection);
+
+/* The selected, finished calls that are left when each group's first query->skip_first are dropped. */
+Bits calls_after_warm_up(const Query *query, Grouper *grouper);
+
+#endif

@@ -1,0 +1,53 @@
+/* The spans that a filter and a time range choose, and how much of each counts. */
+#ifndef TRACETOP_QUERY_SELECTION_H
+#define TRACETOP_QUERY_SELECTION_H
+
+#include "tracetop/base/bits.h"
+#include "tracetop/query/filter.h"
+#include "tracetop/store/keys.h"
+
+typedef struct {
+    const Run *run;
+    Bits spans;
+    uint32_t count;
+    bool filtered, ranged;
+    Bits sites;          /* when the filter is about sites alone and there is no range: those it passes */
+    Ticks from, to;      /* the range, or everything */
+    IndexList keys_used; /* names, as StrIds */
+    uint64_t version;    /* differs between any two selections */
+    Map cut_index;       /* spans that the range cuts, to their place in `cut_self` */
+    VEC(Ticks) cut_self;
+} Selection;
+
+/* A key that the run lacks is one that none of its spans has. Free the selection also after a failure. */
+bool selection_make(Selection *selection, Run *run, const Filter *filter, TimeRange range, Progress *progress,
+                    Error *error);
+void selection_free(Selection *selection);
+
+static inline bool selection_is_whole(const Selection *selection) { return !selection->filtered && !selection->ranged; }
+bool selection_uses(const Selection *selection, const char *key);
+
+static inline Ticks selected_start(const Selection *selection, uint32_t span) {
+    return MAX(selection->run->start[span], selection->from);
+}
+static inline Ticks selected_end(const Selection *selection, uint32_t span) {
+    return MIN(span_end(selection->run, span), selection->to);
+}
+
+static inline Ticks selected_duration(const Selection *selection, uint32_t span) {
+    return selection->ranged ? MAX(selected_end(selection, span) - selected_start(selection, span), 0)
+                             : selection->run->duration[span];
+}
+
+static inline Ticks selected_self(const Selection *selection, uint32_t span) {
+    uint32_t cut = map_get(&selection->cut_index, span);
+    return cut == NONE ? selection->run->self[span] : selection->cut_self.at[cut];
+}
+
+/* The run's wall time, or its part inside the range; -1 when unknown. */
+Ticks selected_wall(const Selection *selection);
+
+/* The union of the chosen spans of one track. */
+Ticks selected_busy(const Selection *selection, const Track *track, uint32_t *spans);
+
+#endif

@@ -1,0 +1,54 @@
+/* Time merged by call path. Times are in the run's ticks. */
+#ifndef TRACETOP_QUERY_TREE_H
+#define TRACETOP_QUERY_TREE_H
+
+#include "tracetop/query/grouping.h"
+#include "tracetop/query/table.h"
+
+typedef enum {
+    NODE_CALLS,     /* spans, some of them selected */
+    NODE_ANCESTOR,  /* spans that are not selected but lead to some: its time is theirs */
+    NODE_HEADING,   /* the sum of the nodes below it */
+    NODE_REMAINDER, /* time that no child accounts for */
+} NodeKind;
+
+typedef struct {
+    Wide total, self, device;
+    uint64_t calls;
+    Ticks longest;
+    StrId label;     /* in the run's strings */
+    uint32_t parent; /* a lower number, or NONE */
+    uint32_t span;   /* its slowest call, or any; NONE if it has none */
+    NodeKind kind;
+    const Key *key; /* of a heading that stands for a key's value */
+    bool approximate, unfinished;
+    bool set_apart; /* its time already lies in some other root */
+} Node;
+
+struct Tree {
+    VEC(Node) nodes;
+    KeyList identity, before, after; /* what tells calls apart, and the headings above and below them */
+    bool without_calls;              /* headings only */
+    long double wall;                /* 0 to take each node's ledger's */
+    uint32_t *parents;               /* a copy that the table uses */
+};
+
+/* The family's tree or the call tree, under headings for query->group. NULL on failure. */
+Tree *tree_compute(const Query *query, Error *error);
+Tree *call_tree(const Query *query, Error *error);
+void tree_free(Tree *tree);
+
+/* Appends a node and returns its number. */
+uint32_t tree_add(Tree *tree, Node node);
+
+/* Takes over `tree`. */
+ALLOCATES Table *tree_to_table(const Query *query, Tree *tree);
+Table *tree_table(const Query *query, Error *error);
+
+/* Each function with its callers below it. */
+Table *callers_table(const Query *query, Error *error);
+
+/* Appends the labels from the root to `node`, joined by PATH_SEPARATOR. */
+void tree_path(const Run *run, const Tree *tree, uint32_t node, Text *path);
+
+#endif

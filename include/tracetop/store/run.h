@@ -1,0 +1,266 @@
+/* The region store: one run's spans as columns, with the sites, tracks and marks that they refer to.
+ *
+ * A reader appends spans in any order; run_sort then makes each track's spans one range, ordered by start and longer
+ * first, so that a parent always precedes its children. After that a span is known by its index. */
+#ifndef TRACETOP_STORE_RUN_H
+#define TRACETOP_STORE_RUN_H
+
+#include "tracetop/base/map.h"
+#include "tracetop/base/strings.h"
+#include "tracetop/base/units.h"
+#include "tracetop/io/source.h"
+#include "tracetop/store/warnings.h"
+
+typedef struct Family Family;
+typedef struct Key Key;
+
+#define SPAN_LIMIT 2000000000U
+enum { TRACK_LIMIT = 1000000, COLUMN_LIMIT = 256 };
+
+/* No time lies further from zero, so that the difference of two always fits. */
+#define TICK_LIMIT ((Ticks)4000000000000000000)
+
+/* What many spans share. The slots from SITE_FAMILY on are the family's. */
+enum {
+    SITE_NAME,
+    SITE_RECORDED_NAME, /* where it differs from the name it is grouped by */
+    SITE_STABLE_NAME,   /* what another run would call it; filled in on demand unless the family sets it */
+    SITE_CAT,
+    SITE_FAMILY,
+    SITE_SLOTS = SITE_FAMILY + 7
+};
+typedef struct {
+    StrId slot[SITE_SLOTS];
+} Site;
+
+typedef enum {
+    TRACK_THREAD,  /* spans nest */
+    TRACK_ASYNC,   /* spans nest only within one operation */
+    TRACK_STREAM,  /* spans never nest */
+    TRACK_TOTALS,  /* each span stands for many calls and is not an interval */
+    TRACK_SUMMARY, /* drawn, never counted */
+    TRACK_COUNTER, /* marks with values */
+    TRACK_KINDS
+} TrackKind;
+
+enum {
+    TRACK_PID,
+    TRACK_TID,
+    TRACK_LABEL,
+    TRACK_PROCESS,
+    TRACK_TITLE /* unique in the run */,
+    TRACK_SOURCE /* names its origin */,
+    TRACK_FAMILY,
+    TRACK_SLOTS = TRACK_FAMILY + 4
+};
+typedef struct {
+    StrId slot[TRACK_SLOTS];
+    TrackKind kind;
+    uint32_t part;   /* the file it came from */
+    uint32_t origin; /* the file it was recorded in, which differs in a saved merge */
+    int64_t process_order, order;
+    uint32_t first, end;           /* its spans, once sorted */
+    uint32_t first_mark, end_mark; /* likewise */
+} Track;
+
+/* An instant, or a counter's sample. */
+typedef struct {
+    Ticks time;
+    uint64_t offset;
+    double value;
+    uint32_t track;
+    StrId name;
+} Mark;
+
+typedef enum { FLOW_START, FLOW_STEP, FLOW_END_ENCLOSING, FLOW_END_NEXT } FlowRole;
+
+typedef struct {
+    Ticks time;
+    uint64_t offset;
+    uint32_t track;
+    uint32_t id : 30, role : 2; /* the id is unique within the track's origin */
+} FlowPoint;
+
+typedef struct {
+    uint32_t from, to;
+} Flow;
+
+typedef enum {
+    SPAN_UNFINISHED = 1,
+    SPAN_APPROXIMATE = 2,
+    SPAN_FOLDED = 4, /* ops counts it as part of its parent's call */
+} SpanFlag;
+
+typedef enum {
+    COLUMN_TEXT,   /* StrId; NO_STR when unset */
+    COLUMN_INDEX,  /* uint32_t; NONE */
+    COLUMN_NUMBER, /* double; NaN */
+    COLUMN_OFFSET, /* uint64_t; NO_OFFSET */
+} ColumnKind;
+
+/* A value per span that only some traces have. It follows its spans through merging and sorting. */
+typedef struct {
+    char *name;
+    ColumnKind kind;
+    VEC(char) bytes;
+} Column;
+
+/* A top-level JSON member, which saving copies. */
+typedef struct {
+    StrId key;
+    uint64_t offset, length;
+} HeaderMember;
+
+/* Where a metadata event is, so that saving can copy it. */
+typedef struct {
+    uint32_t part, origin;
+    uint64_t offset;
+} Metadata;
+
+/* Regions measured as statistics over many calls. NaN marks a span that is an ordinary call. In ticks. */
+typedef struct {
+    const double *calls, *mean, *min, *max, *deviation;
+} Aggregates;
+
+/* Work that one span started on a device. All NULL where the trace has none. */
+typedef struct {
+    uint32_t *link;      /* of device work: its launch call; of a launch call: its first work; otherwise NONE */
+    uint32_t *owner;     /* by span - first_work: the operator that the work is charged to, or NONE */
+    uint32_t first_work; /* every TRACK_STREAM span lies in [first_work, span_count) */
+    Ticks *device;       /* the device time of a span and all below it */
+} Launches;
+
+typedef struct {
+    const Family *family;
+    char *name;
+    VEC(Source *) parts;
+    Strings strings;
+    Warnings warnings;
+    Clock clock;
+
+    uint32_t span_count;  /* once sorted, summaries follow these */
+    uint32_t drawn_count; /* spans and summaries */
+    size_t capacity;
+    Ticks *start, *duration, *self;
+    uint64_t *offset;
+    uint32_t *site, *parent;
+    uint32_t *track; /* only until sorted: then ask run_track_of */
+    uint8_t *flags;
+    VEC(Column *) columns;
+
+    VEC(Site) sites;
+    Strings site_index;
+    VEC(Track) tracks;     /* in display order, once sorted */
+    IndexList span_tracks; /* the tracks that have spans or summaries, in the order of those */
+    VEC(Mark) marks;
+    VEC(FlowPoint) flow_points;
+    VEC(Flow) flows;
+    VEC(HeaderMember) header;
+    VEC(Metadata) metadata;
+    VEC(Key *) keys;
+
+    int64_t base_ns; /* what the file's times count from */
+    Ticks origin;    /* the recorded time that became zero */
+    Ticks extent;    /* the end of the last span */
+    Ticks wall;      /* -1 when unknown */
+    Aggregates aggregates;
+    Launches launches;
+    const Key *ledger;       /* a site key whose values are times that must never be added, or NULL */
+    VEC(Ticks) ledger_walls; /* by the order of `ledgers`, where each has a wall time of its own */
+    IndexList ledgers;       /* its values, the chief one first */
+    const char *timeline_note;
+    void *detail; /* the family's own data */
+} Run;
+
+/* Starts with the keys that every family has. */
+ALLOCATES Run *run_new(const Family *family, const char *name);
+void run_free(Run *run);
+
+static inline const char *run_text(const Run *run, StrId id) { return strings_text(&run->strings, id); }
+static inline StrId run_intern(Run *run, const char *text) { return intern_text(&run->strings, text); }
+
+uint32_t run_site(Run *run, const Site *site);
+uint32_t run_add_track(Run *run, const Track *track);
+void run_reserve(Run *run, size_t spans);
+
+static inline uint32_t run_add_span(Run *run, uint32_t track, uint32_t site, Ticks start, Ticks duration,
+                                    uint64_t offset) {
+    uint32_t span = run->span_count;
+    if (span == run->capacity) run_reserve(run, run->capacity * 2 + 1024);
+    run->span_count++;
+    run->track[span] = track;
+    run->site[span] = site;
+    run->start[span] = start;
+    run->duration[span] = duration;
+    run->offset[span] = offset;
+    run->flags[span] = 0;
+    return span;
+}
+
+/* Readers call this as they go. */
+bool run_limit_error(const Run *run, Error *error);
+static inline bool run_within_limits(const Run *run, Error *error) {
+    return (run->span_count < SPAN_LIMIT && run->tracks.count <= TRACK_LIMIT && run->marks.count < SPAN_LIMIT) ||
+           run_limit_error(run, error);
+}
+
+Column *run_find_column(const Run *run, const char *name);
+Column *run_column(Run *run, const char *name, ColumnKind kind); /* made if it is new */
+void run_drop_column(Run *run, const char *name);
+static inline size_t column_width(const Column *column) { return column->kind >= COLUMN_NUMBER ? 8 : 4; }
+
+/* The values of at least `spans` spans. The array moves when it grows or the run is sorted. */
+static inline void *column_values(Column *column, size_t spans) {
+    vec_extend(&column->bytes, MAX(spans, 1) * column_width(column), column->kind == COLUMN_TEXT ? 0 : 0xFF);
+    return column->bytes.at;
+}
+static inline uint32_t *column_u32(Column *column, uint32_t span) {
+    return (uint32_t *)column_values(column, (size_t)span + 1) + span;
+}
+static inline double *column_number(Column *column, uint32_t span) {
+    return (double *)column_values(column, (size_t)span + 1) + span;
+}
+
+/* The whole of a sorted run's column, or NULL. */
+const void *run_column_values(const Run *run, const char *name);
+
+uint32_t run_track_of(const Run *run, uint32_t span);
+static inline const Track *span_track(const Run *run, uint32_t span) {
+    return &run->tracks.at[run_track_of(run, span)];
+}
+static inline StrId span_slot(const Run *run, uint32_t span, int slot) {
+    return run->sites.at[run->site[span]].slot[slot];
+}
+static inline Ticks span_end(const Run *run, uint32_t span) { return run->start[span] + run->duration[span]; }
+static inline bool span_is_aggregate(const Run *run, uint32_t span) {
+    return run->aggregates.calls && !isnan(run->aggregates.calls[span]);
+}
+static inline bool span_is_work(const Run *run, uint32_t span) {
+    return run->launches.link && span >= run->launches.first_work && span < run->span_count;
+}
+
+/* The name as recorded. */
+static inline const char *span_name(const Run *run, uint32_t span) {
+    StrId recorded = span_slot(run, span, SITE_RECORDED_NAME);
+    return run_text(run, recorded ? recorded : span_slot(run, span, SITE_NAME));
+}
+
+/* The span above in the tree: the parent, or for device work its operator. NONE for a root. */
+static inline uint32_t span_caller(const Run *run, uint32_t span) {
+    return span_is_work(run, span) ? run->launches.owner[span - run->launches.first_work] : run->parent[span];
+}
+
+/* The last span of `track` that starts at or before `time`, or NONE. */
+uint32_t track_span_before(const Run *run, const Track *track, Ticks time);
+
+/* The innermost span of `track` around `time`, or NONE. */
+uint32_t track_span_around(const Run *run, const Track *track, Ticks time);
+
+/* The tracks that have spans. */
+uint32_t run_counted_tracks(const Run *run);
+
+/* A place in the run's last file, by offset alone. */
+Location run_location(const Run *run, uint64_t offset);
+static inline Location run_whole(const Run *run) { return (Location){.file = run->name, .offset = NO_OFFSET}; }
+
+#endif

@@ -1,0 +1,147 @@
+#include "tracetop/query/details.h"
+#include "tracetop/store/raw.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LINE_LIMIT = 2000, INLINE_COLUMNS = 100, VALUE_BYTES = 4000, SOURCE_BYTES = 4 << 20, SOURCE_LINES = 40 };
+
+static void add_line(Details *details, const char *label, Slice value, int depth) {
+    value.length = MIN(value.length, VALUE_BYTES);
+    vec_push(&details->lines,
+             (Detail){strings_keep(&details->strings, label),
+                      strings_text(&details->strings, intern(&details->strings, value)), depth, false});
+}
+
+void details_heading(Details *details, const char *heading) { add_line(details, heading, (Slice){0}, 0); }
+
+void details_field(Details *details, const char *label, const char *format, ...) {
+    Text value = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&value, format, arguments);
+    va_end(arguments);
+    add_line(details, label, text_slice(&value), 0);
+    vec_free(&value);
+}
+
+static bool read_regular_file(const char *path, Text *text) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return false;
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0) return false;
+    size_t size = (size_t)MIN(status.st_size, SOURCE_BYTES);
+    vec_reserve(text, size + 1);
+    ssize_t got = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? read(fd, text->at, size) : -1;
+    close(fd);
+    text->count = (size_t)MAX(got, 0);
+    return got > 0;
+}
+
+void details_source(Details *details, const char *path, uint64_t first, uint64_t last) {
+    Text text = {0};
+    Slice rest = read_regular_file(path, &text) ? text_slice(&text) : (Slice){0}, line;
+    if (!rest.at) details_field(details, NULL, "(the source file cannot be read here)");
+    for (uint64_t number = 1; number <= last && slice_split(&rest, '\n', &line); number++) {
+        if (number < first) continue;
+        if (number - first == SOURCE_LINES) break;
+        details_field(details, NULL, "%5" PRIu64 "  %.*s", number, (int)MIN(line.length, 400), line.at);
+        vec_last(&details->lines).highlighted = number == first;
+    }
+    vec_free(&text);
+}
+
+static void add_tree(Details *details, const cJSON *container, int depth) {
+    unsigned index = 0;
+    for (const cJSON *item = container->child; item && details->lines.count < LINE_LIMIT; item = item->next, index++) {
+        Label position = label_format("%u", index);
+        const char *label = item->string ? item->string : position.text;
+        Text value = {0};
+        if (cJSON_IsString(item)) text_add(&value, item->valuestring);
+        else if (!cJSON_IsObject(item) || !item->child || depth > 8) json_tree_write(&value, item);
+        bool unfolds = item->child && depth <= 8 && (cJSON_IsObject(item) || value.count > INLINE_COLUMNS);
+        add_line(details, label, unfolds ? SLICE("") : text_slice(&value), depth);
+        vec_free(&value);
+        if (unfolds) add_tree(details, item, depth + 1);
+    }
+}
+
+static void add_time(Details *details, const Run *run, const char *label, Ticks ticks, const char *remark) {
+    Time time = clock_time(run->clock, (long double)ticks);
+    Text exact = {0};
+    text_number(&exact, run->clock.counts_cycles ? time.cycles : time.ns);
+    details_field(details, label, "%s (%s %s)%s", label_time(time).text, text_str(&exact),
+                  run->clock.counts_cycles ? "cycles" : "ns", remark);
+    vec_free(&exact);
+}
+
+static void add_times(Details *details, const Run *run, uint32_t span) {
+    uint8_t flags = run->flags[span];
+    const char *remark = flags & SPAN_UNFINISHED    ? ", unfinished"
+                         : flags & SPAN_APPROXIMATE ? ", approximate"
+                         : span >= run->span_count  ? ", a summary: not counted"
+                                                    : "";
+    add_time(details, run, span_is_aggregate(run, span) ? "total" : "duration", run->duration[span], remark);
+    if (span_is_aggregate(run, span)) return;
+    if (run->self[span] != run->duration[span]) add_time(details, run, "self", run->self[span], "");
+    add_time(details, run, "start", run->start[span], "");
+    if (span >= run->span_count) return;
+    if (run->launches.device && !span_is_work(run, span) && run->launches.device[span])
+        add_time(details, run, "device", run->launches.device[span], "");
+    uint32_t caller = span_caller(run, span);
+    if (caller != NONE)
+        details_field(details, span_is_work(run, span) ? "launched by" : "caller", "%s", span_name(run, caller));
+}
+
+static void add_keys(Details *details, Run *run, uint32_t span, Progress *progress) {
+    for (size_t i = 1; i < run->keys.count; i++) {
+        const Key *key = run->keys.at[i];
+        Error ignored;
+        if (key->is_hidden || !key_is_text(key) || (key->kind == KEY_COLUMN && span >= run->span_count) ||
+            !run_key(run, key->name, progress, &key, &ignored))
+            continue;
+        const char *value = run_text(run, key_value(run, key, span));
+        if (value && *value) details_field(details, key->name, "%s", value);
+    }
+}
+
+Details *details_of_span(Run *run, uint32_t span, Progress *progress) {
+    Details *details = xcalloc(1, sizeof *details);
+    Error error = {0};
+    Text line = {0};
+    Source *source = run->parts.at[span_track(run, span)->part];
+    if (source_changed(source)) source_rest(source); /* what it still holds is no longer the file */
+    cJSON *event = run->family->is_json ? raw_span_tree(run, span, &error) : NULL;
+    details->event = event;
+    add_line(details, NULL, slice_of(span_name(run, span)), 0);
+    vec_last(&details->lines).highlighted = true;
+    add_times(details, run, span);
+    if (run->family->details) run->family->details(run, span, details);
+    details_heading(details, "Keys");
+    add_keys(details, run, span, progress);
+    const cJSON *arguments = json_tree_get(event, "args");
+    if (arguments && (arguments->child || cJSON_IsString(arguments))) details_heading(details, "Arguments");
+    if (cJSON_IsString(arguments)) details_field(details, NULL, "%s", arguments->valuestring);
+    else if (arguments) add_tree(details, arguments, 0);
+    if (!run->family->is_json && raw_span_line(run, span, &line, &error))
+        details_field(details, "record", "%s", text_str(&line));
+    if (error.message[0]) {
+        details_field(details, NULL, "%s (R reloads)", error.message);
+        Detail notice = details->lines.at[--details->lines.count];
+        memmove(details->lines.at + 2, details->lines.at + 1, (details->lines.count++ - 1) * sizeof notice);
+        details->lines.at[1] = notice;
+    }
+    vec_free(&line);
+    cJSON_Delete(event);
+    details->event = NULL;
+    return details;
+}
+
+void details_free(Details *details) {
+    if (!details) return;
+    vec_free(&details->lines);
+    strings_free(&details->strings);
+    free(details);
+}

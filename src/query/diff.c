@@ -1,0 +1,224 @@
+#include "tracetop/query/diff.h"
+#include "tracetop/query/tree.h"
+
+/* The rule for "same"; the manual states it too. */
+#define SAME_BELOW 1.05
+#define STANDARD_ERRORS 3.0
+enum { ENOUGH_CALLS = 10 };
+
+double diff_figure(const Diff *diff, const DiffSide *side) {
+    if (!side->present) return 0;
+    if (diff->stat == STAT_MIN && !isnan(side->min)) return side->min;
+    if (diff->stat == STAT_P50 && !isnan(side->p50)) return side->p50;
+    return diff->stat == STAT_TOTAL || !side->calls ? side->total : side->avg;
+}
+
+/* The smaller deviation is the yardstick, so that one outlier cannot excuse itself. */
+static bool within_spread(const Diff *diff, const DiffSide *a, const DiffSide *b) {
+    if (a->calls != b->calls || a->calls < ENOUGH_CALLS) return false;
+    double calls = (double)a->calls,
+           change = fabs(diff_figure(diff, b) - diff_figure(diff, a)) / (diff->stat == STAT_TOTAL ? calls : 1);
+    return change <= MIN(a->deviation, b->deviation) * MIN(1, STANDARD_ERRORS * sqrt(2 / calls));
+}
+
+Change diff_change(const Diff *diff, const DiffRow *row) {
+    const DiffSide *a = &row->side[0], *b = &row->side[1];
+    if (!a->present || !b->present) return a->present ? CHANGE_REMOVED : CHANGE_ADDED;
+    double before = diff_figure(diff, a), after = diff_figure(diff, b);
+    if (before == after || MAX(before, after) < MIN(before, after) * SAME_BELOW || within_spread(diff, a, b))
+        return CHANGE_SAME;
+    return after > before ? CHANGE_SLOWER : CHANGE_FASTER;
+}
+
+double diff_contribution(const Diff *diff, const DiffRow *row) {
+    const DiffSide *a = &row->side[0], *b = &row->side[1];
+    if (diff->stat == STAT_TOTAL || !a->calls || !b->calls) return b->self - a->self;
+    double own[2];
+    for (int s = 0; s < 2; s++)
+        own[s] = row->side[s].total > 0 ? diff_figure(diff, &row->side[s]) * row->side[s].self / row->side[s].total : 0;
+    return (own[1] - own[0]) * (double)MIN(a->calls, b->calls);
+}
+
+const char *diff_row_name(const Diff *diff, const DiffRow *row) {
+    int side = diff_named_side(row);
+    Run *run = diff->query[side].run;
+    if (row->label[side]) return run_text(run, row->label[side]);
+    const KeyList *keys = &diff->ops[side]->keys;
+    bool by_name = !keys->count || same_text(keys->at[0]->name, STABLE_NAME_KEY);
+    return run_text(run, by_name ? span_slot(run, row->side[side].span, SITE_NAME)
+                                 : key_text(run, keys->at[0], row->side[side].span));
+}
+
+void diff_match_text(const Diff *diff, int side, const KeyList *keys, uint32_t span, Text *text) {
+    Run *run = diff->query[side].run;
+    bool same_family = diff->query[0].run->family == diff->query[1].run->family;
+    for (size_t k = 0; k < keys->count; k++) {
+        const Key *key = keys->at[k];
+        /* One model against another: each side has chosen its own. */
+        bool by_rank = key == run->ledger && (!same_family || diff->one_ledger_each);
+        bool is_name = same_text(key->name, STABLE_NAME_KEY) && !same_family;
+        const char *value = run_text(run, is_name && run->family->stable_identity ? span_slot(run, span, SITE_NAME)
+                                                                                  : key_text(run, key, span));
+        if (by_rank && !diff->one_ledger_each && run->ledger_walls.count && span_ledger(run, span))
+            text_printf(text, "rival %s", value);
+        else if (!by_rank && value) text_printf(text, "%s=%s" PATH_SEPARATOR, key->name, value);
+    }
+}
+
+/* The family's identity, less the keys that only one side recorded. */
+static char *shared_identity(const Query *a, const Query *b) {
+    const Family *family = a->run->family;
+    Text shared = {0};
+    Slice rest = slice_of(family != b->run->family  ? NULL
+                          : family->stable_identity ? family->stable_identity
+                                                    : family->identity);
+    for (Slice piece; slice_split(&rest, ',', &piece);) {
+        char *name = xstrndup(piece.at, piece.length);
+        const Key *in_a = run_find_key(a->run, name), *in_b = run_find_key(b->run, name);
+        if (in_a && in_b && key_distinct(a->run, in_a)->count && key_distinct(b->run, in_b)->count)
+            text_join(&shared, ",", name);
+        free(name);
+    }
+    return text_take(&shared);
+}
+
+/* The one rival model that a side's rows belong to, or NONE. */
+static uint32_t only_rival(const Run *run, const Ops *ops) {
+    uint32_t only = NONE;
+    for (size_t i = 0; run->ledger_walls.count && i < ops->groups.count; i++) {
+        uint32_t ledger = span_ledger(run, ops->groups.at[i].slowest);
+        if (only != NONE && ledger != only) return NONE;
+        only = ledger;
+    }
+    return only;
+}
+
+static DiffRow *row_for(Diff *diff, Strings *matches, Text *text) {
+    uint32_t row = intern(matches, text_slice(text)) - 1;
+    if (row == diff->rows.count)
+        vec_push(&diff->rows, (DiffRow){.side = {{.span = NONE}, {.span = NONE}}, .parent = NONE});
+    text->count = 0;
+    return &diff->rows.at[row];
+}
+
+static void match_groups(Diff *diff) {
+    Strings matches = {0};
+    Text text = {0};
+    for (int s = 0; s < 2; s++) {
+        for (size_t i = 0; i < diff->ops[s]->groups.count; i++) {
+            const Group *group = &diff->ops[s]->groups.at[i];
+            if (group->slowest == NONE) continue;
+            diff_match_text(diff, s, &diff->ops[s]->keys, group->slowest, &text);
+            while (strings_find(&matches, text_slice(&text)) &&
+                   diff->rows.at[strings_find(&matches, text_slice(&text)) - 1].side[s].present)
+                text_char(&text, '+');
+            row_for(diff, &matches, &text)->side[s] =
+                (DiffSide){.present = true,
+                           .approximate = group->approximate,
+                           .span = group->slowest,
+                           .calls = group->calls,
+                           .total = diff_units(diff, s, (long double)group->total),
+                           .self = diff_units(diff, s, (long double)(group->aggregated ? group->total : group->self)),
+                           .avg = diff_units(diff, s, group->avg),
+                           .p50 = diff_units(diff, s, group->p50),
+                           .min = diff_units(diff, s, group->min),
+                           .max = diff_units(diff, s, group->max),
+                           .deviation = diff_units(diff, s, group->deviation)};
+        }
+    }
+    vec_free(&text);
+    strings_free(&matches);
+}
+
+static bool choose_unit(Diff *diff, Error *error) {
+    const Run *a = diff->query[0].run, *b = diff->query[1].run;
+    diff->in_cycles = a->clock.ticks_per_us == 0 || b->clock.ticks_per_us == 0;
+    if (diff->stat == STAT_P50 && (a->aggregates.calls || b->aggregates.calls))
+        return fail(error, "aggregated regions have no median; use --stat total, avg or min");
+    return !diff->in_cycles || (a->clock.counts_cycles && b->clock.counts_cycles) ||
+           fail(error, "%s has no clock, so its cycles cannot be compared with times; give --mhz",
+                (a->clock.ticks_per_us == 0 ? a : b)->name);
+}
+
+Diff *diff_compute(const Query *a, const Query *b, Error *error) {
+    Diff *diff = xcalloc(1, sizeof *diff);
+    *diff = (Diff){
+        .query = {*a, *b}, .identity = shared_identity(a, b), .stat = a->stat == STAT_DEFAULT ? STAT_TOTAL : a->stat};
+    bool ok = choose_unit(diff, error);
+    for (int s = 0; ok && s < 2; s++) {
+        diff->query[s].between_runs = true;
+        diff->query[s].identity = diff->identity;
+        ok = (diff->ops[s] = ops_compute(&diff->query[s], true, error)) != NULL;
+    }
+    if (!ok) {
+        diff_free(diff);
+        return NULL;
+    }
+    diff->one_ledger_each = only_rival(a->run, diff->ops[0]) != NONE && only_rival(b->run, diff->ops[1]) != NONE;
+    match_groups(diff);
+    diff_judge(diff);
+    return diff;
+}
+
+static void match_nodes(Diff *diff, int s, const Tree *tree, Strings *matches) {
+    Run *run = diff->query[s].run;
+    uint32_t *row_of = xmalloc(tree->nodes.count, sizeof *row_of);
+    Text text = {0};
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        const Node *node = &tree->nodes.at[i];
+        uint32_t parent = node->parent == NONE ? NONE : row_of[node->parent];
+        text_printf(&text, "%u ", parent);
+        if (node->span != NONE && !node->key && tree->identity.count &&
+            node->label == span_slot(run, node->span, SITE_NAME))
+            diff_match_text(diff, s, &tree->identity, node->span, &text);
+        else if (!(node->key && node->key == run->ledger && diff->one_ledger_each))
+            text_add(&text, run_text(run, node->label));
+        DiffRow *row = row_for(diff, matches, &text);
+        row_of[i] = (uint32_t)(row - diff->rows.at);
+        row->parent = parent;
+        row->label[s] = node->label;
+        bool is_work = node->span != NONE && span_is_work(run, node->span) && !node->total;
+        DiffSide *side = &row->side[s];
+        *side =
+            (DiffSide){.present = true,
+                       .approximate = node->approximate,
+                       .span = node->span,
+                       .calls = side->calls + node->calls,
+                       .total = side->total + diff_units(diff, s, (long double)(is_work ? node->device : node->total)),
+                       .self = side->self + diff_units(diff, s, (long double)(is_work ? node->device : node->self)),
+                       .p50 = NAN,
+                       .min = NAN,
+                       .max = NAN,
+                       .deviation = NAN};
+        side->avg = side->calls ? side->total / (double)side->calls : NAN;
+    }
+    vec_free(&text);
+    free(row_of);
+}
+
+bool diff_use_trees(Diff *diff, Error *error) {
+    Strings matches = {0};
+    bool ok = true;
+    diff->rows.count = 0;
+    for (int s = 0; ok && s < 2; s++) {
+        Tree *tree = tree_compute(&diff->query[s], error);
+        ok = tree != NULL;
+        if (ok) match_nodes(diff, s, tree, &matches);
+        tree_free(tree);
+    }
+    strings_free(&matches);
+    diff->parents = xmalloc(diff->rows.count, sizeof *diff->parents);
+    for (size_t i = 0; i < diff->rows.count; i++) diff->parents[i] = diff->rows.at[i].parent;
+    return ok;
+}
+
+void diff_free(Diff *diff) {
+    if (!diff) return;
+    for (int s = 0; s < 2; s++) ops_free(diff->ops[s]);
+    vec_free(&diff->rows);
+    free(diff->parents);
+    free(diff->identity);
+    free(diff->headline);
+    warnings_free(&diff->warnings);
+    free(diff);
+}

@@ -1,0 +1,132 @@
+#include "tracetop/base/parallel.h"
+#include "tracetop/base/sort.h"
+#include "tracetop/store/index.h"
+
+typedef struct {
+    Run *run;
+    const uint32_t *async_id;
+    atomic_uint_least64_t overlaps;
+} Nesting;
+
+/* The parents of the spans before `span` are the stack: climb from the previous one until one contains it. */
+static inline uint32_t container_of(const Run *run, uint32_t span, uint32_t previous, uint64_t *overlaps) {
+    Ticks start = run->start[span], end = span_end(run, span);
+    bool overlapped = false;
+    for (; previous != NONE; previous = run->parent[previous]) {
+        Ticks previous_end = span_end(run, previous);
+        if (start < previous_end && end <= previous_end) break;
+        overlapped |= start < previous_end;
+    }
+    *overlaps += overlapped;
+    return previous;
+}
+
+static void nest_track(void *context, size_t index) {
+    Nesting *nesting = context;
+    Run *run = nesting->run;
+    const Track *track = &run->tracks.at[run->span_tracks.at[index]];
+    uint64_t overlaps = 0;
+    Map last_of_operation = {0};
+    for (uint32_t span = track->first; span < track->end; span++) {
+        uint32_t previous = span > track->first ? span - 1 : NONE;
+        if (track->kind == TRACK_ASYNC) {
+            previous = map_get(&last_of_operation, nesting->async_id[span]);
+            map_put(&last_of_operation, nesting->async_id[span], span);
+        }
+        bool flat = track->kind == TRACK_STREAM || track->kind == TRACK_TOTALS;
+        run->parent[span] = flat ? NONE : container_of(run, span, previous, &overlaps);
+        if (track->kind == TRACK_STREAM && previous != NONE) overlaps += run->start[span] < span_end(run, previous);
+    }
+    map_free(&last_of_operation);
+    if (track->kind != TRACK_SUMMARY) nesting->overlaps += overlaps;
+}
+
+void run_nest(Run *run) {
+    Nesting nesting = {.run = run, .async_id = run_column_values(run, ASYNC_ID_COLUMN)};
+    parallel_for_items(run->drawn_count, run->span_tracks.count, nest_track, &nesting);
+    warn_many(&run->warnings, WARN_OVERLAP, nesting.overlaps, run_whole(run),
+              "a span overlaps another without nesting; both are kept whole");
+}
+
+/* Self time is the duration less the union of the children. Siblings rarely overlap, and until two do the union is a
+ * plain sum that needs no memory. False when that does not hold for the track. */
+static bool subtract_disjoint_children(Run *run, const Track *track) {
+    memcpy(run->self + track->first, run->duration + track->first, (track->end - track->first) * sizeof *run->self);
+    for (uint32_t span = track->first; span < track->end; span++) {
+        uint32_t parent = run->parent[span];
+        if (parent == NONE) continue;
+        uint32_t sibling = span - 1;
+        while (sibling != parent && sibling != NONE && run->parent[sibling] != parent) sibling = run->parent[sibling];
+        if (sibling == NONE || span_end(run, span) > span_end(run, parent) ||
+            (sibling != parent && span_end(run, sibling) > run->start[span]))
+            return false;
+        run->self[parent] -= run->duration[span];
+    }
+    return true;
+}
+
+static void subtract_union_of_children(Run *run, const Track *track) {
+    size_t count = track->end - track->first;
+    Ticks *covered_until = xmemdup(run->start + track->first, count, sizeof *covered_until);
+    memcpy(run->self + track->first, run->duration + track->first, count * sizeof *run->self);
+    for (uint32_t span = track->first; span < track->end; span++) {
+        uint32_t parent = run->parent[span];
+        if (parent == NONE) continue;
+        Ticks *until = &covered_until[parent - track->first];
+        Ticks from = MAX(*until, run->start[span]), to = MIN(span_end(run, span), span_end(run, parent));
+        if (to <= from) continue;
+        run->self[parent] -= to - from;
+        *until = to;
+    }
+    free(covered_until);
+}
+
+static void measure_track(void *context, size_t index) {
+    Run *run = context;
+    const Track *track = &run->tracks.at[run->span_tracks.at[index]];
+    if (!subtract_disjoint_children(run, track)) subtract_union_of_children(run, track);
+}
+
+static uint32_t span_of_flow_point(const Run *run, const FlowPoint *point) {
+    const Track *track = &run->tracks.at[point->track];
+    if (point->role != FLOW_END_NEXT) return track_span_around(run, track, point->time);
+    uint32_t before = track_span_before(run, track, point->time - 1), next = before == NONE ? track->first : before + 1;
+    return next < track->end ? next : NONE;
+}
+
+static int start_first(const void *context, uint32_t a, uint32_t b) {
+    const FlowPoint *points = context;
+    return COMPARE((int)points[a].role, (int)points[b].role);
+}
+
+static void join_flows(Run *run) {
+    size_t count = run->flow_points.count;
+    uint32_t *order = identity_order(count);
+    int64_t *times = xmalloc(count, sizeof *times);
+    for (size_t i = 0; i < count; i++) times[i] = run->flow_points.at[i].time;
+    sort_by_key(times, order, count, start_first, run->flow_points.at);
+    Map last_span = {0};
+    for (size_t i = 0; i < count; i++) {
+        const FlowPoint *point = &run->flow_points.at[order[i]];
+        uint32_t span = span_of_flow_point(run, point);
+        if (span == NONE) continue;
+        uint64_t id = pair_key(run->tracks.at[point->track].origin, point->id);
+        uint32_t from = point->role == FLOW_START ? NONE : map_get(&last_span, id);
+        if (from != NONE && from != span) vec_push(&run->flows, (Flow){from, span});
+        map_put(&last_span, id, span);
+    }
+    map_free(&last_span);
+    free(times);
+    free(order);
+}
+
+void run_measure(Run *run) {
+    parallel_for_items(run->drawn_count, run->span_tracks.count, measure_track, run);
+    join_flows(run);
+}
+
+void run_index(Run *run) {
+    run_sort(run);
+    run_nest(run);
+    run_measure(run);
+}
