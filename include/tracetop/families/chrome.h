@@ -1,0 +1,46 @@
+/* The reader of Chrome trace events, which the other JSON families extend with a Dialect. */
+#ifndef TRACETOP_FAMILIES_CHROME_H
+#define TRACETOP_FAMILIES_CHROME_H
+
+#include "tracetop/store/family.h"
+
+typedef struct ChromeReader ChromeReader;
+
+/* A span about to be added. */
+typedef struct {
+    Site site;
+    TrackKind kind;
+    Ticks start, duration; /* a negative duration: unfinished */
+} Draft;
+
+typedef enum { EVENT_AS_USUAL, EVENT_AS_COMPLETE /* an X event, whatever its phase */, EVENT_HANDLED } EventRoute;
+
+/* Any hook may be NULL. */
+typedef struct {
+    EventRoute (*route)(ChromeReader *reader, const Event *event);
+    void (*describe)(ChromeReader *reader, const Event *event, Draft *draft);
+    void (*added)(ChromeReader *reader, const Event *event, uint32_t span);
+    void (*member)(ChromeReader *reader, const JsonMember *member);
+    bool strict_commas; /* a stray comma between events is a repair */
+} Dialect;
+
+/* The member that marks a trace saved by tracetop, and the one on each event of a saved merge. */
+#define SAVED_MEMBER "tracetop"
+#define SAVED_PART_MEMBER "tracetop_part"
+enum { SAVED_FORMAT = 1 };
+
+/* `state` is the dialect's own. */
+bool chrome_read(Run *run, Stream *stream, const Dialect *dialect, void *state, Error *error);
+
+/* For a dialect's hooks. */
+Run *reader_run(const ChromeReader *reader);
+void *reader_state(const ChromeReader *reader);
+StrId reader_intern(ChromeReader *reader, JsonValue value); /* NO_STR for null */
+bool reader_time(const ChromeReader *reader, JsonValue value, Ticks *time);
+void reader_add_sample(ChromeReader *reader, const Event *event, StrId series, double value);
+
+/* Names where this file's tracks came from, in place of the file's name. */
+void reader_name_source(ChromeReader *reader, StrId name);
+PRINTF_LIKE(4) void reader_warn(ChromeReader *reader, const Event *event, WarningKind kind, const char *format, ...);
+
+#endif

@@ -1,0 +1,352 @@
+#include "reader.h"
+#include "tracetop/base/utf8.h"
+#include "tracetop/io/trace_scan.h"
+#include "tracetop/store/index.h"
+
+Run *reader_run(const ChromeReader *reader) { return reader->run; }
+void *reader_state(const ChromeReader *reader) { return reader->state; }
+
+static Location locate(const ChromeReader *reader, WarningKind kind, const char *at) {
+    Location where = run_location(reader->run, stream_offset(reader->stream, at));
+    if (warning_needs_location(&reader->run->warnings, kind)) where.line = stream_line(reader->stream, at);
+    return where;
+}
+
+void reader_warn(ChromeReader *reader, const Event *event, WarningKind kind, const char *format, ...) {
+    Text cause = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    if (warning_needs_location(&reader->run->warnings, kind)) text_vprintf(&cause, format, arguments);
+    va_end(arguments);
+    warn(&reader->run->warnings, kind, locate(reader, kind, event->whole.text.at), "%s",
+         cause.count ? text_str(&cause) : "");
+    vec_free(&cause);
+}
+
+StrId reader_intern(ChromeReader *reader, JsonValue value) {
+    return json_is_null(value) ? NO_STR : intern(&reader->run->strings, json_text(value, &reader->scratch));
+}
+
+static bool parse_saved_time(const ChromeReader *reader, Slice text, Ticks *time) {
+    int64_t picoseconds = 0;
+    if (!parse_scaled(text, 6, &picoseconds)) return false;
+    *time = llroundl((long double)picoseconds * (reader->run->clock.ticks_per_us / 1e6L));
+    return true;
+}
+
+bool reader_time(const ChromeReader *reader, JsonValue value, Ticks *time) {
+    Slice text = value.type == JSON_STRING ? slice_trim(value.text) : value.text;
+    return (reader->finer_than_ns ? parse_saved_time(reader, text, time) : parse_scaled(text, 3, time)) &&
+           *time >= -TICK_LIMIT && *time <= TICK_LIMIT;
+}
+
+static inline StrId intern_cat(ChromeReader *reader, JsonValue cat) {
+    const Strings *strings = &reader->run->strings;
+    if (!cat.type) return NO_STR;
+    if (!reader->last_cat || cat.escaped || !slice_equal(cat.text, strings->texts.at[reader->last_cat - 1]))
+        reader->last_cat = reader_intern(reader, cat);
+    return reader->last_cat;
+}
+
+/* Most names have one site, so the last one of each name is tried first. */
+static inline uint32_t site_for(ChromeReader *reader, const Event *event, const Site *site) {
+    Run *run = reader->run;
+    vec_extend(&reader->site_of_name, (size_t)site->slot[SITE_NAME] + 1, 0xFF);
+    uint32_t *index = &reader->site_of_name.at[site->slot[SITE_NAME]];
+    if (*index == NONE || memcmp(&run->sites.at[*index], site, sizeof *site) != 0) *index = run_site(run, site);
+    if (*index == reader->site_is_garbled.count)
+        vec_push(&reader->site_is_garbled, !utf8_valid(run_text(run, site->slot[SITE_NAME])));
+    if (reader->site_is_garbled.at[*index])
+        reader_warn(reader, event, WARN_ENCODING, "a name is not valid UTF-8; its bad bytes are shown as U+FFFD");
+    return *index;
+}
+
+/* The number of an async operation or a flow: `prefix`, and the event's scope and id. */
+static uint32_t identify(ChromeReader *reader, const Event *event, Slice prefix, Slice name, JsonValue id) {
+    JsonValue id2 = event_other(event, "id2"), local = json_get(id2, "local");
+    if (id2.type && !id.type) id = local.type ? local : json_get(id2, "global");
+    const Thread *thread = NULL;
+    if (local.type || reader->saved_sources.count) {
+        uint32_t index = reader_thread(reader, event);
+        thread = &reader->threads.at[index];
+    }
+    const Slice parts[] = {prefix, name, event_other(event, "scope").text, id.text,
+                           slice_of(local.type ? run_text(reader->run, thread->pid) : NULL)};
+    Text *key = &reader->scratch;
+    key->count = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        text_append(key, parts[i]);
+        text_char(key, '\0');
+    }
+    if (thread) text_printf(key, "%u", thread->origin);
+    return intern(&reader->identities, text_slice(key));
+}
+
+static void add_flow_point(ChromeReader *reader, const Event *event, Ticks time, uint32_t id, FlowRole role,
+                           uint64_t offset) {
+    enum { ID_MASK = (1 << 30) - 1 };
+    vec_push(&reader->run->flow_points, (FlowPoint){.time = time,
+                                                    .offset = offset,
+                                                    .track = reader_track(reader, event, TRACK_THREAD),
+                                                    .id = id & ID_MASK,
+                                                    .role = role & 3});
+}
+
+static void add_bound_flows(ChromeReader *reader, const Event *event, Ticks time) {
+    JsonValue id = event_other(event, "bind_id");
+    if (!id.type) return;
+    bool arrives = slice_is(event_other(event, "flow_in").text, "true"),
+         leaves = slice_is(event_other(event, "flow_out").text, "true");
+    if (arrives || leaves)
+        add_flow_point(reader, event, time, identify(reader, event, SLICE("bind_id"), (Slice){0}, id),
+                       arrives ? FLOW_STEP : FLOW_START, NO_OFFSET);
+}
+
+/* clang writes its totals as spans that start at zero, each on an invented thread. */
+static bool is_clang_summary(const Event *event) {
+    return event->arguments.count && slice_starts(event->name.text, "Total ") && event_arg(event, "avg ms").type;
+}
+
+static inline uint32_t add_span(ChromeReader *reader, const Event *event, TrackKind kind, Ticks start, Ticks duration) {
+    Draft draft = {.kind = is_clang_summary(event) ? TRACK_SUMMARY : kind, .start = start, .duration = duration};
+    StrId name = reader_intern(reader, event->name);
+    draft.site.slot[SITE_NAME] = name ? name : run_intern(reader->run, "");
+    draft.site.slot[SITE_CAT] = intern_cat(reader, event->cat);
+    if (reader->dialect->describe) reader->dialect->describe(reader, event, &draft);
+    if (kind == TRACK_ASYNC) draft.kind = kind;
+    uint32_t site = site_for(reader, event, &draft.site);
+    uint32_t span = run_add_span(reader->run, reader_track(reader, event, draft.kind), site, draft.start,
+                                 draft.duration, event->offset);
+    if (reader->dialect->added) reader->dialect->added(reader, event, span);
+    if (event->others.count) add_bound_flows(reader, event, start);
+    return span;
+}
+
+static void set_operation(ChromeReader *reader, uint32_t span, uint32_t operation) {
+    *column_u32(run_column(reader->run, ASYNC_ID_COLUMN, COLUMN_INDEX), span) = operation;
+}
+
+static inline void add_complete(ChromeReader *reader, const Event *event, Ticks start) {
+    Ticks duration = -1;
+    JsonValue given = event->dur.type == JSON_WORD && is_digit(*event->dur.text.at) ? event->dur
+                      : json_is_null(event->dur)                                    ? event_other(event, "tdur")
+                                                                                    : event->dur;
+    bool usable = reader_time(reader, given, &duration) && start + duration <= TICK_LIMIT;
+    if (!usable && !json_is_null(given)) {
+        reader_warn(reader, event, WARN_BAD_TIME,
+                    "an event's dur is no number or is out of range; the event was skipped");
+        return;
+    }
+    uint32_t span = add_span(reader, event, TRACK_THREAD, start, usable ? duration : -1);
+    if (usable && duration < 0 && reader->run->duration[span] < 0) {
+        reader_warn(reader, event, WARN_NEGATIVE_DURATION,
+                    "a span has a negative duration and is treated as unfinished");
+        reader->run->flags[span] |= SPAN_UNFINISHED;
+    }
+}
+
+static void add_ending(ChromeReader *reader, const Event *event, Pairs *pairs, Ticks time, uint32_t stack) {
+    StrId name = event->name.text.length ? reader_intern(reader, event->name) : NO_STR;
+    vec_push(&pairs->endings, (Ending){.time = time,
+                                       .offset = event->offset & INT64_MAX,
+                                       .has_arguments = event->arguments.count > 0,
+                                       .stack = stack,
+                                       .name = name});
+}
+
+static void add_begin(Pairs *pairs, uint32_t span, uint32_t stack) {
+    vec_push(&pairs->begins, span);
+    vec_push(&pairs->stacks, stack);
+}
+
+static void add_async(ChromeReader *reader, const Event *event, char phase, Ticks time) {
+    Run *run = reader->run;
+    Pairs *pairs = &reader->async;
+    bool old_style = phase == 'S' || phase == 'F';
+    uint32_t operation = identify(reader, event, old_style ? SLICE("S") : event->cat.text,
+                                  old_style ? event->name.text : (Slice){0}, event_other(event, "id"));
+    if (phase == 'b' || phase == 'S') {
+        uint32_t span = add_span(reader, event, TRACK_ASYNC, time, -1);
+        set_operation(reader, span, operation);
+        add_begin(pairs, span, operation);
+        return;
+    }
+    /* clang writes each include as an adjacent pair, all with one id, so time alone would confuse those that start
+     * together. */
+    uint32_t last = pairs->begins.count ? vec_last(&pairs->begins) : NONE;
+    bool adjacent = slice_is(event->cat.text, "Source") && last == run->span_count - 1 && last != NONE &&
+                    vec_last(&pairs->stacks) == operation && time >= run->start[last];
+    if (adjacent && !event->arguments.count) {
+        run->duration[last] = time - run->start[last];
+        pairs->stacks.count = --pairs->begins.count;
+    } else {
+        add_ending(reader, event, pairs, time, operation);
+    }
+}
+
+static void add_counter(ChromeReader *reader, const Event *event) {
+    Run *run = reader->run;
+    const char *name = run_text(run, reader_intern(reader, event->name)),
+               *id = run_text(run, reader_intern(reader, event_other(event, "id")));
+    for (size_t i = 0; i < event->arguments.count; i++) {
+        const JsonMember *series = &event->arguments.at[i];
+        double value = 0;
+        if (parse_double(slice_trim(series->value.text), &value))
+            reader_add_sample(reader, event,
+                              intern_format(&run->strings, "%s%s%s: %.*s", name ? name : "counter", id ? " " : "",
+                                            id ? id : "", (int)MIN(series->key.length, 200), series->key.at),
+                              value);
+        else reader_warn(reader, event, WARN_BAD_VALUE, "a counter's value is no number and was skipped");
+    }
+}
+
+static void add_flow(ChromeReader *reader, const Event *event, char phase, Ticks time) {
+    FlowRole role = phase == 's'                                   ? FLOW_START
+                    : phase == 't'                                 ? FLOW_STEP
+                    : slice_is(event_other(event, "bp").text, "e") ? FLOW_END_ENCLOSING
+                                                                   : FLOW_END_NEXT;
+    add_flow_point(reader, event, time,
+                   identify(reader, event, event->cat.text, event->name.text, event_other(event, "id")), role,
+                   event->offset);
+}
+
+static void add_timed(ChromeReader *reader, const Event *event, char phase, Ticks time) {
+    Run *run = reader->run;
+    if (phase == 'B') {
+        uint32_t span = add_span(reader, event, TRACK_THREAD, time, -1);
+        add_begin(&reader->sync, span, reader_thread(reader, event));
+    } else if (phase == 'E') {
+        add_ending(reader, event, &reader->sync, time, reader_thread(reader, event));
+    } else if (strchr("beSF", phase)) {
+        add_async(reader, event, phase, time);
+    } else if (strchr("stf", phase)) {
+        add_flow(reader, event, phase, time);
+    } else if (phase == 'C') {
+        add_counter(reader, event);
+    } else {
+        TrackKind kind = strchr("nTp", phase) ? TRACK_ASYNC : TRACK_THREAD;
+        vec_push(&run->marks, (Mark){time, event->offset, NAN, reader_track(reader, event, kind),
+                                     reader_intern(reader, event->name)});
+    }
+}
+
+static void add_other(ChromeReader *reader, const Event *event, char phase) {
+    if (phase == 'M') reader_read_metadata(reader, event);
+    else if (phase && strchr("PNODvVc()", phase))
+        reader_warn(
+            reader, event, WARN_IGNORED,
+            "an event of phase '%c' was passed over: samples, objects, memory dumps and clock marks are not shown",
+            phase);
+    else if (phase)
+        reader_warn(reader, event, WARN_BAD_PHASE, "an event of unknown phase '%c' was skipped",
+                    phase > ' ' && phase < 0x7F ? phase : '?');
+    else if (*json_skip_blanks(event->whole.text.at + 1) != '}')
+        reader_warn(reader, event, WARN_BAD_PHASE, "an event has no ph and was skipped");
+}
+
+static bool on_event(void *context, const Event *event) {
+    ChromeReader *reader = context;
+    EventRoute route = reader->dialect->route ? reader->dialect->route(reader, event) : EVENT_AS_USUAL;
+    char phase = (char)(route == EVENT_AS_COMPLETE ? 'X' : event_phase(event));
+    Ticks time = 0;
+    if (route == EVENT_HANDLED) {
+    } else if (phase != 'X' && !(phase && strchr("BEbeSFstfCiIRnTp", phase))) {
+        add_other(reader, event, phase);
+    } else if (!reader_time(reader, event->ts, &time)) {
+        reader_warn(reader, event, WARN_BAD_TIME,
+                    "an event's ts is missing, no number or out of range; the event was skipped");
+    } else if (phase == 'X') {
+        add_complete(reader, event, time);
+    } else {
+        add_timed(reader, event, phase, time);
+    }
+    reader->failed = !run_within_limits(reader->run, reader->error);
+    return !reader->failed;
+}
+
+static void read_saved_header(ChromeReader *reader, JsonValue header) {
+    Run *run = reader->run;
+    double ticks_per_us = 0;
+    if (run->tracks.count) return; /* of a later, concatenated document */
+    if (parse_double(json_get(header, "ticks_per_us").text, &ticks_per_us) && ticks_per_us >= 0 &&
+        ticks_per_us <= 1e6) {
+        run->clock = (Clock){ticks_per_us, ticks_per_us == 0 || slice_is(json_get(header, "cycles").text, "true")};
+        reader->finer_than_ns = ticks_per_us > 0;
+    }
+    JsonValue name;
+    for (Json parts = json_enter(json_get(header, "parts"), JSON_ARRAY);
+         json_element(&parts) && json_value(&parts, &name);)
+        vec_push(&reader->saved_sources, reader_intern(reader, name));
+}
+
+static void on_member(void *context, const JsonMember *member, uint64_t offset, uint64_t length) {
+    ChromeReader *reader = context;
+    Run *run = reader->run;
+    if (slice_is(member->key, SAVED_MEMBER)) {
+        read_saved_header(reader, member->value);
+        return;
+    }
+    vec_push(&run->header,
+             (HeaderMember){reader_intern(reader, (JsonValue){member->key, JSON_STRING, true}), offset, length});
+    if (slice_is(member->key, "baseTimeNanoseconds")) parse_scaled(member->value.text, 0, &run->base_ns);
+    if (slice_is(member->key, "beginningOfTime")) parse_scaled(member->value.text, 3, &run->base_ns);
+    if (reader->dialect->member) reader->dialect->member(reader, member);
+}
+
+static void on_fault(void *context, ScanFault fault, const char *at) {
+    static const struct {
+        WarningKind kind;
+        const char *cause;
+    } faults[] = {
+        [FAULT_SYNTAX] = {WARN_SYNTAX, "invalid JSON; skipped to the next event"},
+        [FAULT_TRUNCATED] = {WARN_TRUNCATED, "the file is cut off; the events before this point are shown"},
+        [FAULT_TOO_LONG] = {WARN_LIMIT, "an event is longer than the limit of 64 MiB and was skipped"},
+        [FAULT_TOO_DEEP] = {WARN_LIMIT, "an event nests deeper than the limit of 1000 levels and was skipped"},
+        [FAULT_TRAILING] = {WARN_EXTRA_TEXT, "text after the trace was passed over"},
+        [FAULT_CONTROL] = {WARN_CONTROL_BYTES, "a string holds raw control bytes; they were accepted"},
+        [FAULT_BACKSLASH] = {WARN_BACKSLASH, "a string holds unescaped backslashes; they were kept as they are"},
+        [FAULT_QUOTE] = {WARN_QUOTE, "a string holds unescaped quotes; they were kept as they are"},
+        [FAULT_WORD] = {WARN_BARE_WORD, "a value is missing or is a bare word such as inf; it was accepted"},
+        [FAULT_COMMA] = {WARN_SYNTAX, "a stray comma inside an event was passed over"},
+        [FAULT_FILLER] = {WARN_SYNTAX, "a comma between events is stray or missing"},
+    };
+    ChromeReader *reader = context;
+    if (fault != FAULT_FILLER || reader->dialect->strict_commas)
+        warn(&reader->run->warnings, faults[fault].kind, locate(reader, faults[fault].kind, at), "%s",
+             faults[fault].cause);
+}
+
+static void reader_free(ChromeReader *reader) {
+    void *arrays[] = {reader->scratch.at,         reader->processes.at,     reader->threads.at,
+                      reader->thread_of_track.at, reader->saved_sources.at, reader->site_of_name.at,
+                      reader->site_is_garbled.at, reader->sync.begins.at,   reader->sync.stacks.at,
+                      reader->sync.endings.at,    reader->async.begins.at,  reader->async.stacks.at,
+                      reader->async.endings.at};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++) free(arrays[i]);
+    map_free(&reader->process_index);
+    map_free(&reader->thread_index);
+    map_free(&reader->series_index);
+    strings_free(&reader->identities);
+}
+
+bool chrome_read(Run *run, Stream *stream, const Dialect *dialect, void *state, Error *error) {
+    const char *name = source_name(stream->source);
+    ChromeReader reader = {.run = run,
+                           .stream = stream,
+                           .dialect = dialect,
+                           .state = state,
+                           .error = error,
+                           .source = run_intern(run, base_name(name))};
+    bool found = trace_scan(stream, &(TraceHandler){on_event, on_member, on_fault, &reader});
+    if (!found && warning_count(&run->warnings, WARN_TRUNCATED))
+        error_set(error, ERROR_FAILED, "%s: the file is cut off before its first event; record it again", name);
+    else if (!found)
+        error_set(error, ERROR_NOT_A_TRACE, "%s: this JSON has no traceEvents array, so it is no trace", name);
+    bool ok = found && !reader.failed;
+    if (ok) {
+        reader_close_spans(&reader);
+        reader_label_tracks(&reader);
+    }
+    reader_free(&reader);
+    return ok;
+}

@@ -1,0 +1,80 @@
+/* The state that the parts of the Chrome reader share. */
+#ifndef TRACETOP_FAMILIES_CHROME_READER_H
+#define TRACETOP_FAMILIES_CHROME_READER_H
+
+#include "tracetop/families/chrome.h"
+
+typedef struct {
+    StrId name, labels;
+    int64_t order;
+} ProcessInfo;
+
+typedef struct {
+    StrId pid, tid, name;
+    uint32_t origin, process;
+    int64_t order;
+    uint32_t track[TRACK_KINDS];
+} Thread;
+
+/* An end event, waiting until all the begin events are known. */
+typedef struct {
+    Ticks time;
+    uint64_t offset : 63, has_arguments : 1;
+    uint32_t stack; /* the track, or for an async event its operation */
+    StrId name;
+} Ending;
+
+typedef struct {
+    IndexList begins, stacks; /* spans, and what each is paired within */
+    VEC(Ending) endings;
+} Pairs;
+
+enum { THREAD_CACHE = 256 };
+
+typedef struct {
+    uint64_t pid, tid; /* the text of each, when it fits */
+    uint32_t thread;
+} CachedThread;
+
+struct ChromeReader {
+    Run *run;
+    Stream *stream;
+    const Dialect *dialect;
+    void *state;
+    Error *error;
+    bool failed;
+    Text scratch;
+
+    VEC(ProcessInfo) processes;
+    VEC(Thread) threads;
+    Map process_index, thread_index, series_index;
+    IndexList thread_of_track;
+    CachedThread recent[THREAD_CACHE];
+    StrId source;
+    IndexList saved_sources; /* of a saved merge, by origin */
+    bool finer_than_ns;      /* a saved trace with a clock of its own */
+
+    IndexList site_of_name; /* the last site of each name */
+    VEC(bool) site_is_garbled;
+    StrId last_cat;
+    Strings identities; /* of async operations and flows */
+    Pairs sync, async;
+};
+
+uint32_t reader_thread(ChromeReader *reader, const Event *event);
+uint32_t reader_new_track(ChromeReader *reader, uint32_t thread, TrackKind kind);
+
+static inline uint32_t reader_track(ChromeReader *reader, const Event *event, TrackKind kind) {
+    uint32_t thread = reader_thread(reader, event), track = reader->threads.at[thread].track[kind];
+    return track != NONE ? track : reader_new_track(reader, thread, kind);
+}
+
+void reader_read_metadata(ChromeReader *reader, const Event *event);
+
+/* Gives the tracks their labels and order, once all the metadata is known. */
+void reader_label_tracks(ChromeReader *reader);
+
+/* Pairs begins with ends, and closes what stays open at the last time seen on its track. */
+void reader_close_spans(ChromeReader *reader);
+
+#endif

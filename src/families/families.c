@@ -1,0 +1,100 @@
+#include "tracetop/families/families.h"
+#include "tracetop/io/foreign.h"
+#include "tracetop/io/trace_scan.h"
+
+const Family *const FAMILIES[] = {
+    &DAISY_FAMILY, &TENSORCAST_FAMILY, &PYTORCH_FAMILY, &TENSTORRENT_FAMILY, &TENSILE_FAMILY, &CHROME_FAMILY, NULL};
+
+enum { SAMPLE_SPANS = 200, SAMPLE_BYTES = 16 << 20, CANDIDATES = 64 };
+
+typedef struct {
+    const Family *by_event, *by_member;
+    unsigned objects, events, spans;
+    bool truncated;
+} Sample;
+
+static bool sample_event(void *context, const Event *event) {
+    Sample *sample = context;
+    sample->objects += event->whole.text.length > 2;
+    sample->events += event->ph.type || event->ts.type;
+    sample->spans += event_phase(event) && event_phase(event) != 'M';
+    for (const Family *const *family = FAMILIES; *family && !sample->by_event; family++)
+        if ((*family)->claims_event && (*family)->claims_event(event)) sample->by_event = *family;
+    return !sample->by_event && sample->spans < SAMPLE_SPANS;
+}
+
+static void sample_member(void *context, const JsonMember *member, uint64_t offset, uint64_t length) {
+    Sample *sample = context;
+    (void)offset, (void)length;
+    for (const Family *const *family = FAMILIES; *family && !sample->by_member; family++)
+        if ((*family)->claims_member && (*family)->claims_member(member)) sample->by_member = *family;
+}
+
+static void sample_fault(void *context, ScanFault fault, const char *at) {
+    (void)at;
+    ((Sample *)context)->truncated |= fault == FAULT_TRUNCATED;
+}
+
+/* The family of the JSON document `skip` bytes into the window, or NULL if it is no trace. */
+static const Family *json_family(Stream *stream, size_t skip, bool starts_file) {
+    for (;;) {
+        Sample sample = {0};
+        Slice text = slice_from(stream_unread(stream), skip);
+        Stream window = stream_over(text);
+        bool has_array = trace_scan(&window, &(TraceHandler){sample_event, sample_member, sample_fault, &sample});
+        bool wants_more =
+            !sample.by_event && !sample.spans && window.at + 1 >= window.end - (sample.truncated ? text.length : 0);
+        if (wants_more && stream_unread(stream).length < SAMPLE_BYTES) {
+            const char *kept = stream->at;
+            if (stream_refill(stream)) continue;
+            stream->at = kept;
+        }
+        bool is_empty_trace =
+            has_array && !sample.objects &&
+            (*text.at == '{' || (starts_file && (sample.truncated || json_skip_blanks(window.at) >= window.end)));
+        bool undecided = starts_file && sample.truncated && !sample.objects;
+        if (!sample.events && !is_empty_trace && !undecided) return NULL;
+        return sample.by_event ? sample.by_event : sample.by_member ? sample.by_member : &CHROME_FAMILY;
+    }
+}
+
+static const Family *find_json(Stream *stream, Warnings *warnings) {
+    size_t skip = 0;
+    for (int tries = 0; tries < CANDIDATES; tries++) {
+        const char *start = trace_candidate(stream->at + skip, stream->end);
+        if (!start) break;
+        skip = (size_t)(start - stream->at);
+        bool starts_file = json_skip_blanks(stream->at) == start;
+        const Family *family = json_family(stream, skip, starts_file);
+        if (family && !starts_file)
+            warn(warnings, WARN_EXTRA_TEXT, ((Location){.file = source_name(stream->source), .line = 1}),
+                 "%zu bytes of text before the trace were passed over", skip);
+        if (family) {
+            stream->at += skip;
+            return family;
+        }
+        const char *next_line = memchr(stream->at + skip, '\n', stream_unread(stream).length - skip);
+        if (!next_line) break;
+        skip = (size_t)(next_line - stream->at);
+    }
+    return NULL;
+}
+
+const Family *family_detect(Stream *stream, Warnings *warnings, Error *error) {
+    const char *name = source_name(stream->source);
+    Text advice = {0};
+    if (describe_foreign(stream_unread(stream), name, &advice) ||
+        (json_skip_blanks(stream->at) >= stream->end && stream->ended)) {
+        bool damaged = stream->ended && source_end(stream->source) != SOURCE_COMPLETE;
+        error_set(error, damaged ? ERROR_FAILED : ERROR_NOT_A_TRACE, "%s: %s", name,
+                  advice.count ? text_str(&advice)
+                  : damaged    ? "nothing could be read: the file is cut off or damaged; copy or record it again"
+                               : "the file is empty; its writer may have died before writing, so record it again");
+        vec_free(&advice);
+        return NULL;
+    }
+    for (const Family *const *family = FAMILIES; *family; family++)
+        if ((*family)->claims_text && (*family)->claims_text(stream_unread(stream))) return *family;
+    const Family *json = find_json(stream, warnings);
+    return json ? json : &TENSILE_FAMILY; /* a log's first record may come megabytes in */
+}

@@ -1,0 +1,219 @@
+#include "tensorcast.h"
+#include "tracetop/query/sheet.h"
+
+static Cell seconds_cell(double seconds, bool approximate) {
+    Cell cell = time_cell(time_of_ns(seconds * 1e9L));
+    cell.approximate = approximate;
+    return cell;
+}
+
+static const char *add_model_column(Table *table, const char *model, const char *suffix, const char *title,
+                                    CellType type, Prominence prominence) {
+    char *id = xformat("%s_%s", model, suffix);
+    table_add_column(table, (TableColumn){.id = id, .title = title, .type = type, .prominence = prominence});
+    free(id);
+    return vec_last(&table->columns).id;
+}
+
+static bool has_sources(const Averages *averages, size_t m) {
+    for (size_t row = 0; row < averages->rows.count; row++)
+        if (estimate_of(averages, row, m)->measured + estimate_of(averages, row, m)->fallbacks) return true;
+    return false;
+}
+
+static void add_model_columns(Table *table, const Averages *averages, size_t m) {
+    const char *model = run_text(table->run, table->run->ledgers.at[averages->models.at[m]]);
+    bool alone = averages->models.count == 1;
+    const char *total = add_model_column(table, model, "total_ns", alone ? "Total" : model, TYPE_TIME, SHOW_ALWAYS);
+    add_model_column(table, model, "avg_ns", "Avg", TYPE_TIME, SHOW_IF_ROOM);
+    add_model_column(table, model, "measured", "Measured", TYPE_COUNT,
+                     has_sources(averages, m) ? SHOW_IF_ROOM : SHOW_ON_REQUEST);
+    for (int part = 0; part < PARTS; part++) {
+        const char *id = add_model_column(table, model, label_format("%s_pct", PART_NAMES[part]).text, PART_NAMES[part],
+                                          TYPE_PERCENT,
+                                          !averages->by_bound ? SHOW_ON_REQUEST
+                                          : m                 ? SHOW_IF_WIDE
+                                                              : SHOW_IF_ROOM);
+        if (m == 0 && averages->by_bound) table->stack[part] = id;
+    }
+    if (m == 0) table->bar = table->sorted_by = total;
+    double sum = 0;
+    for (size_t row = 0; row < averages->rows.count; row++) sum += estimate_of(averages, row, m)->seconds;
+    table_add_total(table, total, TYPE_TIME, seconds_cell(sum, false), true);
+}
+
+static void add_average_row(Table *table, const Averages *averages, size_t row) {
+    const AverageRow *average = &averages->rows.at[row];
+    VEC(Cell) cells = {0};
+    for (size_t k = 0; k < averages->keys.count; k++)
+        vec_push(&cells, key_cell(table->run, averages->keys.at[k], average->span));
+    vec_push(&cells, number_cell((long double)average->calls));
+    for (size_t m = 0; m < averages->models.count; m++) {
+        const Estimate *estimate = estimate_of(averages, row, m);
+        vec_push(&cells, seconds_cell(estimate->seconds, estimate->approximate));
+        vec_push(&cells, seconds_cell(estimate->seconds / (double)average->calls, estimate->approximate));
+        vec_push(&cells,
+                 estimate->measured + estimate->fallbacks ? number_cell((long double)estimate->measured) : NULL_CELL);
+        for (int part = 0; part < PARTS; part++) vec_push(&cells, number_cell(estimate_percent(estimate, (Part)part)));
+    }
+    Text filter = {0}, label = {0};
+    key_list_describe(table->run, &averages->keys, average->span, &filter, &label);
+    sheet_add_row(
+        table, cells.at,
+        (Link){.pane = PANE_SLOWEST, .filter = text_str(&filter), .label = text_str(&label), .span = average->span});
+    vec_free(&filter);
+    vec_free(&label);
+    vec_free(&cells);
+}
+
+Table *averages_table(const Query *query, Error *error) {
+    Averages averages;
+    if (!averages_compute(query, NO_STR, &averages, error)) return NULL;
+    Table *table = sheet_new(query, NULL, 0);
+    for (size_t k = 0; k < averages.keys.count; k++) table_add_key_column(table, averages.keys.at[k], 0, SHOW_ALWAYS);
+    table_add_column(table, (TableColumn){.id = "calls", .title = "Calls", .type = TYPE_COUNT});
+    bool sourced = false;
+    for (size_t m = 0; m < averages.models.count; m++) {
+        add_model_columns(table, &averages, m);
+        sourced |= has_sources(&averages, m);
+    }
+    for (size_t row = 0; row < averages.rows.count; row++) add_average_row(table, &averages, row);
+    if (sourced) table_note(table, "~ is approximate. Calls not Measured fell back to the analytic model.");
+    table->empty = "No events recorded.";
+    averages_free(&averages);
+    return table;
+}
+
+/* A compute-bound op adds both of its compute parts; any other only the part that bounds it. */
+static Estimate *sum_bounds(const Selection *selection) {
+    const Run *run = selection->run;
+    Estimate *sums = xcalloc(run->ledgers.count, sizeof *sums);
+    const double *seconds = run_column_values(run, SECONDS_COLUMN), *parts[PARTS];
+    StrId names[PARTS];
+    for (int part = 0; part < PARTS; part++) {
+        parts[part] = run_column_values(run, PART_NAMES[part]);
+        names[part] = strings_find(&run->strings, slice_of(BOUND_NAMES[part]));
+    }
+    FOR_BITS (span, &selection->spans) {
+        Estimate *sum = &sums[span_ledger(run, span)];
+        StrId bound = span_slot(run, span, SLOT_BOUND);
+        double share =
+            run->duration[span] ? (double)selected_duration(selection, span) / (double)run->duration[span] : 1;
+        sum->seconds += seconds[span] * share;
+        sum->approximate |= run->flags[span] & SPAN_APPROXIMATE;
+        for (int part = 0; part < PARTS; part++)
+            if (bound == names[part] || (part >= PART_MMA && bound == names[PART_MMA + PART_GP - part]))
+                sum->parts[part] += parts[part][span] * share;
+    }
+    return sums;
+}
+
+Table *bounds_table(const Query *query, Error *error) {
+    static const TableColumn columns[] = {
+        {.id = "model", .title = "Model", .type = TYPE_TEXT},
+        {.id = "wall_ns", .title = "Execution", .type = TYPE_TIME},
+        {.id = "memory_ns", .title = "Memory", .type = TYPE_TIME},
+        {.id = "comm_ns", .title = "Comm", .type = TYPE_TIME},
+        {.id = "mma_ns", .title = "MMA", .type = TYPE_TIME},
+        {.id = "gp_ns", .title = "GP", .type = TYPE_TIME},
+        {.id = "other_ns", .title = "Other", .type = TYPE_TIME},
+        {.id = "total_ns", .title = "All ops", .type = TYPE_TIME, .prominence = SHOW_IF_ROOM},
+    };
+    (void)error;
+    const Run *run = query->run;
+    Table *table = sheet_new(query, columns, COUNT_OF(columns));
+    Estimate *sums = sum_bounds(query->selection);
+    for (uint32_t model = 0; model < run->ledgers.count; model++) {
+        const Estimate *sum = &sums[model];
+        if (sum->seconds == 0 && selection_uses(query->selection, "model")) continue;
+        Cell cells[COUNT_OF(columns)] = {text_cell(run_text(run, run->ledgers.at[model])),
+                                         ticks_cell(run, (long double)ledger_wall(query->selection, model))};
+        double other = sum->seconds;
+        cells[1].approximate = sum->approximate;
+        for (int part = 0; part < PARTS; part++) {
+            cells[2 + part] = seconds_cell(sum->parts[part], false);
+            other -= sum->parts[part];
+        }
+        cells[2 + PARTS] = seconds_cell(fmax(other, 0), sum->approximate);
+        cells[3 + PARTS] = seconds_cell(sum->seconds, sum->approximate);
+        Text filter = {0};
+        filter_write_term(&filter, "model", cells[0].text);
+        sheet_add_row(table, cells,
+                      (Link){.pane = PANE_OPS,
+                             .view = "By bound",
+                             .filter = run->ledgers.count > 1 ? text_str(&filter) : NULL,
+                             .span = NONE});
+        vec_free(&filter);
+    }
+    free(sums);
+    for (size_t i = 0; i <= PARTS; i++) table->stack[i] = table->breakdown[i] = columns[2 + i].id;
+    table_note(table, "Other is the rest of the ops' time: launch costs and measured times.");
+    return table;
+}
+
+static void say_dominant_bound(const Query *query, Findings *findings) {
+    static const char *const words[PARTS] = {"memory", "communication", "matrix compute (mma)", "general compute (gp)"};
+    const Run *run = query->run;
+    Estimate *sums = sum_bounds(query->selection);
+    for (uint32_t model = 0; model < run->ledgers.count; model++) {
+        const Estimate *sum = &sums[model];
+        int chief = 0;
+        for (int part = 1; part < PARTS; part++)
+            if (sum->parts[part] > sum->parts[chief]) chief = part;
+        const char *name = findings_name(findings, run_text(run, run->ledgers.at[model]));
+        Label wall = query_label(query, (long double)run->ledger_walls.at[model]);
+        if (sum->parts[chief] > 0)
+            findings_say(findings, LINE_FINDING,
+                         (Link){.pane = PANE_OPS,
+                                .view = "By shapes",
+                                .filter = label_format("bound=%s", BOUND_NAMES[chief]).text,
+                                .span = NONE},
+                         "%s: %s%s, dominated by %s, which bounds %.0f%% of the ops' time.", name,
+                         sum->approximate ? "about " : "", wall.text, words[chief],
+                         percent_of(sum->parts[chief], sum->seconds));
+        else
+            findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, NULL), "%s: %s, with no bound recorded.", name,
+                         wall.text);
+    }
+    free(sums);
+}
+
+static double disagreement(const Averages *averages, size_t row, size_t *rival) {
+    double most = 0;
+    for (size_t m = 1; m < averages->models.count; m++) {
+        double apart = fabs(estimate_of(averages, row, m)->seconds - estimate_of(averages, row, 0)->seconds);
+        if (apart > most) *rival = m;
+        most = fmax(most, apart);
+    }
+    return most;
+}
+
+void tensorcast_findings(const Query *query, Findings *findings) {
+    enum { NAMED = 3 };
+    const Run *run = query->run;
+    say_dominant_bound(query, findings);
+    Averages averages;
+    Error impossible;
+    averages_compute(query, NO_STR, &averages, &impossible);
+    double ceiling = INFINITY;
+    for (int named = 0; named < NAMED; named++) {
+        size_t worst = 0, rival = 0;
+        double most = 0;
+        for (size_t row = 0; row < averages.rows.count; row++) {
+            double apart = disagreement(&averages, row, &rival);
+            if (apart > most && apart < ceiling) worst = row;
+            if (apart < ceiling) most = fmax(most, apart);
+        }
+        if (most == 0) break;
+        ceiling = disagreement(&averages, worst, &rival);
+        if (!named) findings_heading(findings, "Where the models disagree most");
+        uint32_t span = averages.rows.at[worst].span;
+        findings_say(findings, LINE_FINDING, (Link){.pane = PANE_OPS, .span = span}, "%s: %s %s, %s %s",
+                     findings_name(findings, run_text(run, span_slot(run, span, SITE_NAME))),
+                     run_text(run, run->ledgers.at[0]),
+                     label_time(time_of_ns(estimate_of(&averages, worst, 0)->seconds * 1e9)).text,
+                     run_text(run, run->ledgers.at[rival]),
+                     label_time(time_of_ns(estimate_of(&averages, worst, rival)->seconds * 1e9)).text);
+    }
+    averages_free(&averages);
+}

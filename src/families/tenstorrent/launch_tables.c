@@ -1,0 +1,240 @@
+#include "tenstorrent.h"
+#include "tracetop/base/sort.h"
+#include "tracetop/query/sheet.h"
+
+enum { RISC_COLUMNS = 12 };
+
+static Bits selected_launches(const Selection *selection) {
+    const DeviceLog *log = selection->run->detail;
+    const uint32_t *launch_of = run_column_values(selection->run, LAUNCH_COLUMN);
+    Bits launches = bits_new((uint32_t)log->launches.count, selection_is_whole(selection));
+    if (selection_is_whole(selection)) return launches;
+    FOR_BITS (span, &selection->spans)
+        if (launch_of[span] != NONE) bits_add(&launches, launch_of[span]);
+    return launches;
+}
+
+bool pool_spans(const Query *query, Pool *pool, Error *error) {
+    static const char *const pooling_keys[] = {"launch", "label", "op", "trace", "replay"};
+    const Run *run = query->run;
+    const DeviceLog *log = run->detail;
+    bool pooled = false, exists = !query->launch;
+    for (size_t i = 0; i < COUNT_OF(pooling_keys); i++) pooled |= selection_uses(query->selection, pooling_keys[i]);
+    *pool = (Pool){.launches = selected_launches(query->selection), .launch_of = run_column_values(run, LAUNCH_COLUMN)};
+    uint32_t most = 0;
+    for (uint32_t i = 0; !pooled && i < log->launches.count; i++) {
+        const Launch *launch = &log->launches.at[i];
+        bool wanted = query->launch ? launch->number == query->launch : launch->is_last;
+        if (!wanted) bits_remove(&pool->launches, i);
+        exists |= wanted;
+        most = MAX(most, launch->number);
+    }
+    FOR_BITS (span, &query->selection->spans)
+        if (pool->launch_of[span] != NONE && bits_has(&pool->launches, pool->launch_of[span]))
+            vec_push(&pool->spans, span);
+    if (pooled || exists) return true;
+    pool_free(pool);
+    return fail(error, "%s: there is no launch %u; the log has %u", run->name, query->launch, most);
+}
+
+void pool_free(Pool *pool) {
+    vec_free(&pool->spans);
+    bits_free(&pool->launches);
+}
+
+void pool_describe(const Pool *pool, Table *table) {
+    const Run *run = table->run;
+    const DeviceLog *log = run->detail;
+    uint32_t first = bits_next(&pool->launches, 0, pool->launches.length), count = bits_count(&pool->launches),
+             last = first;
+    table_add_total(table, "launches", TYPE_COUNT, number_cell(count), true);
+    if (!count) return;
+    const Launch *launch = &log->launches.at[first];
+    bool one_number = true;
+    FOR_BITS (other, &pool->launches) one_number &= log->launches.at[other].number == launch->number;
+    while (!log->launches.at[last].is_last) last++;
+    Text note = {0};
+    if (one_number) text_printf(&note, "launch %u/%u", launch->number, log->launches.at[last].number);
+    else text_printf(&note, "%u launches pooled, each from its own time zero", count);
+    if (one_number && launch->op) text_join(&note, "  ", run_text(run, launch->op));
+    if (one_number && launch->label) text_join(&note, "  ", run_text(run, launch->label));
+    if (count == 1 && launch->kernel_start != INT64_MAX)
+        text_printf(&note, "  kernel %s",
+                    label_ticks(run->clock, (long double)(launch->kernel_end - launch->kernel_start)).text);
+    if (count == 1) text_printf(&note, "  %u core%s", launch->cores, plural(launch->cores));
+    else if (one_number) text_printf(&note, "  on %u chips", count);
+    vec_push(&table->notes, text_take(&note));
+    table->notes_matter = true;
+}
+
+static Cell interval_cell(const Run *run, Ticks start, Ticks end) {
+    return start == INT64_MAX ? NULL_CELL : ticks_cell(run, (long double)(end - start));
+}
+static Cell id_cell(uint64_t id) { return id == UINT64_MAX ? NULL_CELL : number_cell((long double)id); }
+
+static Cell gap_cell(const Run *run, const Launch *launch) {
+    if (launch->starts_section) return ticks_cell(run, 0);
+    return launch->kernel_start == INT64_MAX || launch[-1].kernel_start == INT64_MAX
+               ? NULL_CELL
+               : ticks_cell(run, (long double)(launch->kernel_start - launch[-1].kernel_end));
+}
+
+typedef struct {
+    Ticks start, end;
+} Envelope;
+
+/* Adds a column for each kind of RISC, and returns their kernels' envelopes by launch and then column. */
+static Envelope *measure_envelopes(Table *table, size_t *riscs) {
+    const Run *run = table->run;
+    const DeviceLog *log = run->detail;
+    const uint32_t *launch_of = run_column_values(run, LAUNCH_COLUMN);
+    Envelope *envelopes = xmalloc(log->launches.count * RISC_COLUMNS, sizeof *envelopes);
+    for (size_t i = 0; i < log->launches.count * RISC_COLUMNS; i++) envelopes[i] = (Envelope){INT64_MAX, 0};
+    Map columns = {0};
+    for (size_t t = 0; t < run->span_tracks.count; t++) {
+        const Track *track = &run->tracks.at[run->span_tracks.at[t]];
+        size_t known = columns.count, column = map_number(&columns, track->slot[TRACK_LABEL]);
+        if (column >= RISC_COLUMNS) continue;
+        const char *risc = run_text(run, track->slot[TRACK_LABEL]);
+        Label id = label_format("%.30s_kernel_ns", risc);
+        for (char *at = id.text; *at; at++) *at = (char)(is_letter(*at) ? *at | 0x20 : *at);
+        if (columns.count > known)
+            table_add_column(
+                table, (TableColumn){.id = id.text, .title = risc, .type = TYPE_TIME, .prominence = SHOW_IF_ROOM});
+        for (uint32_t span = track->first; span < track->end; span++) {
+            if (span_zone_kind(run, span) != ZONE_KERNEL) continue;
+            Envelope *envelope = &envelopes[(size_t)launch_of[span] * RISC_COLUMNS + column];
+            *envelope = (Envelope){MIN(envelope->start, run->start[span]), MAX(envelope->end, span_end(run, span))};
+        }
+    }
+    *riscs = MIN(columns.count, RISC_COLUMNS);
+    map_free(&columns);
+    return envelopes;
+}
+
+static Prominence if_any(const Query *query, const char *key, size_t least) {
+    const Key *found = NULL;
+    Error impossible;
+    run_key(query->run, key, NULL, &found, &impossible);
+    return key_distinct(query->run, found)->count >= least ? SHOW_ALWAYS : SHOW_ON_REQUEST;
+}
+
+static Table *list_launches(const Query *query, bool scoping) {
+    const Run *run = query->run;
+    const DeviceLog *log = run->detail;
+    const TableColumn columns[] = {
+        {.id = "launch", .title = "Launch", .type = TYPE_COUNT},
+        {.id = "chip", .title = "Chip", .type = TYPE_COUNT, .prominence = if_any(query, "chip", 2)},
+        {.id = "op", .title = "Op", .type = TYPE_NAME, .prominence = if_any(query, "op", 1)},
+        {.id = "label", .title = "Label", .type = TYPE_TEXT, .prominence = if_any(query, "label", 1)},
+        {.id = "cores", .title = "Cores", .type = TYPE_COUNT},
+        {.id = "fw_ns", .title = "Firmware", .type = TYPE_TIME},
+        {.id = "kernel_ns", .title = "Kernel", .type = TYPE_TIME},
+        {.id = "gap_ns", .title = "Gap", .type = TYPE_TIME},
+        {.id = "start_ns", .title = "Start", .type = TYPE_TIME, .prominence = SHOW_IF_WIDE},
+        {.id = "id", .type = TYPE_COUNT, .prominence = SHOW_ON_REQUEST},
+        {.id = "trace", .title = "Trace", .type = TYPE_COUNT, .prominence = if_any(query, "trace", 1)},
+        {.id = "replay", .title = "Replay", .type = TYPE_COUNT, .prominence = if_any(query, "replay", 1)},
+    };
+    Table *table = sheet_new(query, columns, COUNT_OF(columns));
+    size_t riscs = 0;
+    Envelope *envelopes = measure_envelopes(table, &riscs);
+    Bits selected = selected_launches(query->selection);
+    FOR_BITS (i, &selected) {
+        const Launch *launch = &log->launches.at[i];
+        Cell cells[COUNT_OF(columns) + RISC_COLUMNS] = {
+            number_cell(launch->number),
+            number_cell(launch->key.chip),
+            text_cell(run_text(run, launch->op)),
+            text_cell(run_text(run, launch->label)),
+            number_cell(launch->cores),
+            interval_cell(run, launch->firmware_start, launch->firmware_end),
+            interval_cell(run, launch->kernel_start, launch->kernel_end),
+            gap_cell(run, launch),
+            ticks_cell(run, (long double)launch->first),
+            id_cell(launch->key.id),
+            id_cell(launch->key.trace),
+            id_cell(launch->key.replay)};
+        for (size_t r = 0; r < riscs; r++)
+            cells[COUNT_OF(columns) + r] = interval_cell(run, envelopes[(size_t)i * RISC_COLUMNS + r].start,
+                                                         envelopes[(size_t)i * RISC_COLUMNS + r].end);
+        Label filter = columns[1].prominence == SHOW_ALWAYS
+                           ? label_format("launch=%u chip=%u", launch->number, launch->key.chip)
+                           : label_format("launch=%u", launch->number);
+        sheet_add_row(table, cells,
+                      (Link){.pane = PANE_DEVICE,
+                             .view = "Cores",
+                             .filter = scoping ? filter.text : NULL,
+                             .span = launch->span,
+                             .launch = launch->number});
+    }
+    table_add_total(table, "rows", TYPE_COUNT, number_cell(table->item_count), true);
+    bits_free(&selected);
+    free(envelopes);
+    table->bar = "kernel_ns";
+    return table;
+}
+
+Table *launches_table(const Query *query, Error *error) {
+    (void)error;
+    return list_launches(query, false);
+}
+
+Table *slowest_launches_table(const Query *query, Error *error) {
+    (void)error;
+    Table *table = list_launches(query, true);
+    table_sort(table, table_column(table, table->bar), false);
+    return table;
+}
+
+/* Each chip's first launch of a label is its warm-up, unless that is all there is. */
+static void add_label(Table *table, const Bits *selected, StrId label) {
+    const Run *run = table->run;
+    const DeviceLog *log = run->detail;
+    Ticks *lengths = xmalloc(selected->length, sizeof *lengths), least = INT64_MAX;
+    size_t count = 0, warm = 0;
+    for (int with_first = 0; with_first < 2 && !warm; with_first++) {
+        const Launch *before = NULL;
+        count = 0;
+        FOR_BITS (i, selected) {
+            const Launch *launch = &log->launches.at[i];
+            if (launch->label != label) continue;
+            if (with_first || (before && before->key.chip == launch->key.chip))
+                least = MIN(least, (lengths[warm++] = launch_length(launch), launch_length(launch)));
+            before = launch;
+            count++;
+        }
+    }
+    const Cell cells[] = {text_cell(run_text(run, label)), number_cell((long double)count),
+                          ticks_cell(run, (long double)upper_median(lengths, warm)),
+                          ticks_cell(run, (long double)least)};
+    Text filter = {0};
+    filter_write_term(&filter, "label", cells[0].text);
+    sheet_add_row(table, cells,
+                  (Link){.pane = PANE_DEVICE, .view = "Cores", .filter = text_str(&filter), .span = NONE});
+    vec_free(&filter);
+    free(lengths);
+}
+
+Table *labels_table(const Query *query, Error *error) {
+    static const TableColumn columns[] = {
+        {.id = "label", .title = "Label", .type = TYPE_NAME},
+        {.id = "n", .type = TYPE_COUNT},
+        {.id = "median_ns", .title = "Median", .type = TYPE_TIME},
+        {.id = "min_ns", .title = "Min", .type = TYPE_TIME},
+    };
+    (void)error;
+    const DeviceLog *log = query->run->detail;
+    Table *table = sheet_new(query, columns, COUNT_OF(columns));
+    Bits selected = selected_launches(query->selection);
+    Map seen = {0};
+    FOR_BITS (i, &selected) {
+        StrId label = log->launches.at[i].label;
+        if (label && map_get_or_put(&seen, label, i) == i) add_label(table, &selected, label);
+    }
+    map_free(&seen);
+    bits_free(&selected);
+    table->bar = "median_ns";
+    table->empty = "No launch has a label. Name the final launches with --labels fast:6,slow:6.";
+    return table;
+}
