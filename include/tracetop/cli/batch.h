@@ -1,0 +1,38 @@
+/* Everything that prints and exits: reports, comparisons, validation and saving. */
+#ifndef TRACETOP_CLI_BATCH_H
+#define TRACETOP_CLI_BATCH_H
+
+#include "tracetop/cli/options.h"
+#include "tracetop/query/key_check.h"
+
+typedef struct {
+    const Options *options;
+    Filter filter;
+    TimeRange range;
+    KeyCheck keys;
+    Warnings warnings;
+    Progress progress;
+    Output *output;
+    size_t runs_read;
+    bool unreadable, failed_check;
+    Error error;
+} Batch;
+
+Status batch_run(const Options *options);
+
+/* Prints "tracetop: " and the message on standard error, with nothing in it that a terminal would obey. */
+PRINTF_LIKE(1) void complain(const char *format, ...);
+
+/* Loads the runs, `at_once` at a time, and gives each to `use`, which takes it over and may stop the batch by
+ * failing. Files that cannot be read are named on standard error. */
+bool batch_each_run(Batch *batch, size_t at_once, bool (*use)(Batch *batch, Run *run, void *context), void *context);
+
+Query batch_query(Batch *batch, Run *run, const Selection *selection);
+
+/* Sorts and writes a table as the options ask. */
+bool batch_write_table(Batch *batch, const char *name, Table *table);
+
+bool batch_report(Batch *batch);
+bool batch_diff(Batch *batch);
+
+#endif

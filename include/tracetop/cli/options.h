@@ -1,0 +1,30 @@
+/* The command line. One table drives parsing and --help, and a test holds the manual to it. */
+#ifndef TRACETOP_CLI_OPTIONS_H
+#define TRACETOP_CLI_OPTIONS_H
+
+#include "tracetop/report/report.h"
+#include "tracetop/ui/explorer.h"
+
+typedef enum { STATUS_DONE, STATUS_CHECK_FAILED, STATUS_TROUBLE } Status;
+
+typedef struct {
+    Request request;
+    TextList files;
+    const char *report, *save;
+    Format format;
+    uint32_t top;
+    double fail_over; /* NaN when not asked for */
+    bool format_given, top_given, merge, combine, strict, help, version;
+    const char *colour_choice;
+} Options;
+
+/* Free the options also after a failure. Strings are borrowed from `argv`. */
+bool options_parse(Options *options, int argc, char **argv, Error *error);
+void options_free(Options *options);
+
+/* Fills request.runs from the files. */
+bool options_list_runs(Options *options, Error *error);
+
+void options_help(Text *text);
+
+#endif

@@ -1,0 +1,246 @@
+#include "tracetop/cli/options.h"
+#include "tracetop/families/families.h"
+#include "tracetop/query/views.h"
+
+#include <getopt.h>
+
+typedef enum {
+    FIRST_LONG_ONLY = 256,
+    RANGE = FIRST_LONG_ONLY,
+    SKIP_FIRST,
+    FILTER_A,
+    FILTER_B,
+    STAT,
+    FAIL_OVER,
+    MERGE,
+    COMBINE,
+    SAVE,
+    VALIDATE,
+    STRICT,
+    HIERARCHY,
+    MHZ,
+    OPS_CSV,
+    LABELS,
+    LAUNCH,
+    COMM,
+    ASCII,
+    NO_MOUSE,
+    COLOR,
+} LongOnly;
+
+static const struct {
+    const char *name;
+    int code;
+    const char *argument, *help;
+} OPTIONS[] = {
+    {"report", 'r', "NAME", "print one report and exit"},
+    {"format", 'F', "FORM", "text, csv or json"},
+    {"filter", 'f', "EXPR", "choose spans, as in 'gemm dur>10us'"},
+    {"range", RANGE, "FROM..TO", "a time range, as in 1.2s..1.3s"},
+    {"skip-first", SKIP_FIRST, "N", "drop each group's first N calls"},
+    {"group-by", 'g', "KEY,...", "split rows; =KEY replaces the name"},
+    {"sort", 's', "COLUMN", "largest first; +COLUMN smallest first"},
+    {"top", 'n', "N", "print only the first N rows"},
+    {"diff", 'd', NULL, "compare two runs: A, the baseline, then B"},
+    {"filter-a", FILTER_A, "EXPR", "a further filter for side A"},
+    {"filter-b", FILTER_B, "EXPR", "a further filter for side B"},
+    {"stat", STAT, "STAT", "judge by total, avg, p50 or min"},
+    {"fail-over", FAIL_OVER, "PCT", "exit 1 if B is more than PCT % slower"},
+    {"merge", MERGE, NULL, "all files are parts of one run"},
+    {"combine", COMBINE, NULL, "daisy: unite the counters of several runs"},
+    {"save", SAVE, "FILE", "write the filtered run as a Chrome trace"},
+    {"validate", VALIDATE, NULL, "list every fault; exit 1 if there is any"},
+    {"strict", STRICT, NULL, "exit 1 if any input had to be repaired"},
+    {"hierarchy", HIERARCHY, "FILE", "TensileLite: another category tree"},
+    {"mhz", MHZ, "N", "Tenstorrent: the clock"},
+    {"ops-csv", OPS_CSV, "FILE", "Tenstorrent: the report that names the ops"},
+    {"labels", LABELS, "A:6,B:6", "Tenstorrent: labels of the final launches"},
+    {"launch", LAUNCH, "N|last", "Tenstorrent: the launch to look at"},
+    {"comm", COMM, "REGEX", "PyTorch: further communication kernels"},
+    {"ascii", ASCII, NULL, "draw with ASCII only"},
+    {"no-mouse", NO_MOUSE, NULL, "leave the mouse to the terminal"},
+    {"color", COLOR, "WHEN", "auto, always or never"},
+    {"help", 'h', NULL, "print this help"},
+    {"version", 'V', NULL, "print the version"},
+};
+
+void options_help(Text *text) {
+    text_add(text, "Usage: tracetop [OPTION]... FILE...\nShow where the time went in a trace. Each FILE is one run; - "
+                   "is standard input.\n\n");
+    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++) {
+        Label brief =
+            OPTIONS[i].code < FIRST_LONG_ONLY ? label_format("-%c,", OPTIONS[i].code) : label_format("%s", "");
+        text_printf(text, "  %3s %-24s %s\n", brief.text,
+                    label_format("--%s %s", OPTIONS[i].name, OPTIONS[i].argument ? OPTIONS[i].argument : "").text,
+                    OPTIONS[i].help);
+    }
+    Text common = {0};
+    list_reports(&CHROME_FAMILY, &common);
+    text_printf(text, "\nReports: %s\n", text_str(&common));
+    vec_free(&common);
+    for (const Family *const *family = FAMILIES; *family; family++) {
+        for (const View *view = (*family)->views; view && view->build; view++)
+            if (view->report && !view_of_report(&CHROME_FAMILY, view->report)) text_join(&common, " ", view->report);
+        if (common.count) text_printf(text, "  %s: %s\n", (*family)->title, text_str(&common));
+        vec_free(&common);
+    }
+    text_add(text, "\nIn the explorer, ? lists the keys. The manual is tracetop(1).\n");
+}
+
+static bool read_count(const char *name, const char *text, uint32_t least, uint32_t *count, Error *error) {
+    uint64_t value = 0;
+    if (!parse_u64(slice_of(text), &value) || value < least)
+        return fail(error, "--%s takes a whole number from %u, not '%s'", name, least, text);
+    *count = (uint32_t)MIN(value, INT32_MAX);
+    return true;
+}
+
+/* The position of `text` among the blank-separated `words`. */
+static bool read_choice(const char *name, const char *text, const char *words, int *choice, Error *error) {
+    *choice = 0;
+    for (Slice rest = slice_of(words), word; slice_split(&rest, ' ', &word); ++*choice)
+        if (slice_is(word, text)) return true;
+    *choice = 0;
+    return fail(error, "--%s takes one of: %s; not '%s'", name, words, text);
+}
+
+static bool read_checked(Options *options, int code, const char *name, const char *value, Error *error) {
+    Request *request = &options->request;
+    int choice = 0;
+    bool ok = true;
+    switch (code) {
+    case 'F':
+        options->format_given = ok = read_choice(name, value, "text csv json", &choice, error);
+        options->format = (Format)choice;
+        return ok;
+    case STAT:
+        ok = read_choice(name, value, "total avg p50 min", &choice, error);
+        request->stat = (Stat)(STAT_TOTAL + choice);
+        return ok;
+    case COLOR: return read_choice(name, options->colour_choice = value, "auto always never", &choice, error);
+    case 'n': return options->top_given = read_count(name, value, 0, &options->top, error);
+    case SKIP_FIRST: return read_count(name, value, 0, &request->skip_first, error);
+    case LAUNCH:
+        request->launch = 0;
+        return strcmp(value, "last") == 0 || read_count(name, value, 1, &request->launch, error);
+    case MHZ:
+        return (parse_double(slice_of(value), &request->load.mhz) && request->load.mhz >= 1e-3 &&
+                request->load.mhz <= 1e6) ||
+               fail(error, "--mhz takes a clock in MHz, as in 1350, not '%s'", value);
+    default:
+        return (parse_double((Slice){value, strlen(value) - ends_with(value, "%")}, &options->fail_over) &&
+                options->fail_over >= 0) ||
+               fail(error, "--fail-over takes a percentage, as in 5, not '%s'", value);
+    }
+}
+
+static bool read_option(Options *options, int code, const char *name, const char *value, Error *error) {
+    Request *request = &options->request;
+    const struct {
+        int code;
+        const char **text;
+        bool *flag;
+    } plain[] = {
+        {'r', &options->report, NULL},
+        {RANGE, &request->range, NULL},
+        {'g', &request->group, NULL},
+        {'s', &request->sort, NULL},
+        {FILTER_A, &request->side_filters[0], &request->compare},
+        {FILTER_B, &request->side_filters[1], &request->compare},
+        {SAVE, &options->save, NULL},
+        {HIERARCHY, &request->load.hierarchy, NULL},
+        {OPS_CSV, &request->load.ops_csv, NULL},
+        {LABELS, &request->load.labels, NULL},
+        {COMM, &request->load.communication, NULL},
+        {'d', NULL, &request->compare},
+        {MERGE, NULL, &options->merge},
+        {COMBINE, NULL, &options->combine},
+        {VALIDATE, NULL, &request->load.validate},
+        {STRICT, NULL, &options->strict},
+        {ASCII, NULL, &request->ascii},
+        {'h', NULL, &options->help},
+        {'V', NULL, &options->version},
+    };
+    for (size_t i = 0; i < COUNT_OF(plain); i++) {
+        if (plain[i].code != code) continue;
+        if (plain[i].text) *plain[i].text = value;
+        if (plain[i].flag) *plain[i].flag = true;
+        return true;
+    }
+    if (code == 'f') vec_push(&request->filters, xstrdup(value));
+    if (code == NO_MOUSE) request->mouse = false;
+    return code == 'f' || code == NO_MOUSE || read_checked(options, code, name, value, error);
+}
+
+static bool check_together(Options *options, Error *error) {
+    Request *request = &options->request;
+    request->compare |= same_text(options->report, "diff");
+    bool known = !options->report || same_text(options->report, "diff");
+    for (const Family *const *family = FAMILIES; *family && !known; family++)
+        known = view_of_report(*family, options->report) != NULL;
+    if (!known) {
+        Text names = {0};
+        list_reports(&CHROME_FAMILY, &names);
+        error_set(error, ERROR_FAILED, "there is no report '%s'; every trace has: %s; --help lists each family's own",
+                  options->report, text_str(&names));
+        vec_free(&names);
+        return false;
+    }
+    if (!isnan(options->fail_over) && (!request->compare || (options->report && !same_text(options->report, "diff"))))
+        return fail(error, "--fail-over goes with --diff and its report");
+    if (options->merge && options->combine) return fail(error, "--merge and --combine cannot go together");
+    if (options->save && (options->report || request->compare))
+        return fail(error, "--save writes one run and prints no report; leave out --report and --diff");
+    return true;
+}
+
+bool options_parse(Options *options, int argc, char **argv, Error *error) {
+    *options = (Options){.request.mouse = true, .fail_over = NAN, .colour_choice = "auto"};
+    struct option longs[COUNT_OF(OPTIONS) + 1] = {{0}};
+    char shorts[2 * COUNT_OF(OPTIONS) + 2] = ":";
+    for (size_t i = 0, length = 1; i < COUNT_OF(OPTIONS); i++) {
+        longs[i] = (struct option){OPTIONS[i].name, OPTIONS[i].argument ? required_argument : no_argument, NULL,
+                                   OPTIONS[i].code};
+        if (OPTIONS[i].code >= FIRST_LONG_ONLY) continue;
+        shorts[length++] = (char)OPTIONS[i].code;
+        if (OPTIONS[i].argument) shorts[length++] = ':';
+    }
+    for (int code = 0; (code = getopt_long(argc, argv, shorts, longs, NULL)) != -1;) {
+        size_t i = 0;
+        while (i < COUNT_OF(OPTIONS) && OPTIONS[i].code != code) i++;
+        if (code == ':') return fail(error, "%s needs a value; see tracetop --help", argv[optind - 1]);
+        if (i == COUNT_OF(OPTIONS))
+            return fail(error, "unknown option '%s'; see tracetop --help",
+                        optopt > ' ' && optopt < 0x7F ? label_format("-%c", optopt).text : argv[optind - 1]);
+        if (!read_option(options, code, OPTIONS[i].name, optarg, error)) return false;
+    }
+    for (int i = optind; i < argc; i++) vec_push(&options->files, xstrdup(argv[i]));
+    return check_together(options, error);
+}
+
+bool options_list_runs(Options *options, Error *error) {
+    Request *request = &options->request;
+    size_t files = options->files.count;
+    bool one_run = (options->merge || options->combine) &&
+                   !(request->compare && files == 2 && !request->side_filters[0] && !request->side_filters[1]);
+    for (size_t i = 0; i < files; i++) {
+        const char *path = options->files.at[i];
+        if (!one_run && !request->compare) {
+            if (!specs_add_each(&request->runs, path)) return fail(error, "%s: the folder has no files", path);
+            continue;
+        }
+        if (!one_run || !i) vec_push(&request->runs, (RunSpec){.combine = options->combine});
+        spec_add_path(&vec_last(&request->runs), path);
+    }
+    bool parts = request->runs.count == 1 && (request->side_filters[0] || request->side_filters[1]);
+    if (request->compare && request->runs.count != 2 && !parts)
+        return fail(error, "--diff takes two FILEs, or one with --filter-a and --filter-b");
+    return !options->save || request->runs.count == 1 ||
+           fail(error, "--save writes one run; join the files with --merge or --combine");
+}
+
+void options_free(Options *options) {
+    specs_free(&options->request.runs);
+    text_list_free(&options->request.filters);
+    text_list_free(&options->files);
+}

@@ -1,0 +1,257 @@
+#include "tracetop/report/save.h"
+#include "tracetop/base/sort.h"
+#include "tracetop/base/utf8.h"
+#include "tracetop/families/chrome.h"
+#include "tracetop/store/raw.h"
+
+#include <inttypes.h>
+
+typedef enum { ITEM_SPAN, ITEM_MARK, ITEM_FLOW } ItemKind;
+
+typedef struct {
+    Run *run;
+    const Selection *selection;
+    Text *out;
+    bool merged, any_event;
+    Bits tracks; /* those with something saved */
+    Event event;
+    Error *error;
+} Saver;
+
+static void write_time(const Run *run, Ticks ticks, Text *out) {
+    if (run->clock.ticks_per_us != 1000 && run->clock.ticks_per_us != 0) {
+        text_printf(out, "%.6Lf", (long double)ticks / run->clock.ticks_per_us);
+        return;
+    }
+    uint64_t size = ticks < 0 ? -(uint64_t)ticks : (uint64_t)ticks;
+    text_printf(out, "%s%" PRIu64 ".%03u", ticks < 0 ? "-" : "", size / 1000, (unsigned)(size % 1000));
+}
+
+static void set_time(const Run *run, cJSON *event, const char *key, Ticks ticks) {
+    Text text = {0};
+    write_time(run, ticks, &text);
+    json_tree_set(event, key, cJSON_CreateRaw(text_str(&text)));
+    vec_free(&text);
+}
+
+static cJSON *id_item(const char *text) {
+    int64_t number = 0;
+    bool is_integer =
+        parse_scaled(slice_of(text), 0, &number) && strcmp(label_format("%" PRId64, number).text, text) == 0;
+    return is_integer ? cJSON_CreateRaw(text) : cJSON_CreateString(text);
+}
+
+static cJSON *new_event(const Run *run, const Track *track, const char *phase, const char *name) {
+    cJSON *event = allocated(cJSON_CreateObject());
+    json_tree_set(event, "ph", cJSON_CreateString(phase));
+    json_tree_set(event, "name", cJSON_CreateString(name ? name : ""));
+    json_tree_set(event, "pid", id_item(run_text(run, track->slot[TRACK_PID])));
+    json_tree_set(event, "tid", id_item(run_text(run, track->slot[TRACK_TID])));
+    return event;
+}
+
+/* Takes over `event`. */
+static void write_event(Saver *saver, const Track *track, cJSON *event) {
+    if (saver->merged) json_tree_set(event, SAVED_PART_MEMBER, cJSON_CreateRaw(label_format("%u", track->origin).text));
+    if (saver->any_event) text_add(saver->out, ",\n");
+    saver->any_event = true;
+    json_tree_write(saver->out, event);
+    cJSON_Delete(event);
+}
+
+/* A span of a text log carries its keys as arguments. */
+static cJSON *describe_span(Saver *saver, const Track *track, uint32_t span) {
+    Run *run = saver->run;
+    cJSON *event = new_event(run, track, "X", span_name(run, span)), *arguments = allocated(cJSON_CreateObject());
+    for (size_t i = 0; i < run->keys.count; i++) {
+        const Key *key = run->keys.at[i];
+        bool is_family_key = key->kind == KEY_COLUMN || (key->kind == KEY_SITE && key->slot >= SITE_FAMILY) ||
+                             (key->kind == KEY_TRACK && key->slot >= TRACK_FAMILY);
+        if (!is_family_key || !run_key(run, key->name, NULL, &key, saver->error) || !key_value(run, key, span))
+            continue;
+        const char *value = run_text(run, key_value(run, key, span));
+        json_tree_set(arguments, key->name, key->is_numeric ? id_item(value) : cJSON_CreateString(value));
+    }
+    set_time(run, event, "ts", run->start[span]);
+    set_time(run, event, "dur", run->duration[span]);
+    json_tree_set(event, "args", arguments);
+    return event;
+}
+
+/* Only merged files are moved in time, and only where their clocks differ. */
+static void move_in_time(const Saver *saver, cJSON *event, Ticks time) {
+    const cJSON *recorded = json_tree_get(event, "ts");
+    Ticks before = 0;
+    if (saver->run->parts.count > 1 && saver->run->clock.ticks_per_us == 1000 && recorded &&
+        parse_scaled(slice_of(recorded->valuestring), 3, &before) && before != time + saver->run->origin)
+        set_time(saver->run, event, "ts", time + saver->run->origin);
+}
+
+/* A begin event becomes a complete one; an async one gets an end of its own. An unfinished one stays as it is. */
+static bool save_span(Saver *saver, uint32_t span) {
+    Run *run = saver->run;
+    const Track *track = span_track(run, span);
+    cJSON *event = run->family->is_json ? raw_span_tree(run, span, saver->error) : describe_span(saver, track, span),
+          *ending = NULL;
+    if (!event) return false;
+    const char *phase = cJSON_GetStringValue(json_tree_get(event, "ph"));
+    bool finished = !(run->flags[span] & SPAN_UNFINISHED) && phase;
+    move_in_time(saver, event, run->start[span]);
+    if (finished && track->kind == TRACK_ASYNC) {
+        ending = allocated(cJSON_Duplicate(event, true));
+        cJSON_DeleteItemFromObjectCaseSensitive(ending, "args");
+        json_tree_set(ending, "ph", cJSON_CreateString(phase[0] == 'S' ? "F" : "e"));
+        set_time(run, ending, "ts", span_end(run, span) + run->origin);
+    } else if (finished && phase[0] == 'B' && run->clock.ticks_per_us == 1000) {
+        json_tree_set(event, "ph", cJSON_CreateString("X"));
+        set_time(run, event, "dur", run->duration[span]);
+    }
+    write_event(saver, track, event);
+    if (ending) write_event(saver, track, ending);
+    return true;
+}
+
+static bool save_point(Saver *saver, const Track *track, Ticks time, uint64_t offset, const Mark *mark) {
+    Run *run = saver->run;
+    if (run->family->is_json && !raw_event(run, track->part, offset, &saver->event, saver->error)) return false;
+    cJSON *event = run->family->is_json ? json_tree(saver->event.whole)
+                                        : new_event(run, track, "i", mark ? run_text(run, mark->name) : NULL);
+    if (run->family->is_json) move_in_time(saver, event, time);
+    else set_time(run, event, "ts", time);
+    write_event(saver, track, event);
+    return true;
+}
+
+typedef struct {
+    VEC(int64_t) positions;
+    IndexList order, indexes;
+    VEC(uint8_t) kinds;
+} Items;
+
+static void add_item(Saver *saver, Items *items, ItemKind kind, uint32_t index, uint32_t track, int64_t position) {
+    bits_add(&saver->tracks, track);
+    vec_push(&items->order, (uint32_t)items->indexes.count);
+    vec_push(&items->positions, position);
+    vec_push(&items->indexes, index);
+    vec_push(&items->kinds, (uint8_t)kind);
+}
+
+static bool keeps_point(const Saver *saver, uint32_t track, Ticks time, uint64_t offset) {
+    const Selection *selection = saver->selection;
+    return offset != NO_OFFSET && time >= selection->from && time < selection->to &&
+           (!selection->filtered || bits_has(&saver->tracks, track));
+}
+
+/* In the order of the files, which is the fast way to read them. A text log's spans go parents first, to nest again. */
+static Items list_items(Saver *saver) {
+    const Run *run = saver->run;
+    const Selection *selection = saver->selection;
+    Items items = {0};
+    for (uint32_t t = 0; t < run->tracks.count; t++) {
+        const Track *track = &run->tracks.at[t];
+        for (uint32_t span = track->first; span < track->end; span++) {
+            bool chosen = span < run->span_count ? bits_has(&selection->spans, span) : selection_is_whole(selection);
+            if (chosen)
+                add_item(saver, &items, ITEM_SPAN, span, t,
+                         run->family->is_json ? raw_position(track->part, run->offset[span])
+                                              : -(int64_t)(run->drawn_count - span));
+        }
+    }
+    for (uint32_t i = 0; i < run->marks.count; i++) {
+        const Mark *mark = &run->marks.at[i];
+        if (keeps_point(saver, mark->track, mark->time, mark->offset))
+            add_item(saver, &items, ITEM_MARK, i, mark->track,
+                     raw_position(run->tracks.at[mark->track].part, mark->offset));
+    }
+    for (uint32_t i = 0; i < run->flow_points.count; i++) {
+        const FlowPoint *point = &run->flow_points.at[i];
+        if (keeps_point(saver, point->track, point->time, point->offset))
+            add_item(saver, &items, ITEM_FLOW, i, point->track,
+                     raw_position(run->tracks.at[point->track].part, point->offset));
+    }
+    sort_by_key(items.positions.at, items.order.at, items.order.count, NULL, NULL);
+    return items;
+}
+
+static bool save_item(Saver *saver, ItemKind kind, uint32_t index) {
+    const Run *run = saver->run;
+    if (kind == ITEM_SPAN) return save_span(saver, index);
+    if (kind == ITEM_MARK)
+        return save_point(saver, &run->tracks.at[run->marks.at[index].track], run->marks.at[index].time,
+                          run->marks.at[index].offset, &run->marks.at[index]);
+    const FlowPoint *point = &run->flow_points.at[index];
+    return save_point(saver, &run->tracks.at[point->track], point->time, point->offset, NULL);
+}
+
+static void save_name(Saver *saver, const Track *track, const char *kind, const char *name) {
+    cJSON *event = new_event(saver->run, track, "M", kind), *arguments = allocated(cJSON_CreateObject());
+    json_tree_set(arguments, "name", cJSON_CreateString(name));
+    json_tree_set(event, "args", arguments);
+    write_event(saver, track, event);
+}
+
+/* A JSON trace's own metadata events are copied; a log's tracks are named afresh. */
+static bool save_metadata(Saver *saver) {
+    Run *run = saver->run;
+    for (size_t i = 0; i < run->metadata.count; i++) {
+        Metadata place = run->metadata.at[i];
+        if (!raw_event(run, place.part, place.offset, &saver->event, saver->error)) return false;
+        write_event(saver, &(Track){.origin = place.origin}, json_tree(saver->event.whole));
+    }
+    for (uint32_t i = 0; !run->family->is_json && i < run->tracks.count; i++)
+        if (bits_has(&saver->tracks, i))
+            save_name(saver, &run->tracks.at[i], "thread_name", run_text(run, run->tracks.at[i].slot[TRACK_TITLE]));
+    return true;
+}
+
+/* Only what the Chrome format cannot say: a clock of its own, and the parts of a merge. */
+static void write_own_header(const Saver *saver) {
+    const Run *run = saver->run;
+    bool own_clock = run->clock.counts_cycles ||
+                     (run->clock.ticks_per_us != 1000 && (!run->family->is_json || !run->ledger_walls.count));
+    if (!own_clock && !saver->merged) return;
+    text_printf(saver->out, "\"" SAVED_MEMBER "\":{\"format\":%d", SAVED_FORMAT);
+    if (own_clock)
+        text_printf(saver->out, ",\"ticks_per_us\":%.17g,\"cycles\":%s", run->clock.ticks_per_us,
+                    run->clock.counts_cycles ? "true" : "false");
+    uint32_t named = 0;
+    for (size_t i = 0; saver->merged && i < run->tracks.count; i++) {
+        for (; named <= run->tracks.at[i].origin; named++) {
+            text_add(saver->out, named ? "," : ",\"parts\":[");
+            text_json_string(saver->out, run->tracks.at[i].slot[TRACK_SOURCE]
+                                             ? run_text(run, run->tracks.at[i].slot[TRACK_SOURCE])
+                                             : "");
+        }
+    }
+    text_add(saver->out, saver->merged ? "]}," : "},");
+}
+
+bool save_trace(Run *run, const Selection *selection, Output *output, Progress *progress, Error *error) {
+    Saver saver = {.run = run,
+                   .selection = selection,
+                   .out = output_text(output),
+                   .merged = run->tracks.count && vec_last(&run->tracks).origin > 0,
+                   .tracks = bits_new((uint32_t)run->tracks.count, false),
+                   .error = error};
+    Items items = list_items(&saver);
+    text_char(saver.out, '{');
+    write_own_header(&saver);
+    bool ok = raw_copy_header(run, saver.out, error);
+    text_add(saver.out, "\"traceEvents\":[\n");
+    ok = ok && save_metadata(&saver);
+    for (size_t i = 0; ok && i < items.order.count && output_drain(output); i++) {
+        if (i && items.positions.at[i] == items.positions.at[i - 1]) continue; /* one event, several series */
+        if (i && items.positions.at[i - 1] >= 0 && items.positions.at[i] >> 44 != items.positions.at[i - 1] >> 44)
+            source_rest(run->parts.at[items.positions.at[i - 1] >> 44]);
+        ok = (progress_step(progress, "Saving", i, items.order.count) || fail_cancelled(error)) &&
+             save_item(&saver, (ItemKind)items.kinds.at[items.order.at[i]], items.indexes.at[items.order.at[i]]);
+    }
+    text_add(saver.out, "\n]}\n");
+    vec_free(&items.positions);
+    vec_free(&items.order);
+    vec_free(&items.indexes);
+    vec_free(&items.kinds);
+    event_free(&saver.event);
+    bits_free(&saver.tracks);
+    return ok;
+}

@@ -1,0 +1,297 @@
+#include "tracetop/ui/terminal.h"
+#include "tracetop/io/outfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+
+enum { ESCAPE_DELAY_MS = 25, QUEUE_LENGTH = 256 };
+
+static struct {
+    SCREEN *screen;
+    FILE *keyboard;
+    int fd;
+    int wake[2]; /* a signal writes here to end the wait */
+    bool mouse, colour, hung_up;
+    struct termios modes;
+    char farewell[512];
+    Press queue[QUEUE_LENGTH];
+    size_t queued;
+} terminal;
+
+static volatile sig_atomic_t in_use, resized, suspending;
+
+/* For 256 colours, mid-tones that read on dark and on light backgrounds; then for 8. */
+static const struct {
+    short rich, basic;
+} PALETTE[INKS] = {
+    [INK_PLAIN] = {-1, -1},
+    [INK_ACCENT] = {32, COLOR_CYAN},
+    [INK_BAR] = {32, COLOR_CYAN},
+    [INK_BAR_REST] = {110, COLOR_BLUE},
+    [INK_ALERT] = {166, COLOR_MAGENTA},
+    [INK_WORSE] = {167, COLOR_RED},
+    [INK_BETTER] = {35, COLOR_GREEN},
+    [INK_GREY] = {245, COLOR_BLUE},
+    [INK_HUE] = {74, COLOR_CYAN},
+    {179, COLOR_YELLOW},
+    {108, COLOR_GREEN},
+    {175, COLOR_MAGENTA},
+    {167, COLOR_RED},
+    {141, COLOR_MAGENTA},
+    {73, COLOR_CYAN},
+    {215, COLOR_YELLOW},
+    {149, COLOR_GREEN},
+    {174, COLOR_RED},
+    {111, COLOR_CYAN},
+    {144, COLOR_GREEN},
+    [INK_HEAT] = {33, COLOR_BLUE},
+    {37, COLOR_CYAN},
+    {106, COLOR_GREEN},
+    {214, COLOR_YELLOW},
+    {203, COLOR_RED},
+};
+
+static void choose_colours(void) {
+    start_color();
+    use_default_colors();
+    for (int ink = 1; ink < INKS; ink++) {
+        short colour = (short)(COLORS >= 256 ? PALETTE[ink].rich : PALETTE[ink].basic);
+        init_pair((short)ink, colour, -1);
+        init_pair((short)(INKS + ink), COLORS >= 256 ? 16 : COLOR_BLACK, colour);
+    }
+}
+
+void terminal_rescue(void) {
+    if (!in_use) return;
+    in_use = 0;
+    write_all(STDOUT_FILENO, slice_of(terminal.farewell));
+    tcsetattr(terminal.fd, TCSANOW, &terminal.modes);
+}
+
+static void on_signal(int number) {
+    int saved = errno;
+    if (number == SIGTSTP) suspending = 1;
+    else resized = 1;
+    if (write(terminal.wake[1], "!", 1) < 0) errno = saved; /* a full pipe wakes the wait anyway */
+}
+
+static void catch_signal(int number, void (*handler)(int)) {
+    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+}
+
+static void prepare_farewell(void) {
+    static const char *const capabilities[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
+    Text text = {0};
+    if (terminal.mouse) text_add(&text, "\033[?1006l\033[?1000l");
+    for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
+        const char *sequence = tigetstr(capabilities[i]);
+        if (sequence) text_append(&text, (Slice){sequence, strcspn(sequence, "$")}); /* less any padding */
+    }
+    snprintf(terminal.farewell, sizeof terminal.farewell, "%s", text_str(&text));
+    vec_free(&text);
+}
+
+static bool start_curses(Error *error) {
+    const char *name = getenv("TERM");
+    terminal.screen = name && *name ? newterm(NULL, stdout, terminal.keyboard) : NULL;
+    if (terminal.screen && tigetstr("cup")) return true;
+    terminal_close();
+    return fail(error,
+                "the terminal type '%s' is unknown or cannot move the cursor; set TERM, as in TERM=xterm, or ask for a "
+                "--report",
+                name ? name : "");
+}
+
+bool terminal_open(bool mouse, bool *colour, Error *error) {
+    terminal.keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "r");
+    if (!terminal.keyboard || pipe(terminal.wake) != 0)
+        return fail(error, "cannot read keys from /dev/tty: %s; ask for a --report instead", strerror(errno));
+    terminal.fd = fileno(terminal.keyboard);
+    for (int end = 0; end < 2; end++) fcntl(terminal.wake[end], F_SETFL, O_NONBLOCK);
+    tcgetattr(terminal.fd, &terminal.modes);
+    catch_signal(SIGWINCH, on_signal);
+    catch_signal(SIGCONT, on_signal);
+    catch_signal(SIGTSTP, on_signal);
+    if (!start_curses(error)) return false;
+    terminal.mouse = mouse && tigetstr("kmous");
+    prepare_farewell();
+    in_use = 1;
+    cbreak();
+    noecho();
+    nonl();
+    keypad(stdscr, TRUE);
+    nodelay(stdscr, TRUE);
+    typeahead(-1);
+    curs_set(0);
+    if (!getenv("ESCDELAY")) set_escdelay(ESCAPE_DELAY_MS);
+    terminal.colour = *colour = *colour && has_colors() && tigetnum("pairs") >= 2 * INKS;
+    if (terminal.colour) choose_colours();
+    if (terminal.mouse) {
+        mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+        mouseinterval(0);
+    }
+    return true;
+}
+
+void terminal_close(void) {
+    if (!terminal.screen) return;
+    endwin();
+    delscreen(terminal.screen);
+    terminal.screen = NULL;
+    in_use = 0;
+    catch_signal(SIGTSTP, SIG_DFL);
+}
+
+static void follow_size(void) {
+    struct winsize size;
+    resized = 0;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+        resize_term(size.ws_row, size.ws_col);
+    clearok(curscr, TRUE);
+}
+
+static void suspend(void) {
+    suspending = 0;
+    endwin();
+    in_use = 0;
+    catch_signal(SIGTSTP, SIG_DFL);
+    raise(SIGTSTP);
+    catch_signal(SIGTSTP, on_signal);
+    in_use = 1;
+    wrefresh(stdscr);
+    resized = 1;
+}
+
+void terminal_size(int *width, int *height) {
+    *width = COLS;
+    *height = LINES;
+}
+
+static void present(const Grid *grid) {
+    if (suspending) suspend();
+    for (int y = 0; y < MIN(grid->height, LINES); y++) {
+        for (int x = 0; x < MIN(grid->width, COLS); x++) {
+            const GridCell *cell = grid_cell(grid, x, y);
+            unsigned look = cell->style.look;
+            bool on_ink = look & LOOK_FILL && terminal.colour && cell->style.ink;
+            attr_t attributes = (look & LOOK_BOLD && !on_ink ? A_BOLD : 0) | (look & LOOK_DIM ? A_DIM : 0) |
+                                (look & LOOK_REVERSE ? A_REVERSE : 0);
+            cchar_t character;
+            if (!cell->character) continue;
+            setcchar(&character, (wchar_t[]){(wchar_t)cell->character, (wchar_t)cell->mark, 0}, attributes,
+                     (short)(!terminal.colour ? 0 : cell->style.ink + (on_ink ? INKS : 0)), NULL);
+            mvwadd_wch(stdscr, y, x, &character);
+        }
+    }
+    wrefresh(stdscr);
+}
+
+static Press translate_mouse(void) {
+    MEVENT event;
+    if (getmouse(&event) != OK) return (Press){0};
+    uint32_t key = event.bstate & BUTTON4_PRESSED   ? PRESS_WHEEL_UP
+                   : event.bstate & BUTTON5_PRESSED ? PRESS_WHEEL_DOWN
+                   : event.bstate & BUTTON1_PRESSED ? PRESS_CLICK
+                                                    : 0;
+    return (Press){key, event.x, event.y};
+}
+
+static Press translate(int kind, wint_t code) {
+    static const struct {
+        wint_t code;
+        uint32_t key;
+    } specials[] = {
+        {KEY_UP, PRESS_UP},
+        {KEY_DOWN, PRESS_DOWN},
+        {KEY_LEFT, PRESS_LEFT},
+        {KEY_RIGHT, PRESS_RIGHT},
+        {KEY_PPAGE, PRESS_PAGE_UP},
+        {KEY_NPAGE, PRESS_PAGE_DOWN},
+        {KEY_HOME, PRESS_HOME},
+        {KEY_END, PRESS_END},
+        {KEY_BTAB, PRESS_BACK_TAB},
+        {KEY_DC, PRESS_DELETE},
+        {KEY_F(1), PRESS_F1},
+        {KEY_ENTER, PRESS_ENTER},
+        {KEY_BACKSPACE, PRESS_BACKSPACE},
+    };
+    if (kind != KEY_CODE_YES)
+        return (Press){.key = code == '\r' ? PRESS_ENTER : code == '\b' ? PRESS_BACKSPACE : (uint32_t)code};
+    for (size_t i = 0; i < COUNT_OF(specials); i++)
+        if (specials[i].code == code) return (Press){.key = specials[i].key};
+    return code == KEY_MOUSE ? translate_mouse() : (Press){0};
+}
+
+/* The hang-up signal may be ignored or never sent, so input that stays ready and yields nothing is one too. */
+static void read_keys(void) {
+    enum { EMPTY_READS = 4096 };
+    wint_t code = 0;
+    for (int empty = 0; terminal.queued < QUEUE_LENGTH && !terminal.hung_up;) {
+        int kind = wget_wch(stdscr, &code);
+        struct pollfd input = {.fd = terminal.fd, .events = POLLIN};
+        if (kind == ERR && poll(&input, 1, 0) <= 0) return;
+        if (kind == ERR) {
+            terminal.hung_up = input.revents & (POLLHUP | POLLERR | POLLNVAL) || ++empty == EMPTY_READS;
+            continue;
+        }
+        Press press = translate(kind, code);
+        if (press.key) terminal.queue[terminal.queued++] = press;
+    }
+}
+
+static uint32_t waiting_key(void) {
+    if (!terminal.queued) read_keys();
+    return terminal.hung_up ? 'q' : terminal.queued ? terminal.queue[0].key : 0;
+}
+
+static void drop_key(void) {
+    if (terminal.queued) memmove(terminal.queue, terminal.queue + 1, --terminal.queued * sizeof *terminal.queue);
+}
+
+WaitResult terminal_wait(Press *press) {
+    for (;;) {
+        char signals[64];
+        while (read(terminal.wake[0], signals, sizeof signals) > 0) {}
+        if (suspending) suspend();
+        if (resized) {
+            follow_size();
+            return WAIT_REDRAW;
+        }
+        if (waiting_key()) {
+            *press = terminal.queue[0];
+            drop_key();
+            return terminal.hung_up ? WAIT_CLOSED : WAIT_PRESS;
+        }
+        poll((struct pollfd[]){{.fd = terminal.fd, .events = POLLIN}, {.fd = terminal.wake[0], .events = POLLIN}}, 2,
+             -1);
+    }
+}
+
+static void copy(const char *text) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    Text sequence = {0};
+    text_add(&sequence, "\033]52;c;");
+    for (size_t i = 0, length = strlen(text); i < length; i += 3) {
+        uint32_t group = 0;
+        for (size_t k = 0; k < 3; k++) group = group << 8 | (i + k < length ? (unsigned char)text[i + k] : 0U);
+        for (size_t k = 0; k < 4; k++)
+            text_char(&sequence, (char)(i + k <= length ? digits[group >> (18 - 6 * k) & 63] : '='));
+    }
+    text_char(&sequence, '\a');
+    write_all(STDOUT_FILENO, text_slice(&sequence));
+    vec_free(&sequence);
+}
+
+static void repaint(void) { clearok(curscr, TRUE); }
+
+const Host TERMINAL_HOST = {
+    .present = present, .waiting_key = waiting_key, .drop_key = drop_key, .copy = copy, .repaint = repaint};
