@@ -2,6 +2,7 @@
 import json
 import os
 import subprocess
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -28,3 +29,56 @@ def report(name, *arguments, status=0, **options):
 
 def rows(name, *arguments, **options):
     return report(name, *arguments, **options)["rows"]
+
+
+def text(*arguments, status=0, **options):
+    """Standard output, decoded."""
+    done = run(*arguments, **options)
+    assert done.returncode == status, (done.returncode, done.stderr)
+    return done.stdout.decode("utf-8")
+
+
+def failure(*arguments, status=2, **options):
+    """Standard error of a command that must fail."""
+    done = run(*arguments, **options)
+    assert done.returncode == status, (done.returncode, done.stdout, done.stderr)
+    return done.stderr.decode("utf-8")
+
+
+def pick(table, *columns):
+    """Rows as tuples of `columns`, or as bare values if there is one column."""
+    return [tuple(row[name] for name in columns) if columns[1:] else row[columns[0]] for row in table]
+
+
+def warning_counts(parsed):
+    return {warning["kind"]: warning["count"] for warning in parsed["warnings"]}
+
+
+def sections(path):
+    """The text below each "## title" line of an expected file, by title."""
+    parts = ("\n" + path.read_text()).split("\n## ")[1:]
+    return {part.partition("\n")[0]: part.partition("\n")[2].rstrip("\n") + "\n" for part in parts}
+
+
+def span(name, start, duration, **more):
+    """A complete event, in microseconds."""
+    return {"ph": "X", "name": name, "ts": start, "dur": duration, "pid": 1, "tid": 1, **more}
+
+
+def trace(events, **more):
+    return json.dumps({**more, "traceEvents": events}).encode()
+
+
+class Case(unittest.TestCase):
+    """A test with a folder of its own."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
