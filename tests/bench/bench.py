@@ -1,0 +1,161 @@
+"""Measures tracetop on generated traces and prints each figure beside its target.
+
+Usage: bench.py BUILD_FOLDER [main] [awkward] [scale] [latency]
+
+Traces are kept in $BENCH_DIR, by default BUILD_FOLDER/bench-data. A missed target is marked and does not change the
+exit status, since times depend on the machine; a wrong answer or a failed command does.
+"""
+import hashlib
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Callable, Dict, List, NamedTuple, Sequence, Union
+
+HERE = Path(__file__).resolve().parent
+MB = 1e6
+REPEATS = 3
+
+Command = Sequence[Union[str, Path]]
+
+
+class Trace(NamedTuple):
+    shape: str
+    spans: int
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: float
+
+
+SHORT = Trace("short", 2_000_000)
+LONG = Trace("short", 20_000_000)
+PYTORCH = Trace("pytorch", 1_000_000)
+TENSILE = Trace("tensile", 2_850_000)
+DEVICE = Trace("device", 394_000)
+OVER_4_GB = Trace("bulky", 1_000_000)
+
+
+def measure_once(command: Command) -> Cost:
+    began = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = status
+    if status:
+        sys.exit(f"bench: failed: {' '.join(map(str, command))}")
+    rss_unit = 1 if sys.platform == "darwin" else 1024
+    return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * rss_unit)
+
+
+def measure(*commands: Command) -> List[Cost]:
+    """The median cost of each command. They take turns, so that a busy moment slows all alike."""
+    rounds = [[measure_once(command) for command in commands] for _ in range(REPEATS)]
+    return [Cost(*map(statistics.median, zip(*costs))) for costs in zip(*rounds)]
+
+
+def against(value: float, limit: float, digits: int = 2) -> str:
+    return f"{value:.{digits}f} / {limit:.{digits}f}{'' if value <= limit else ' MISSED'}"
+
+
+def memory(peak_bytes: float, trace: Trace, bytes_per_span: int = 64) -> str:
+    return against(peak_bytes / MB, trace.spans * bytes_per_span / MB + 48, 0)
+
+
+def print_table(title: str, rows: List[List[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    print(f"\n{title}")
+    for name, *cells in rows:
+        print(" ", name.ljust(widths[0]), *(cell.rjust(width + 1) for cell, width in zip(cells, widths[1:])), flush=True)
+
+
+class Bench:
+    def __init__(self, build: Path) -> None:
+        self.tracetop = build / "tracetop"
+        self.tools = build / "tests" / "bench"
+        self.cache = Path(os.environ.get("BENCH_DIR") or build / "bench-data")
+
+    def file(self, trace: Trace) -> Path:
+        """The gzipped trace, named after a sample of its shape so that a changed generator makes it afresh."""
+        generate = [str(self.tools / "generate"), trace.shape]
+        sample = hashlib.sha256(subprocess.check_output(generate + ["1000"])).hexdigest()[:8]
+        path = self.cache / f"{trace.shape}-{trace.spans}-{sample}.gz"
+        if not path.exists():
+            print(f"generating {path}", file=sys.stderr)
+            self.cache.mkdir(parents=True, exist_ok=True)
+            partial = path.with_suffix(".partial")
+            with partial.open("wb") as out, subprocess.Popen(generate + [str(trace.spans)],
+                                                             stdout=subprocess.PIPE) as writer:
+                subprocess.run(["gzip", "-1" if trace == OVER_4_GB else "-6"], stdin=writer.stdout, stdout=out,
+                               check=True)
+            if writer.returncode:
+                sys.exit(f"bench: could not generate {path}")
+            partial.rename(path)
+        return path
+
+    def report(self, name: str, trace: Trace, *options: str) -> Command:
+        return [self.tracetop, "-r", name, *options, self.file(trace)]
+
+    def gunzip(self, trace: Trace) -> Command:
+        return ["gzip", "-dc", self.file(trace)]
+
+    def expect_calls(self, trace: Trace, expected: int, *options: str) -> None:
+        """A time means nothing unless every span was read."""
+        output = subprocess.check_output(self.report("ops", trace, "-F", "json", *options), stderr=subprocess.DEVNULL)
+        calls = sum(row["calls"] for row in json.loads(output)["rows"])
+        if calls != expected:
+            sys.exit(f"bench: {self.file(trace)}: ops counts {calls} calls, not {expected}")
+
+    def main(self) -> None:
+        rows = [["trace", "spans", "tracetop s", "CPU s", "gzip -dc s", "ratio / target", "MB / target", "Python s",
+                 "Python MB"]]
+        for trace, target in (SHORT, 1.0), (PYTORCH, 1.0), (TENSILE, 1.5), (DEVICE, 1.5):
+            self.expect_calls(trace, trace.spans)
+            ours, gzip = measure(self.report("ops", trace), self.gunzip(trace))
+            python = measure_once([sys.executable, HERE / "baseline.py", trace.shape, self.file(trace)])
+            rows.append([trace.shape, f"{trace.spans:,}", f"{ours.seconds:.2f}", f"{ours.cpu_seconds:.2f}",
+                         f"{gzip.seconds:.2f}", against(ours.seconds / gzip.seconds, target),
+                         memory(ours.peak_bytes, trace), f"{python.seconds:.1f}", f"{python.peak_bytes / MB:.0f}"])
+        print_table(f"tracetop -r ops on gzipped traces (median of {REPEATS}; Python once)", rows)
+
+    def awkward(self) -> None:
+        reports = ["ops", "summary", "tree", "slowest", "events"]
+        rows = [["trace", *reports, "diff", "ops MB / target"]]
+        for shape in "short", "pairs", "names", "tracks", "deep", "overlapping", "reversed":
+            sizes = Trace(shape, 250_000), Trace(shape, 1_000_000)
+            costs = [[measure_once(self.report(name, trace, "-n", "100")) for trace in sizes] for name in reports]
+            costs.append([measure_once(self.report("diff", trace, "-n", "100", "-d", str(self.file(trace))))
+                          for trace in sizes])
+            cells = [f"{large.cpu_seconds:.2f} x{large.cpu_seconds / small.cpu_seconds:.1f}" for small, large in costs]
+            rows.append([shape, *cells, memory(costs[0][1].peak_bytes, sizes[1])])
+        print_table("CPU seconds at 1,000,000 spans, and growth from 250,000 (x4 is linear, x16 quadratic)", rows)
+
+    def scale(self) -> None:
+        self.expect_calls(LONG, LONG.spans)
+        small, large = measure(self.report("ops", SHORT), self.report("ops", LONG))
+        self.expect_calls(OVER_4_GB, 1, "-f", "args.last=1")
+        bulky = measure_once(self.report("ops", OVER_4_GB))
+        print_table("tracetop -r ops at scale", [
+            ["trace", "seconds", "MB / target", "time growth / target", "memory growth / target"],
+            [f"{SHORT.spans:,} spans", f"{small.seconds:.2f}", memory(small.peak_bytes, SHORT), "", ""],
+            [f"{LONG.spans:,} spans", f"{large.seconds:.2f}", memory(large.peak_bytes, LONG),
+             against(large.seconds / small.seconds, 12, 1), against(large.peak_bytes / small.peak_bytes, 12, 1)],
+            ["4.4 GB of text", f"{bulky.seconds:.2f}", memory(bulky.peak_bytes, OVER_4_GB), "", ""]])
+
+
+def main(arguments: List[str]) -> None:
+    parts: Dict[str, Callable[[Bench], None]] = {"main": Bench.main, "awkward": Bench.awkward, "scale": Bench.scale}
+    if not arguments or not set(arguments[1:]) <= set(parts):
+        sys.exit(__doc__)
+    bench = Bench(Path(arguments[0]).resolve())
+    print(subprocess.check_output([bench.tracetop, "-V"], text=True).strip(), f"on {os.cpu_count()} processors")
+    for name in arguments[1:] or parts:
+        parts[name](bench)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

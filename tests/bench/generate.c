@@ -1,0 +1,265 @@
+/* Writes a synthetic trace of a given shape and number of spans to standard output, the same on every run. */
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Nanoseconds, printed as microseconds. */
+#define US "%" PRIu64 ".%03" PRIu64
+#define AS_US(ns) (ns) / 1000, (ns) % 1000
+
+static uint64_t spans_left;
+
+static unsigned random_below(unsigned limit) {
+    static uint64_t state = 1;
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    return (unsigned)((state >> 32) * limit >> 32);
+}
+
+/* Small values are the common ones, as with the names in a real profile. */
+static unsigned skewed_below(unsigned limit) { return random_below(random_below(limit) + 1); }
+
+static bool take_spans(uint64_t count) {
+    if (spans_left < count) return false;
+    spans_left -= count;
+    return true;
+}
+
+static void open_events(void) { puts("{\"traceEvents\":["); }
+
+static void close_events(void) {
+    puts("{\"name\":\"process_name\",\"ph\":\"M\",\"pid\":1,\"args\":{\"name\":\"benchmark\"}}\n]}");
+}
+
+static void complete_event(unsigned name, unsigned thread, uint64_t start, uint64_t duration) {
+    printf("{\"name\":\"function_%u\",\"cat\":\"compute\",\"ph\":\"X\",\"ts\":" US ",\"dur\":" US
+           ",\"pid\":1,\"tid\":%u},\n",
+           name, AS_US(start), AS_US(duration), thread);
+}
+
+static void edge_event(char phase, unsigned name, unsigned thread, uint64_t time) {
+    printf("{\"name\":\"function_%u\",\"cat\":\"compute\",\"ph\":\"%c\",\"ts\":" US ",\"pid\":1,\"tid\":%u},\n", name,
+           phase, AS_US(time), thread);
+}
+
+/* A call and those below it. A complete event is written when it ends, as tracers do. */
+static void call(unsigned thread, uint64_t *now, unsigned depth, unsigned caller, bool as_pair) {
+    if (!take_spans(1)) return;
+    unsigned name = (caller * 7 + skewed_below(12) + 1) % 500;
+    uint64_t start = *now += 20 + random_below(500);
+    if (as_pair) edge_event('B', name, thread, start);
+    for (unsigned children = depth < 4 ? random_below(4) : 0; children--;) call(thread, now, depth + 1, name, as_pair);
+    *now += 100 + skewed_below(40000);
+    if (as_pair) edge_event('E', name, thread, *now);
+    else complete_event(name, thread, start, *now - start);
+}
+
+static void write_calls(unsigned threads, bool as_pairs) {
+    uint64_t *clocks = calloc(threads, sizeof *clocks);
+    if (!clocks) abort();
+    for (unsigned i = 0; i < threads; i++) clocks[i] = 100000000000;
+    open_events();
+    while (spans_left) {
+        unsigned thread = random_below(threads);
+        call(thread + 1, &clocks[thread], 0, 0, as_pairs);
+    }
+    close_events();
+    free(clocks);
+}
+
+static void write_short(void) { write_calls(8, false); }
+static void write_pairs(void) { write_calls(8, true); }
+static void write_tracks(void) { write_calls(10000, false); }
+
+static void write_names(void) {
+    open_events();
+    for (uint64_t i = 0; i < spans_left; i++) complete_event((unsigned)i, 1, i * 5000, 100 + random_below(4000));
+    close_events();
+}
+
+static void write_deep(void) {
+    enum { DEPTH = 10000, STEP = 1000 };
+    open_events();
+    for (uint64_t i = 0; i < spans_left; i++) {
+        uint64_t level = i % DEPTH;
+        complete_event((unsigned)(level % 500), 1, ((i - level) * 2 + level) * STEP, (DEPTH - level) * 2 * STEP - 500);
+    }
+    close_events();
+}
+
+static void write_overlapping(void) {
+    open_events();
+    for (uint64_t i = 0; i < spans_left; i++) complete_event(skewed_below(500), 1, i * 1000, spans_left * 1000);
+    close_events();
+}
+
+static void write_reversed(void) {
+    open_events();
+    for (uint64_t i = spans_left; i--;) complete_event(skewed_below(500), 1, i * 5000, 100 + random_below(4000));
+    close_events();
+}
+
+/* Over 4 KiB an event. Only the last one has the argument "last". */
+static void write_bulky(void) {
+    open_events();
+    for (uint64_t i = 0; i < spans_left; i++)
+        printf("{\"name\":\"function_%u\",\"ph\":\"X\",\"ts\":%" PRIu64
+               ",\"dur\":3,\"pid\":1,\"tid\":1,\"args\":{\"note\":\"%04300d\"%s}},\n",
+               skewed_below(500), i * 5, 0, i + 1 == spans_left ? ",\"last\":1" : "");
+    close_events();
+}
+
+enum { HOST_PID = 48211, STREAM = 7 };
+
+typedef struct {
+    uint64_t host, device; /* the time on each */
+    unsigned external_id, correlation;
+} Profiler;
+
+static void open_torch_event(const char *category, const char *name, bool on_device, uint64_t start, uint64_t end) {
+    printf("  {\n    \"ph\": \"X\", \"cat\": \"%s\", \"name\": \"%s\", \"pid\": %d, \"tid\": %d,\n    \"ts\": " US
+           ", \"dur\": " US ",\n    \"args\": {\n      ",
+           category, name, on_device ? 0 : HOST_PID, on_device ? STREAM : HOST_PID, AS_US(start), AS_US(end - start));
+}
+
+static void close_torch_event(void) { puts("\n    }\n  },"); }
+
+static void launch_kernel(Profiler *profiler, unsigned kind, unsigned external_id) {
+    if (!take_spans(2)) return;
+    unsigned correlation = ++profiler->correlation;
+    uint64_t start = profiler->host += 500;
+    open_torch_event("cuda_runtime", "cudaLaunchKernel", false, start, profiler->host += 3000 + skewed_below(6000));
+    printf("\"External id\": %u, \"cbid\": 211, \"correlation\": %u", external_id, correlation);
+    close_torch_event();
+
+    char name[160];
+    snprintf(name, sizeof name, "void at::native::elementwise_kernel<%u, at::native::Functor%u<float> >(int, float*)",
+             128U << kind % 3, kind);
+    start = 2000 + (profiler->device > profiler->host ? profiler->device : profiler->host);
+    open_torch_event("kernel", name, true, start, profiler->device = start + 1000 + skewed_below(60000));
+    printf("\"External id\": %u, \"device\": 0, \"stream\": %d, \"correlation\": %u, \"registers per thread\": %u, "
+           "\"grid\": [%u, 1, 1], \"block\": [128, 1, 1]",
+           external_id, STREAM, correlation, 16 + kind % 48, 32U << kind % 6);
+    close_torch_event();
+}
+
+static void run_operator(Profiler *profiler, unsigned depth, unsigned caller) {
+    static const char *const verbs[] = {"linear", "addmm", "matmul", "layer_norm", "softmax", "copy_", "mul", "view"};
+    if (!take_spans(1)) return;
+    unsigned kind = (caller * 5 + skewed_below(16)) % 120, id = ++profiler->external_id, width = 64U << skewed_below(6);
+    uint64_t start = profiler->host += 200 + random_below(3000);
+    unsigned children = depth < 3 ? random_below(3) : 0;
+    if (!children && random_below(2)) launch_kernel(profiler, kind, id);
+    while (children--) run_operator(profiler, depth + 1, kind);
+    char name[40];
+    snprintf(name, sizeof name, "aten::%s_%u", verbs[kind % COUNT_OF(verbs)], kind / 8);
+    open_torch_event("cpu_op", name, false, start, profiler->host += 500 + skewed_below(20000));
+    printf("\"External id\": %u,\"Record function id\": 0, \"Concrete Inputs\": [\"\", \"\"], \"Input type\": "
+           "[\"float\", \"float\"], \"Input Dims\": [[32, 128, %u], [%u, 768]], \"Fwd thread id\": 0, \"Ev Idx\": %u",
+           id, width, width, id - 1);
+    close_torch_event();
+}
+
+static void write_pytorch(void) {
+    Profiler profiler = {.host = 4458676522690655};
+    puts("{\n  \"schemaVersion\": 1,\n  \"deviceProperties\": [{\"id\": 0, \"name\": \"GPU\"}],\n  \"traceEvents\": [");
+    for (unsigned step = 0; take_spans(1); step++) {
+        uint64_t start = profiler.host += 1000;
+        for (int i = 0; i < 1000; i++) run_operator(&profiler, 0, 0);
+        char name[40];
+        snprintf(name, sizeof name, "ProfilerStep#%u", step);
+        open_torch_event("user_annotation", name, false, start, profiler.host += 1000);
+        printf("\"External id\": %u", ++profiler.external_id);
+        close_torch_event();
+    }
+    close_events();
+}
+
+/* Writes a phase that takes `inner` nanoseconds and a little more, and returns its time. */
+static uint64_t timing(const char *phase, uint64_t inner) {
+    uint64_t ns = inner + 100 + skewed_below(200000);
+    if (take_spans(1)) printf("TIMING:%s:%" PRIu64 ".%06" PRIu64 "\n", phase, ns / 1000000, ns % 1000000);
+    return ns;
+}
+
+static uint64_t timing_with_children(const char *phase, const char *const *children) {
+    uint64_t inner = 0;
+    while (*children) inner += timing(*children++, 0);
+    return timing(phase, inner);
+}
+
+static uint64_t time_solution(void) {
+    static const char *const plain[] = {"solution_selection", "pre_solution", "kernel_solving", "warmup_runs"};
+    static const char *const validation[] = {"validate_gpu_readback", "validate_element_comparison", NULL};
+    static const char *const runs[] = {"gpu_kernel_execution", "gpu_kernel_execution", NULL};
+    static const char *const after[] = {"post_solution_perf_calc", "post_solution_reporting", NULL};
+    uint64_t total = 0;
+    for (size_t i = 0; i < COUNT_OF(plain); i++) total += timing(plain[i], 0);
+    total += timing_with_children("validate_warmups", validation);
+    total += timing_with_children("benchmark_runs", runs);
+    return total + timing_with_children("post_solution", after);
+}
+
+static void write_tensile(void) {
+    static const char *const before[] = {"cpu_data_init", "cpu_reference_gemm", NULL};
+    enum { PROBLEMS = 50, SOLUTIONS = 20 };
+    while (take_spans(2)) { /* set aside for the phases that close the run */
+        uint64_t client = timing("hip_initialization", 0);
+        for (int problem = 0; problem < PROBLEMS && spans_left; problem++) {
+            unsigned m = 64U << random_below(6), n = 64U << random_below(6), k = 64U << random_below(6);
+            printf("TIMING_CONTEXT:M=%u,N=%u,K=%u,batch=1,typeA=Float,typeD=Float\n", m, n, k);
+            client += timing_with_children("pre_problem", before);
+            for (int i = 0; i < SOLUTIONS; i++) client += time_solution();
+        }
+        spans_left += 2;
+        timing("python_benchmark_problems", timing("python_client_execution", client));
+    }
+}
+
+static void zone_row(unsigned core, const char *risc, bool is_kernel, bool is_end, uint64_t cycle, unsigned launch) {
+    printf("0,%u,%u,%s,%d,%" PRIu64 ",0,%u,,,%.*s-%s,ZONE_%s,%d,/opt/tt-metal/tt_metal/hw/firmware/src/%s.cc,\n",
+           1 + core % 8, 1 + core / 8, risc, is_kernel ? 27508 : 55711, cycle, launch, (int)strcspn(risc, "_"), risc,
+           is_kernel ? "KERNEL" : "FW", is_end ? "END" : "START", is_kernel ? 77 : 433, is_kernel ? "kernel" : "main");
+}
+
+static void write_device(void) {
+    static const char *const riscs[] = {"BRISC", "NCRISC", "TRISC_0", "TRISC_1", "TRISC_2"};
+    enum { CORES = 64, LAUNCH_CYCLES = 100000 };
+    puts("ARCH: wormhole_b0, CHIP_FREQ[MHz]: 1000, Max Compute Cores: 64\n"
+         "PCIe slot, core_x, core_y, RISC processor type, timer_id, time[cycles since reset], data, run host ID, "
+         "trace id, trace id counter, zone name, type, source line, source file, meta data");
+    uint64_t launches = spans_left / (CORES * COUNT_OF(riscs) * 2) + 1;
+    for (unsigned core = 0; core < CORES; core++) {
+        for (size_t risc = 0; risc < COUNT_OF(riscs); risc++) {
+            for (unsigned launch = 1; launch <= launches && take_spans(2); launch++) {
+                uint64_t cycle = 6185997000000 + (uint64_t)launch * LAUNCH_CYCLES;
+                for (int row = 0; row < 4; row++)
+                    zone_row(core, riscs[risc], row == 1 || row == 2, row >= 2,
+                             cycle += 100 + random_below(row == 2 ? 60000 : 2000), launch);
+            }
+        }
+    }
+}
+
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        void (*write)(void);
+    } shapes[] = {{"short", write_short},       {"pytorch", write_pytorch}, {"tensile", write_tensile},
+                  {"device", write_device},     {"pairs", write_pairs},     {"names", write_names},
+                  {"tracks", write_tracks},     {"deep", write_deep},       {"overlapping", write_overlapping},
+                  {"reversed", write_reversed}, {"bulky", write_bulky}};
+    for (size_t i = 0; argc == 3 && i < COUNT_OF(shapes); i++) {
+        if (strcmp(argv[1], shapes[i].name) != 0) continue;
+        spans_left = strtoull(argv[2], NULL, 10);
+        shapes[i].write();
+        return fflush(stdout) != 0 || ferror(stdout);
+    }
+    fputs("Usage: generate SHAPE SPANS\nShapes:", stderr);
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) fprintf(stderr, " %s", shapes[i].name);
+    fputc('\n', stderr);
+    return 2;
+}
