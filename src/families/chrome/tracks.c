@@ -71,8 +71,10 @@ void reader_add_sample(ChromeReader *reader, const Event *event, StrId series, d
     uint32_t thread = reader_thread(reader, event);
     uint32_t track = map_get_or_put(&reader->series_index, pair_key(reader->threads.at[thread].process, series),
                                     (uint32_t)run->tracks.count);
-    if (track == run->tracks.count)
-        run->tracks.at[reader_new_track(reader, thread, TRACK_COUNTER)].slot[TRACK_LABEL] = series;
+    if (track == run->tracks.count) {
+        reader_new_track(reader, thread, TRACK_COUNTER);
+        run->tracks.at[track].slot[TRACK_LABEL] = series;
+    }
     vec_push(&run->marks, (Mark){time, event->offset, value, track, series});
 }
 
