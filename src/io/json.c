@@ -57,7 +57,23 @@ static bool next_item(Json *json, char opener, char closer) {
     return *at != closer;
 }
 
-bool json_element(Json *json) { return next_item(json, '[', ']'); }
+/* Most elements follow the bracket directly, or a comma and at most one space. */
+static inline bool next_element(Json *json) {
+    const char *at = json->at;
+    if (*at == ']') {
+        json->at++;
+        return false;
+    }
+    if (at[-1] != '[') {
+        if (*at != ',') return next_item(json, '[', ']');
+        if (*++at == ' ') at++;
+    }
+    if (*at <= ' ' || *at == ',' || *at == ']') return next_item(json, '[', ']');
+    json->at = at;
+    return true;
+}
+
+bool json_element(Json *json) { return next_element(json); }
 
 bool json_odd_key(Json *json, Slice *key) {
     JsonValue name;
@@ -83,7 +99,7 @@ static bool read_container(Json *json, JsonValue *value) {
     if (*start == '{') {
         while (json_member(json, &item)) {}
     } else {
-        while (json_element(json) && json_value(json, &item.value)) {}
+        while (next_element(json) && json_value(json, &item.value)) {}
     }
     json->depth--;
     *value = (JsonValue){slice_between(start, json->at), *start == '{' ? JSON_OBJECT : JSON_ARRAY, json->lenient};

@@ -39,8 +39,6 @@ __attribute__((target("avx2,popcnt"))) static uint64_t count_avx2(Slice *bytes, 
 }
 #endif
 
-#define EACH_BYTE(value) (0x0101010101010101U * (value))
-
 /* Not zero when some byte of `word` is below `limit`. */
 static inline uint64_t has_byte_below(uint64_t word, uint64_t limit) {
     return (word - EACH_BYTE(limit)) & ~word & EACH_BYTE(0x80);

@@ -6,6 +6,8 @@
 
 typedef VEC(JsonMember) JsonMembers;
 
+typedef struct Layouts Layouts;
+
 /* Start from a zeroed Event and reuse it. */
 typedef struct {
     JsonValue ph, name, cat, pid, tid, ts, dur, args;
@@ -13,6 +15,7 @@ typedef struct {
     JsonMembers others;    /* every member not named above */
     JsonValue whole;
     uint64_t offset;
+    Layouts *layouts; /* of the events read so far, which speeds up the next */
 } Event;
 
 /* Reads the object at json->at. After a failure the fields before the fault are still set. */

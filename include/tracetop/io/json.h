@@ -67,7 +67,7 @@ static inline __attribute__((always_inline)) bool json_value(Json *json, JsonVal
         return true;
     }
     if (!is_digit(*start)) return json_other_value(json, value);
-    while (JSON_WORD_BYTES[(unsigned char)*stop]) stop++;
+    for (stop = scan_some_numerals(start); JSON_WORD_BYTES[(unsigned char)*stop];) stop++;
     *value = (JsonValue){slice_between(start, stop), JSON_WORD, false};
     json->at = stop;
     return true;

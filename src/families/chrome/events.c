@@ -40,6 +40,11 @@ bool reader_time(const ChromeReader *reader, JsonValue value, Ticks *time) {
            *time >= -TICK_LIMIT && *time <= TICK_LIMIT;
 }
 
+static inline bool event_time(const ChromeReader *reader, const JsonValue *value, Ticks *time) {
+    return !reader->finer_than_ns && scan_thousandths(value->text, time) ? *time <= TICK_LIMIT
+                                                                         : reader_time(reader, *value, time);
+}
+
 static inline StrId intern_cat(ChromeReader *reader, JsonValue cat) {
     const Strings *strings = &reader->run->strings;
     if (!cat.type) return NO_STR;
@@ -128,11 +133,14 @@ static void set_operation(ChromeReader *reader, uint32_t span, uint32_t operatio
 
 static inline void add_complete(ChromeReader *reader, const Event *event, Ticks start) {
     Ticks duration = -1;
-    JsonValue given = event->dur.type == JSON_WORD && is_digit(*event->dur.text.at) ? event->dur
-                      : json_is_null(event->dur)                                    ? event_other(event, "tdur")
-                                                                                    : event->dur;
-    bool usable = reader_time(reader, given, &duration) && start + duration <= TICK_LIMIT;
-    if (!usable && !json_is_null(given)) {
+    bool usable = event_time(reader, &event->dur, &duration), given = usable || !json_is_null(event->dur);
+    if (!given) {
+        JsonValue thread_duration = event_other(event, "tdur");
+        usable = reader_time(reader, thread_duration, &duration);
+        given = !json_is_null(thread_duration);
+    }
+    usable = usable && start + duration <= TICK_LIMIT;
+    if (given && !usable) {
         reader_warn(reader, event, WARN_BAD_TIME,
                     "an event's dur is no number or is out of range; the event was skipped");
         return;
@@ -252,7 +260,7 @@ static bool on_event(void *context, const Event *event) {
     if (route == EVENT_HANDLED) {
     } else if (phase != 'X' && !(phase && strchr("BEbeSFstfCiIRnTp", phase))) {
         add_other(reader, event, phase);
-    } else if (!reader_time(reader, event->ts, &time)) {
+    } else if (!event_time(reader, &event->ts, &time)) {
         reader_warn(reader, event, WARN_BAD_TIME,
                     "an event's ts is missing, no number or out of range; the event was skipped");
     } else if (phase == 'X') {
