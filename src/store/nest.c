@@ -27,6 +27,7 @@ static void nest_track(void *context, size_t index) {
     const Track *track = &run->tracks.at[run->span_tracks.at[index]];
     uint64_t overlaps = 0;
     Map last_of_operation = {0};
+    Ticks previous_end = INT64_MIN; /* on a stream, of the last span that takes time */
     for (uint32_t span = track->first; span < track->end; span++) {
         uint32_t previous = span > track->first ? span - 1 : NONE;
         if (track->kind == TRACK_ASYNC) {
@@ -35,7 +36,9 @@ static void nest_track(void *context, size_t index) {
         }
         bool flat = track->kind == TRACK_STREAM || track->kind == TRACK_TOTALS;
         run->parent[span] = flat ? NONE : container_of(run, span, previous, &overlaps);
-        if (track->kind == TRACK_STREAM && previous != NONE) overlaps += run->start[span] < span_end(run, previous);
+        if (track->kind != TRACK_STREAM || !run->duration[span]) continue;
+        overlaps += run->start[span] < previous_end;
+        previous_end = span_end(run, span);
     }
     map_free(&last_of_operation);
     if (track->kind != TRACK_SUMMARY) nesting->overlaps += overlaps;
