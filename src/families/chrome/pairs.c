@@ -8,41 +8,85 @@
 typedef struct {
     Run *run;
     const Pairs *pairs;
-    Map top_of_stack; /* to a begin */
-    Map top_of_name;
+    uint32_t *top_of_stack; /* a begin, or NONE */
+    Map name_stacks;        /* from a stack and a name to an index in top_of_name */
+    IndexList top_of_name;
     uint32_t *below, *below_of_name; /* by begin */
 } Matcher;
 
-static int by_position(const void *context, uint32_t a, uint32_t b) {
-    const Matcher *matcher = context;
-    uint64_t offsets[2];
-    for (int i = 0; i < 2; i++) {
-        uint32_t edge = i ? b : a;
-        offsets[i] = edge & IS_ENDING ? (uint64_t)matcher->pairs->endings.at[edge & ~IS_ENDING].offset
-                                      : matcher->run->offset[matcher->pairs->begins.at[edge]];
-    }
-    return COMPARE(offsets[0], offsets[1]);
+static uint64_t edge_offset(const Matcher *matcher, uint32_t edge) {
+    return edge & IS_ENDING ? (uint64_t)matcher->pairs->endings.at[edge & ~IS_ENDING].offset
+                            : matcher->run->offset[matcher->pairs->begins.at[edge]];
 }
 
-/* Stacks are linked lists that end in IS_ENDING, since a Map cannot hold NONE. */
-static void push(Map *tops, uint32_t *below, uint64_t key, uint32_t begin) {
-    below[begin] = map_get_or_put(tops, key, IS_ENDING);
-    map_put(tops, key, begin);
+static Ticks edge_time(const Matcher *matcher, uint32_t edge) {
+    return edge & IS_ENDING ? matcher->pairs->endings.at[edge & ~IS_ENDING].time
+                            : matcher->run->start[matcher->pairs->begins.at[edge]];
+}
+
+static uint32_t edge_stack(const Pairs *pairs, uint32_t edge) {
+    return edge & IS_ENDING ? pairs->endings.at[edge & ~IS_ENDING].stack : pairs->stacks.at[edge];
+}
+
+/* Every begin and ending, those of one stack by time and then by position. Most files have them so already. */
+static uint32_t *ordered_edges(const Matcher *matcher, size_t count, size_t stacks) {
+    const Pairs *pairs = matcher->pairs;
+    uint32_t *edges = xmalloc(count, sizeof *edges), begin = 0, ending = IS_ENDING;
+    Ticks *latest = xmalloc(stacks, sizeof *latest);
+    for (size_t i = 0; i < stacks; i++) latest[i] = INT64_MIN;
+    bool in_order = true;
+    for (size_t i = 0; i < count; i++) {
+        bool begins = begin < pairs->begins.count && ((ending & ~IS_ENDING) == pairs->endings.count ||
+                                                      edge_offset(matcher, begin) < edge_offset(matcher, ending));
+        uint32_t edge = edges[i] = begins ? begin++ : ending++, stack = edge_stack(pairs, edge);
+        in_order &= latest[stack] <= edge_time(matcher, edge);
+        latest[stack] = edge_time(matcher, edge);
+    }
+    free(latest);
+    if (in_order) return edges;
+    int64_t *times = xmalloc(count, sizeof *times);
+    for (size_t i = 0; i < count; i++) times[i] = edge_time(matcher, edges[i]);
+    sort_by_key(times, edges, count, NULL, NULL);
+    free(times);
+    return edges;
+}
+
+static uint32_t *top_of_name(Matcher *matcher, uint32_t stack, StrId name) {
+    uint32_t index = map_number(&matcher->name_stacks, pair_key(stack, name));
+    if (index == matcher->top_of_name.count) vec_push(&matcher->top_of_name, NONE);
+    return &matcher->top_of_name.at[index];
+}
+
+/* Stacks are linked lists. */
+static void push(uint32_t *top, uint32_t *below, uint32_t begin) {
+    below[begin] = *top;
+    *top = begin;
 }
 
 /* Each begin is on two stacks, so one may still hold begins that the other has closed. */
-static uint32_t pop_open(const Matcher *matcher, Map *tops, const uint32_t *below, uint64_t key) {
-    uint32_t begin = map_get(tops, key);
-    while (!(begin & IS_ENDING) && matcher->run->duration[matcher->pairs->begins.at[begin]] >= 0) begin = below[begin];
-    if (begin != NONE) map_put(tops, key, begin & IS_ENDING ? begin : below[begin]);
-    return begin & IS_ENDING ? NONE : matcher->pairs->begins.at[begin];
+static uint32_t pop_open(const Matcher *matcher, uint32_t *top, const uint32_t *below) {
+    while (*top != NONE) {
+        uint32_t span = matcher->pairs->begins.at[*top];
+        *top = below[*top];
+        if (matcher->run->duration[span] < 0) return span;
+    }
+    return NONE;
+}
+
+static void open_with(Matcher *matcher, uint32_t begin) {
+    const Run *run = matcher->run;
+    uint32_t span = matcher->pairs->begins.at[begin], stack = matcher->pairs->stacks.at[begin];
+    StrId recorded = span_slot(run, span, SITE_RECORDED_NAME);
+    push(&matcher->top_of_stack[stack], matcher->below, begin);
+    push(top_of_name(matcher, stack, recorded ? recorded : span_slot(run, span, SITE_NAME)), matcher->below_of_name,
+         begin);
 }
 
 static void close_with(Matcher *matcher, const Ending *ending) {
     Run *run = matcher->run;
-    uint32_t span = ending->name ? pop_open(matcher, &matcher->top_of_name, matcher->below_of_name,
-                                            pair_key(ending->stack, ending->name))
-                                 : pop_open(matcher, &matcher->top_of_stack, matcher->below, ending->stack);
+    uint32_t span = ending->name
+                        ? pop_open(matcher, top_of_name(matcher, ending->stack, ending->name), matcher->below_of_name)
+                        : pop_open(matcher, &matcher->top_of_stack[ending->stack], matcher->below);
     if (span == NONE) {
         warn(&run->warnings, WARN_UNMATCHED_END, run_location(run, ending->offset),
              "an end event has no open begin and was ignored");
@@ -54,37 +98,26 @@ static void close_with(Matcher *matcher, const Ending *ending) {
             ending->offset;
 }
 
-static void match_pairs(Run *run, const Pairs *pairs) {
+/* Every stack's number is below `stacks`. */
+static void match_pairs(Run *run, const Pairs *pairs, size_t stacks) {
     size_t begins = pairs->begins.count, count = begins + pairs->endings.count;
+    if (!count) return;
     Matcher matcher = {.run = run,
                        .pairs = pairs,
+                       .top_of_stack = memset(xmalloc(stacks, sizeof(uint32_t)), 0xFF, stacks * sizeof(uint32_t)),
                        .below = xmalloc(begins, sizeof(uint32_t)),
                        .below_of_name = xmalloc(begins, sizeof(uint32_t))};
-    uint32_t *edges = xmalloc(count, sizeof *edges);
-    int64_t *times = xmalloc(count, sizeof *times);
-    for (uint32_t i = 0; i < count; i++) {
-        edges[i] = i < begins ? i : (uint32_t)(i - begins) | IS_ENDING;
-        times[i] = i < begins ? run->start[pairs->begins.at[i]] : pairs->endings.at[i - begins].time;
-    }
-    sort_by_key(times, edges, count, by_position, &matcher);
-    free(times);
+    uint32_t *edges = ordered_edges(&matcher, count, stacks);
     for (size_t i = 0; i < count; i++) {
-        uint32_t edge = edges[i];
-        if (edge & IS_ENDING) {
-            close_with(&matcher, &pairs->endings.at[edge & ~IS_ENDING]);
-            continue;
-        }
-        uint32_t span = pairs->begins.at[edge], stack = pairs->stacks.at[edge];
-        StrId recorded = span_slot(run, span, SITE_RECORDED_NAME);
-        push(&matcher.top_of_stack, matcher.below, stack, edge);
-        push(&matcher.top_of_name, matcher.below_of_name,
-             pair_key(stack, recorded ? recorded : span_slot(run, span, SITE_NAME)), edge);
+        if (edges[i] & IS_ENDING) close_with(&matcher, &pairs->endings.at[edges[i] & ~IS_ENDING]);
+        else open_with(&matcher, edges[i]);
     }
     free(edges);
+    free(matcher.top_of_stack);
     free(matcher.below);
     free(matcher.below_of_name);
-    map_free(&matcher.top_of_stack);
-    map_free(&matcher.top_of_name);
+    map_free(&matcher.name_stacks);
+    vec_free(&matcher.top_of_name);
 }
 
 /* By thread, so that an async span is closed at the last time of the thread that began it. */
@@ -107,8 +140,8 @@ static Ticks *last_times(const ChromeReader *reader) {
 
 void reader_close_spans(ChromeReader *reader) {
     Run *run = reader->run;
-    match_pairs(run, &reader->sync);
-    match_pairs(run, &reader->async);
+    match_pairs(run, &reader->sync, reader->threads.count);
+    match_pairs(run, &reader->async, strings_limit(&reader->identities));
     Ticks *last = NULL;
     for (uint32_t span = 0; span < run->span_count; span++) {
         if (run->duration[span] >= 0) continue;
