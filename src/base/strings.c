@@ -28,11 +28,18 @@ uint32_t hash_bytes(Slice bytes) {
     return (uint32_t)mix(hash + other, load64(bytes.at + bytes.length - 8));
 }
 
-static StringSlot *find_slot(const Strings *strings, Slice text, uint32_t hash) {
+/* Most names are a few words long, and comparing those here is quicker than a call to memcmp. */
+static inline bool same_bytes(Slice a, Slice b) {
+    if (a.length != b.length || a.length < 8 || a.length > 16) return slice_equal(a, b);
+    size_t tail = a.length - 8;
+    return load64(a.at) == load64(b.at) && load64(a.at + tail) == load64(b.at + tail);
+}
+
+static inline StringSlot *find_slot(const Strings *strings, Slice text, uint32_t hash) {
     size_t mask = strings->slot_count - 1;
     for (size_t i = hash & mask;; i = (i + 1) & mask) {
         StringSlot *slot = &strings->slots[i];
-        if (!slot->id || (slot->hash == hash && slice_equal(strings->texts.at[slot->id - 1], text))) return slot;
+        if (!slot->id || (slot->hash == hash && same_bytes(strings->texts.at[slot->id - 1], text))) return slot;
     }
 }
 

@@ -32,15 +32,19 @@ void run_free(Run *run) {
         run->launches.link,  run->launches.owner, run->launches.device, run->ledger_walls.at, run->ledgers.at};
     for (size_t i = 0; i < COUNT_OF(arrays); i++) free(arrays[i]);
     strings_free(&run->strings);
-    strings_free(&run->site_index);
+    map_free(&run->site_index);
     warnings_free(&run->warnings);
     free(run);
 }
 
 uint32_t run_site(Run *run, const Site *site) {
-    uint32_t index = intern(&run->site_index, (Slice){(const char *)site, sizeof *site}) - 1;
-    if (index == run->sites.count) vec_push(&run->sites, *site);
-    return index;
+    uint64_t hash = 0;
+    for (int slot = 0; slot < SITE_SLOTS; slot++) hash = hash * 0x9E3779B97F4A7C15U + site->slot[slot];
+    for (;; hash++) { /* sites that collide take the next free hash */
+        uint32_t index = map_get_or_put(&run->site_index, hash, (uint32_t)run->sites.count);
+        if (index == run->sites.count) vec_push(&run->sites, *site);
+        if (site_equal(&run->sites.at[index], site)) return index;
+    }
 }
 
 uint32_t run_add_track(Run *run, const Track *track) {

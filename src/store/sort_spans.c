@@ -2,7 +2,7 @@
 #include "tracetop/base/sort.h"
 #include "tracetop/store/index.h"
 
-enum { GATHER_BLOCK = 1 << 16 };
+enum { GATHER_BLOCK = 1 << 12 };
 
 static const char *track_text(const Run *run, const Track *track, int slot) {
     return track->slot[slot] ? run_text(run, track->slot[slot]) : "";
@@ -88,7 +88,9 @@ static void allot_ranges(Run *run) {
 
 typedef struct {
     Run *run;
-    uint32_t *order; /* the old index of each new one */
+    uint32_t *order;  /* the old index of each new one */
+    uint32_t *blocks; /* of the new order, by where they start in the old */
+    size_t block_count;
     const void *from;
     void *to;
     size_t width;
@@ -107,27 +109,38 @@ static void sort_track(void *context, size_t index) {
                 run->duration);
 }
 
-static void gather_block(void *context, size_t block) {
+/* Tracks are interleaved in the file. Taking their blocks in turn reads each old cache line from memory only once. */
+static void order_blocks(Shuffle *shuffle) {
+    size_t count = shuffle->block_count = ((size_t)shuffle->run->drawn_count + GATHER_BLOCK - 1) / GATHER_BLOCK;
+    int64_t *sources = xmalloc(count, sizeof *sources);
+    for (size_t block = 0; block < count; block++) sources[block] = shuffle->order[block * GATHER_BLOCK];
+    shuffle->blocks = identity_order(count);
+    sort_by_key(sources, shuffle->blocks, count, NULL, NULL);
+    free(sources);
+}
+
+static void gather_block(void *context, size_t turn) {
     const Shuffle *shuffle = context;
     const uint32_t *order = shuffle->order;
-    size_t i = block * GATHER_BLOCK, end = MIN(i + GATHER_BLOCK, shuffle->run->drawn_count);
+    const void *from = shuffle->from;
+    void *to = shuffle->to;
+    size_t i = (size_t)shuffle->blocks[turn] * GATHER_BLOCK, end = MIN(i + GATHER_BLOCK, shuffle->run->drawn_count);
     if (shuffle->width == 8) {
-        for (; i < end; i++) memcpy((char *)shuffle->to + i * 8, (const char *)shuffle->from + (size_t)order[i] * 8, 8);
+        for (; i < end; i++) memcpy((char *)to + i * 8, (const char *)from + (size_t)order[i] * 8, 8);
     } else if (shuffle->width == 4) {
-        for (; i < end; i++) ((uint32_t *)shuffle->to)[i] = ((const uint32_t *)shuffle->from)[order[i]];
+        for (; i < end; i++) ((uint32_t *)to)[i] = ((const uint32_t *)from)[order[i]];
     } else {
-        for (; i < end; i++) ((uint8_t *)shuffle->to)[i] = ((const uint8_t *)shuffle->from)[order[i]];
+        for (; i < end; i++) ((uint8_t *)to)[i] = ((const uint8_t *)from)[order[i]];
     }
 }
 
 /* Returns `values` in the new order, written into *spare, which becomes the old array. Reusing arrays saves both
  * memory and page faults. */
 static void *gathered(Shuffle *shuffle, void *values, size_t width, void **spare) {
-    size_t count = shuffle->run->drawn_count;
     shuffle->from = values;
     shuffle->to = *spare;
     shuffle->width = width;
-    parallel_for_items(count, (count + GATHER_BLOCK - 1) / GATHER_BLOCK, gather_block, shuffle);
+    parallel_for_items(shuffle->run->drawn_count, shuffle->block_count, gather_block, shuffle);
     *spare = values;
     return shuffle->to;
 }
@@ -138,6 +151,7 @@ static void sort_spans(Run *run, const uint32_t *new_track) {
     for (size_t i = 0; i < run->tracks.count; i++) next[i] = run->tracks.at[new_track[i]].first;
     for (uint32_t span = 0; span < count; span++) shuffle.order[next[run->track[span]]++] = span;
     free(next);
+    order_blocks(&shuffle);
 
     void *wide = xmalloc(count, 8), *narrow = run->track;
     run->track = NULL;
@@ -156,6 +170,7 @@ static void sort_spans(Run *run, const uint32_t *new_track) {
     run->flags = gathered(&shuffle, run->flags, 1, &bytes);
     free(bytes);
     free(shuffle.order);
+    free(shuffle.blocks);
     run->self = wide;
     run->parent = narrow;
 }
@@ -210,5 +225,5 @@ void run_sort(Run *run) {
     sort_marks(run, new_track);
     free(new_track);
     move_origin(run);
-    strings_free(&run->site_index);
+    map_free(&run->site_index);
 }

@@ -33,6 +33,14 @@ typedef struct {
     StrId slot[SITE_SLOTS];
 } Site;
 
+/* Slot by slot: wider loads would stall on a site whose slots were just written. */
+static inline bool site_equal(const Site *a, const Site *b) {
+#pragma GCC unroll 16
+    for (int slot = 0; slot < SITE_SLOTS; slot++)
+        if (a->slot[slot] != b->slot[slot]) return false;
+    return true;
+}
+
 typedef enum {
     TRACK_THREAD,  /* spans nest */
     TRACK_ASYNC,   /* spans nest only within one operation */
@@ -149,7 +157,7 @@ typedef struct {
     VEC(Column *) columns;
 
     VEC(Site) sites;
-    Strings site_index;
+    Map site_index;        /* by hash, until sorted */
     VEC(Track) tracks;     /* in display order, once sorted */
     IndexList span_tracks; /* the tracks that have spans or summaries, in the order of those */
     VEC(Mark) marks;

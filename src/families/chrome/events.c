@@ -58,7 +58,7 @@ static inline uint32_t site_for(ChromeReader *reader, const Event *event, const 
     Run *run = reader->run;
     vec_extend(&reader->site_of_name, (size_t)site->slot[SITE_NAME] + 1, 0xFF);
     uint32_t *index = &reader->site_of_name.at[site->slot[SITE_NAME]];
-    if (*index == NONE || memcmp(&run->sites.at[*index], site, sizeof *site) != 0) *index = run_site(run, site);
+    if (*index == NONE || !site_equal(&run->sites.at[*index], site)) *index = run_site(run, site);
     if (*index == reader->site_is_garbled.count)
         vec_push(&reader->site_is_garbled, !utf8_valid(run_text(run, site->slot[SITE_NAME])));
     if (reader->site_is_garbled.at[*index])
