@@ -84,10 +84,27 @@ Table *averages_table(const Query *query, Error *error) {
     return table;
 }
 
-/* A compute-bound op adds both of its compute parts; any other only the part that bounds it. */
-static Estimate *sum_bounds(const Selection *selection) {
+typedef struct {
+    double seconds, parts[PARTS], transfers;
+    bool approximate;
+} Breakdown;
+
+static bool is_transfer(const Run *run, uint32_t span) {
+    StrId recorded = span_slot(run, span, SITE_RECORDED_NAME);
+    return recorded && starts_with(run_text(run, recorded), "pp_comm_");
+}
+
+static double unbounded_seconds(const Breakdown *sum) {
+    double rest = sum->seconds;
+    for (int part = 0; part < PARTS; part++) rest -= sum->parts[part];
+    return fmax(rest, 0);
+}
+
+/* A compute-bound op adds both of its compute parts; any other only the part that bounds it. A transfer between
+ * pipeline stages is counted apart, as it is upstream. */
+static Breakdown *sum_bounds(const Selection *selection) {
     const Run *run = selection->run;
-    Estimate *sums = xcalloc(run->ledgers.count, sizeof *sums);
+    Breakdown *sums = xcalloc(run->ledgers.count, sizeof *sums);
     const double *seconds = run_column_values(run, SECONDS_COLUMN), *parts[PARTS];
     StrId names[PARTS];
     for (int part = 0; part < PARTS; part++) {
@@ -95,12 +112,16 @@ static Estimate *sum_bounds(const Selection *selection) {
         names[part] = strings_find(&run->strings, slice_of(BOUND_NAMES[part]));
     }
     FOR_BITS (span, &selection->spans) {
-        Estimate *sum = &sums[span_ledger(run, span)];
+        Breakdown *sum = &sums[span_ledger(run, span)];
         StrId bound = span_slot(run, span, SLOT_BOUND);
         double share =
             run->duration[span] ? (double)selected_duration(selection, span) / (double)run->duration[span] : 1;
         sum->seconds += seconds[span] * share;
         sum->approximate |= run->flags[span] & SPAN_APPROXIMATE;
+        if (is_transfer(run, span)) {
+            sum->transfers += seconds[span] * share;
+            continue;
+        }
         for (int part = 0; part < PARTS; part++)
             if (bound == names[part] || (part >= PART_MMA && bound == names[PART_MMA + PART_GP - part]))
                 sum->parts[part] += parts[part][span] * share;
@@ -118,24 +139,22 @@ Table *bounds_table(const Query *query, Error *error) {
         {.id = "gp_ns", .title = "GP", .type = TYPE_TIME},
         {.id = "other_ns", .title = "Other", .type = TYPE_TIME},
         {.id = "total_ns", .title = "All ops", .type = TYPE_TIME, .prominence = SHOW_IF_ROOM},
+        {.id = "transfer_ns", .title = "Transfers", .type = TYPE_TIME, .prominence = SHOW_IF_WIDE},
     };
     (void)error;
     const Run *run = query->run;
     Table *table = sheet_new(query, columns, COUNT_OF(columns));
-    Estimate *sums = sum_bounds(query->selection);
+    Breakdown *sums = sum_bounds(query->selection);
     for (uint32_t model = 0; model < run->ledgers.count; model++) {
-        const Estimate *sum = &sums[model];
+        const Breakdown *sum = &sums[model];
         if (sum->seconds == 0 && selection_uses(query->selection, "model")) continue;
         Cell cells[COUNT_OF(columns)] = {text_cell(run_text(run, run->ledgers.at[model])),
                                          ticks_cell(run, (long double)ledger_wall(query->selection, model))};
-        double other = sum->seconds;
         cells[1].approximate = sum->approximate;
-        for (int part = 0; part < PARTS; part++) {
-            cells[2 + part] = seconds_cell(sum->parts[part], false);
-            other -= sum->parts[part];
-        }
-        cells[2 + PARTS] = seconds_cell(fmax(other, 0), sum->approximate);
+        for (int part = 0; part < PARTS; part++) cells[2 + part] = seconds_cell(sum->parts[part], false);
+        cells[2 + PARTS] = seconds_cell(unbounded_seconds(sum), sum->approximate);
         cells[3 + PARTS] = seconds_cell(sum->seconds, sum->approximate);
+        cells[4 + PARTS] = seconds_cell(sum->transfers, false);
         Text filter = {0};
         filter_write_term(&filter, "model", cells[0].text);
         sheet_add_row(table, cells,
@@ -147,33 +166,37 @@ Table *bounds_table(const Query *query, Error *error) {
     }
     free(sums);
     for (size_t i = 0; i <= PARTS; i++) table->stack[i] = table->breakdown[i] = columns[2 + i].id;
-    table_note(table, "Other is the rest of the ops' time: launch costs and measured times.");
+    table_note(table, "Other is the rest of the ops' time: launch costs, measured times and stage transfers.");
     return table;
 }
 
 static void say_dominant_bound(const Query *query, Findings *findings) {
     static const char *const words[PARTS] = {"memory", "communication", "matrix compute (mma)", "general compute (gp)"};
     const Run *run = query->run;
-    Estimate *sums = sum_bounds(query->selection);
+    Breakdown *sums = sum_bounds(query->selection);
     for (uint32_t model = 0; model < run->ledgers.count; model++) {
-        const Estimate *sum = &sums[model];
+        const Breakdown *sum = &sums[model];
         int chief = 0;
         for (int part = 1; part < PARTS; part++)
             if (sum->parts[part] > sum->parts[chief]) chief = part;
         const char *name = findings_name(findings, run_text(run, run->ledgers.at[model]));
         Label wall = query_label(query, (long double)run->ledger_walls.at[model]);
-        if (sum->parts[chief] > 0)
-            findings_say(findings, LINE_FINDING,
-                         (Link){.pane = PANE_OPS,
-                                .view = "By shapes",
-                                .filter = label_format("bound=%s", BOUND_NAMES[chief]).text,
-                                .span = NONE},
-                         "%s: %s%s, dominated by %s, which bounds %.0f%% of the ops' time.", name,
-                         sum->approximate ? "about " : "", wall.text, words[chief],
-                         percent_of(sum->parts[chief], sum->seconds));
+        Label filter = label_format("bound=%s", BOUND_NAMES[chief]);
+        Link link = {.pane = PANE_OPS, .view = "By shapes", .filter = filter.text, .span = NONE};
+        const char *about = sum->approximate ? "about " : "";
+        double share = percent_of(sum->parts[chief], sum->seconds);
+        if (!(sum->parts[chief] > 0))
+            findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, NULL), "%s: %s%s, with no bound recorded.", name,
+                         about, wall.text);
+        else if (sum->parts[chief] >= unbounded_seconds(sum))
+            findings_say(findings, LINE_FINDING, link,
+                         "%s: %s%s, dominated by %s, which bounds %.0f%% of the ops' time.", name, about, wall.text,
+                         words[chief], share);
         else
-            findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, NULL), "%s: %s, with no bound recorded.", name,
-                         wall.text);
+            findings_say(
+                findings, LINE_FINDING, link_to(PANE_DEVICE, NULL),
+                "%s: %s%s; %.0f%% has no bound (launch costs, measured times), and %s leads the rest with %.0f%%.",
+                name, about, wall.text, percent_of(unbounded_seconds(sum), sum->seconds), words[chief], share);
     }
     free(sums);
 }
