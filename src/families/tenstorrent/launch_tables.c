@@ -199,8 +199,10 @@ static void add_label(Table *table, const Bits *selected, StrId label) {
         FOR_BITS (i, selected) {
             const Launch *launch = &log->launches.at[i];
             if (launch->label != label) continue;
-            if (with_first || (before && before->key.chip == launch->key.chip))
-                least = MIN(least, (lengths[warm++] = launch_length(launch), launch_length(launch)));
+            if (with_first || (before && before->key.chip == launch->key.chip)) {
+                lengths[warm++] = launch_length(launch);
+                least = MIN(least, launch_length(launch));
+            }
             before = launch;
             count++;
         }
