@@ -143,7 +143,6 @@ static bool read_option(Options *options, int code, const char *name, const char
     } plain[] = {
         {'r', &options->report, NULL},
         {RANGE, &request->range, NULL},
-        {'g', &request->group, NULL},
         {'s', &request->sort, NULL},
         {FILTER_A, &request->side_filters[0], &request->compare},
         {FILTER_B, &request->side_filters[1], &request->compare},
@@ -167,9 +166,16 @@ static bool read_option(Options *options, int code, const char *name, const char
         if (plain[i].flag) *plain[i].flag = true;
         return true;
     }
-    if (code == 'f') vec_push(&request->filters, xstrdup(value));
-    if (code == NO_MOUSE) request->mouse = false;
-    return code == 'f' || code == NO_MOUSE || read_checked(options, code, name, value, error);
+    switch (code) {
+    case 'f': vec_push(&request->filters, xstrdup(value)); return true;
+    case 'g':
+        if (value[0] == '=') options->groups.count = 0;
+        text_join(&options->groups, ",", value);
+        request->group = text_str(&options->groups);
+        return true;
+    case NO_MOUSE: request->mouse = false; return true;
+    default: return read_checked(options, code, name, value, error);
+    }
 }
 
 static bool check_together(Options *options, Error *error) {
@@ -243,4 +249,5 @@ void options_free(Options *options) {
     specs_free(&options->request.runs);
     text_list_free(&options->request.filters);
     text_list_free(&options->files);
+    vec_free(&options->groups);
 }

@@ -10,6 +10,7 @@ typedef enum { STATUS_DONE, STATUS_CHECK_FAILED, STATUS_TROUBLE } Status;
 typedef struct {
     Request request;
     TextList files;
+    Text groups; /* every --group-by, joined; request.group points into it */
     const char *report, *save;
     Format format;
     uint32_t top;
