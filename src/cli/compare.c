@@ -33,9 +33,8 @@ static void blame_rows(Table *table) {
 static bool passes_gate(Table *table, double limit) {
     const Diff *diff = table->data;
     const Run *after = diff->query[1].run;
-    bool empty = !diff->query[0].selection->count || !diff->query[1].selection->count;
-    if (empty) {
-        complain("--fail-over: side %c matches no span", diff->query[0].selection->count ? 'B' : 'A');
+    if (diff_side_is_empty(diff, 0) || diff_side_is_empty(diff, 1)) {
+        complain("--fail-over: side %c matches no span", diff_side_is_empty(diff, 0) ? 'A' : 'B');
     } else if (warning_count(&after->warnings, WARN_TRUNCATED) || warning_count(&after->warnings, WARN_CORRUPT)) {
         complain("--fail-over: %s was cut off, so its times prove nothing", after->name);
     } else if ((diff->whole[1] - diff->whole[0]) * 100 > diff->whole[0] * limit) {

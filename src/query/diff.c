@@ -3,6 +3,7 @@
 
 /* The rule for "same"; the manual states it too. */
 #define SAME_BELOW 1.05
+#define NEVER_SAME_FROM 1.25
 #define STANDARD_ERRORS 3.0
 enum { ENOUGH_CALLS = 10 };
 
@@ -25,8 +26,9 @@ Change diff_change(const Diff *diff, const DiffRow *row) {
     const DiffSide *a = &row->side[0], *b = &row->side[1];
     if (!a->present || !b->present) return a->present ? CHANGE_REMOVED : CHANGE_ADDED;
     double before = diff_figure(diff, a), after = diff_figure(diff, b);
-    if (before == after || MAX(before, after) < MIN(before, after) * SAME_BELOW || within_spread(diff, a, b))
-        return CHANGE_SAME;
+    /* Calls of mixed sizes have a wide spread that is not noise, so it may excuse only so much. */
+    double limit = within_spread(diff, a, b) ? NEVER_SAME_FROM : SAME_BELOW;
+    if (before == after || MAX(before, after) < MIN(before, after) * limit) return CHANGE_SAME;
     return after > before ? CHANGE_SLOWER : CHANGE_FASTER;
 }
 
@@ -37,6 +39,12 @@ double diff_contribution(const Diff *diff, const DiffRow *row) {
     for (int s = 0; s < 2; s++)
         own[s] = row->side[s].total > 0 ? diff_figure(diff, &row->side[s]) * row->side[s].self / row->side[s].total : 0;
     return (own[1] - own[0]) * (double)MIN(a->calls, b->calls);
+}
+
+bool diff_side_is_empty(const Diff *diff, int side) {
+    for (size_t i = 0; i < diff->rows.count; i++)
+        if (diff->rows.at[i].side[side].present) return false;
+    return true;
 }
 
 const char *diff_row_name(const Diff *diff, const DiffRow *row) {

@@ -131,8 +131,8 @@ void diff_judge(Diff *diff) {
     add_cautions(diff);
     double delta = diff->whole[1] - diff->whole[0];
     Text text = {0};
-    if (!diff->query[0].selection->count || !diff->query[1].selection->count) {
-        text_printf(&text, "%s has no spans to compare", diff->query[0].selection->count ? "B" : "A");
+    if (diff_side_is_empty(diff, 0) || diff_side_is_empty(diff, 1)) {
+        text_printf(&text, "%s has no spans to compare", diff_side_is_empty(diff, 0) ? "A" : "B");
     } else {
         if (delta == 0) text_add(&text, "B takes as long as A");
         else

@@ -51,6 +51,9 @@ Change diff_change(const Diff *diff, const DiffRow *row);
  * calls that both sides have. */
 double diff_contribution(const Diff *diff, const DiffRow *row);
 
+/* True if the filter, --skip-first or the trace itself leaves the side no finished call. */
+bool diff_side_is_empty(const Diff *diff, int side);
+
 static inline Time diff_time(const Diff *diff, double figure) {
     return diff->in_cycles ? (Time){NAN, figure} : time_of_ns(figure);
 }
