@@ -1,0 +1,77 @@
+"""The filter language, ranges and grouping."""
+import random
+import unittest
+
+from harness import Case, failure, pick, report, rows, span, trace
+
+SOURCE = trace([
+    span("main", 0, 100, cat="app"),
+    span("GEMM big", 10, 40, cat="math,hot", args={"size": 1024, "shape": [8, 4096], "io": {"mode": "read"}}),
+    span("gemm", 20, 10, cat="math", args={"size": 64, "io": {"mode": "Read"}}),
+    span("vector<int>", 60, 5, args={"size": 7}),
+    span("a,b", 70, 2),
+    span("or", 80, 20, tid=2),
+])
+EVERY = ["main", "GEMM big", "gemm", "vector<int>", "a,b", "or"]
+
+
+def names(*filters):
+    return pick(rows("events", *(word for term in filters for word in ("-f", term)), stdin=SOURCE), "name")
+
+
+class Terms(Case):
+    def test_each_kind_of_term(self):
+        for term, wanted in {
+            "": EVERY, "gemm": ["GEMM big", "gemm"], "GEMM": ["GEMM big"], '"M b"': ["GEMM big"], "'or'": ["vector<int>", "or"],
+            "name=gemm": ["gemm"], "name=MAIN": ["main"], "name=main,gemm": ["main", "gemm"], 'name="a,b"': ["a,b"],
+            "name!=main,gemm,or": ["GEMM big", "vector<int>", "a,b"], "name~^(ma|ge).*[nm]$": ["main", "gemm"],
+            "vector<int>": ["vector<int>"], "dur>20us": ["main", "GEMM big"], "dur>=0.02ms": ["main", "GEMM big", "or"],
+            "dur<5000ns": ["a,b"], "self=30us": ["GEMM big"], "start>=70us": ["a,b", "or"], "tid=2": ["or"],
+            "cat=app": ["main"], "args.size>=64": ["GEMM big", "gemm"], "args.size<64": ["vector<int>"],
+            "args.io.mode=read": ["GEMM big"], "args.io.mode=READ": ["GEMM big", "gemm"],
+            "args.shape=[8,4096]": ["GEMM big"], "args.size!=64": [name for name in EVERY if name != "gemm"],
+            "under=main": EVERY[1:5], 'under="GEMM big"': ["gemm"], "!under=main": ["main", "or"],
+            "!gemm !tid=2 !a": ["vector<int>"], "gemm dur<20us or tid=2": ["gemm", "or"],
+        }.items():
+            self.assertEqual(names(term), wanted, term)
+
+    def test_repeats_are_anded_around_their_alternatives(self):
+        self.assertEqual(names("main or gemm", "dur<50us or tid=2"), ["GEMM big", "gemm"])
+
+    def test_a_filter_never_changes_self_time(self):
+        self.assertEqual(pick(rows("ops", "-f", "main", stdin=SOURCE), "self_ns"), [53000])
+
+    def test_mistakes_are_explained(self):
+        for term, message in {"colour=red": "no key 'colour'.*name.*dur", "dur>10": "ns, us, ms or s",
+                              "name~(": "regular expression", '"open': "quote", "gemm or": "must follow",
+                              "or gemm": "must come before", "!": "must follow"}.items():
+            self.assertRegex(failure("-r", "ops", "-f", term, stdin=SOURCE), message)
+        self.assertIn("no key 'colour'", failure("-r", "ops", "-g", "colour", stdin=SOURCE))
+
+    def test_grouping_splits_or_replaces_the_name(self):
+        self.assertEqual(pick(rows("ops", "-g", "=tid", stdin=SOURCE), "tid", "calls", "self_ns", "outer_ns"),
+                         [("1", 5, 100000, 100000), ("2", 1, 20000, 20000)])
+        both = rows("ops", "-g", "cat,args.size", stdin=SOURCE)
+        self.assertIn(("gemm", "math", 64), pick(both, "name", "cat", "args.size"))
+        self.assertEqual(rows("ops", "-g", "cat", "-g", "args.size", stdin=SOURCE), both)
+
+
+class Ranges(Case):
+    def test_spans_count_for_their_part_inside(self):
+        ops = report("ops", "--range", "25us..62us", stdin=SOURCE)
+        self.assertEqual(pick(ops["rows"], "name", "total_ns", "self_ns"), [
+            ("main", 37000, 10000), ("GEMM big", 25000, 20000), ("gemm", 5000, 5000), ("vector<int>", 2000, 2000)])
+
+    def test_the_two_sides_of_any_cut_add_up(self):
+        whole = {row["name"]: [row["total_ns"], row["self_ns"]] for row in rows("ops", stdin=SOURCE)}
+        for cut in [10, 50, *random.Random(1).sample(range(1, 100), 8)]:
+            sums = {name: [0, 0] for name in whole}
+            for side in f"..{cut}us", f"{cut}us..":
+                for row in rows("ops", "--range", side, stdin=SOURCE):
+                    sums[row["name"]][0] += row["total_ns"]
+                    sums[row["name"]][1] += row["self_ns"]
+            self.assertEqual(sums, whole, cut)
+
+
+if __name__ == "__main__":
+    unittest.main()

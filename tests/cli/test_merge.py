@@ -1,0 +1,69 @@
+"""Several files: as runs, as folders, and merged."""
+import unittest
+
+from harness import SAMPLES, Case, failure, pick, report, rows, span, text, trace
+
+
+class Folders(Case):
+    def setUp(self):
+        super().setUp()
+        self.units = [self.write(name, trace([span("compile", 0, length), span("parse", 0, 1)]))
+                      for name, length in (("sub/unit1.json", 5), ("unit2.json", 30), ("unit10.json", 20))]
+        self.write("notes.txt", "no trace\n")
+        self.write("compile_commands.json", '[{"file": "a.c"}]')
+        self.write("unit2.o", b"\x7fELF\0\0\0")
+
+    def test_a_folder_is_its_traces_in_natural_order(self):
+        summary = report("summary", self.folder)
+        self.assertEqual((pick(summary["rows"], "file"), summary["warnings"]), ([str(unit) for unit in self.units], []))
+
+    def test_rows_carry_their_run_and_are_ranked_across_runs(self):
+        ops = report("ops", "-n", 2, *self.units)
+        self.assertEqual(pick(ops["rows"], "run", "total_ns"), [(str(self.units[1]), 30000), (str(self.units[2]), 20000)])
+        self.assertEqual(ops["totals"]["calls"], 6)
+
+    def test_merge_sums_files_whose_ids_and_times_collide(self):
+        for inputs in [self.folder], self.units:
+            self.assertEqual(pick(rows("ops", "--merge", *inputs), "name", "calls", "total_ns", "self_ns"),
+                             [("compile", 3, 55000, 52000), ("parse", 3, 3000, 3000)])
+
+    def test_a_saved_merge_keeps_its_files_apart(self):
+        saved = self.folder / "all.json"
+        text("--merge", "--save", saved, *self.units)
+        self.assertEqual(rows("ops", saved), rows("ops", "--merge", *self.units))
+
+    def test_an_unreadable_file_is_named_and_the_rest_are_shown(self):
+        for bad in self.folder / "absent.json", self.folder / "notes.txt":
+            for options, count in ([], 4), (["--merge"], 2):
+                inputs = [self.units[0], bad, self.units[1]]
+                self.assertEqual(len(rows("ops", *options, *inputs, status=2)), count)
+                self.assertIn(bad.name, failure(*options, *inputs))
+
+    def test_a_folder_without_traces(self):
+        self.write("none/readme", "text\n")
+        for options in [], ["--merge"]:
+            self.assertRegex(failure(*options, self.folder / "none"), "none.*no trace")
+
+
+class Families(Case):
+    def test_a_run_merged_with_itself_doubles(self):
+        paths = sorted(SAMPLES.glob("*.gz"))
+        self.assertTrue(paths)
+        for path in paths:
+            copy = self.write("copy", path.read_bytes())
+            once, twice = rows("ops", path), rows("ops", "--merge", path, copy)
+            self.assertEqual(pick(twice, "name", "calls"), [(row["name"], 2 * row["calls"]) for row in once], path)
+            for single, double in zip(once, twice):
+                for column in "total_ns", "self_ns":
+                    self.assertAlmostEqual(double[column] or 0, 2 * (single[column] or 0), delta=0.01, msg=path)
+
+    def test_different_families_do_not_merge(self):
+        self.assertIn("daisy.json.gz", failure("--merge", SAMPLES / "clang.json.gz", SAMPLES / "daisy.json.gz"))
+
+    def test_a_key_need_be_in_only_one_run(self):
+        ops = rows("ops", "-f", "target=CUDA", SAMPLES / "clang.json.gz", SAMPLES / "daisy.json.gz")
+        self.assertEqual(set(pick(ops, "run", "target")), {(str(SAMPLES / "daisy.json.gz"), "CUDA")})
+
+
+if __name__ == "__main__":
+    unittest.main()

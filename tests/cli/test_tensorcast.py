@@ -1,0 +1,161 @@
+"""TensorCast simulations, against the simulator's own tables and exact times."""
+import csv
+import re
+import unittest
+
+from harness import CORPUS, SAMPLES, Case, needs_corpus, pick, report, rows, sections, span, text, trace
+
+FOLDER = CORPUS / "tensorcast"
+EXACT = ["decode_a3", "decode_a3_fused", "june_decode_a3", "qwen3_32b_decode_a2", "qwen3_32b_decode_a3", "empty"]
+APPROXIMATE = ["decode_a3_empirical_first", "prefill_a2_2model_2stream", "prefill_a3_2model_2stream", "bound_rules"]
+PIPELINE = "qwen3_32b_pipeline"
+FORMS = {f"table_averages group_by_input_shapes={shapes} dump_op_bound_results={bound}":
+         ["-g", "shapes"] * shapes + ["-g", "bound"] * bound for shapes in (False, True) for bound in (False, True)}
+ROUNDING_NS = 500.001  # of a time that only `dur` gives
+
+
+def sample(name):
+    return next(FOLDER.glob(f"{name}.json*"))
+
+
+def expected(name):
+    return sections(FOLDER / f"{name}.expected.txt")
+
+
+def cells_by_row(table):
+    """Each row's cells by heading, under the cells that identify the row."""
+    lines = [line for line in table.splitlines() if not line.startswith("Total time")]
+    columns = [slice(*dashes.span()) for dashes in re.finditer("-+", lines[0])]
+    found = [{lines[1][column].strip(): line[column].strip() for column in columns} for line in lines[3:-1]]
+    return {tuple(cell for title, cell in row.items() if re.match("Name|Bound|Input", title)): row for row in found}
+
+
+def nanoseconds(cell):
+    """A printed time, and the size of its last digit."""
+    number, unit = re.fullmatch(r"([\d.]+)(\w+)", cell).groups()
+    scale = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}[unit]
+    return float(number) * scale, scale / 1000
+
+
+@needs_corpus
+class Upstream(Case):
+    def test_analytic_tables_byte_for_byte(self):
+        for name in EXACT:
+            for title, options in FORMS.items():
+                self.assertEqual(text("-r", "averages", *options, sample(name)), expected(name)[title], (name, title))
+
+    def test_pipeline_tables_byte_for_byte(self):
+        def tables(output):
+            return re.sub(r"^\[.*\]$", "", output, flags=re.M).split("\n\n\n")
+
+        self.assertCountEqual([table.strip() for table in tables(text("-r", "averages", sample(PIPELINE)))],
+                              [table.strip() for table in tables(next(iter(expected(PIPELINE).values())))])
+
+    def test_other_tables_within_rounding(self):
+        for name in APPROXIMATE:
+            for title, options in FORMS.items():
+                ours = cells_by_row(text("-r", "averages", *options, sample(name)))
+                theirs = cells_by_row(expected(name)[title])
+                self.assertEqual(ours.keys(), theirs.keys())
+                for key, row in theirs.items():
+                    for heading, cell in row.items():
+                        if heading.startswith("analytic") or not heading.endswith((" total", " avg")):
+                            self.assertEqual(ours[key][heading], cell, (name, key, heading))
+                            continue
+                        time, digit = nanoseconds(cell)
+                        calls = int(row["# of Calls"]) if heading.endswith("total") else 1
+                        self.assertAlmostEqual(nanoseconds(ours[key][heading])[0], time,
+                                               delta=calls * ROUNDING_NS + digit)
+
+    def test_execution_times_and_breakdowns(self):
+        columns = {"memory_bound": "memory_ns", "communication_bound": "comm_ns", "compute_bound_mma": "mma_ns",
+                   "compute_bound_gp": "gp_ns"}
+        for name in EXACT + APPROXIMATE + [PIPELINE]:
+            bounds = {row["model"]: row for row in rows("bounds", sample(name))}
+            walls = dict(line.split() for line in expected(name)["total_execution_time_s"].splitlines())
+            self.assertEqual(list(bounds), list(walls))
+            for model, seconds in walls.items():
+                self.assertAlmostEqual(bounds[model]["wall_ns"], float(seconds) * 1e9, msg=(name, model),
+                                       delta=0.001 if model == "analytic" else 1000)
+            for model, bound, seconds in re.findall(r"(\w+)_OpBound\t(\w+)\t(.*)", expected(name)["get_breakdowns"]):
+                self.assertAlmostEqual(bounds[model][columns[bound]], float(seconds) * 1e9, delta=0.001)
+
+    def test_pipeline_transfers_are_counted_apart(self):
+        theirs = dict(re.findall(r"pipeline_parallel\t(\w+)\t(.*)", expected(PIPELINE)["get_breakdowns"]))
+        ours, = rows("bounds", sample(PIPELINE))
+        self.assertAlmostEqual(ours["transfer_ns"], float(theirs["communication"]) * 1e9, delta=0.001)
+        self.assertAlmostEqual(ours["total_ns"] - ours["transfer_ns"], float(theirs["compute"]) * 1e9, delta=0.001)
+
+    def test_every_op_has_its_true_time_and_bound(self):
+        paths = sorted(FOLDER.glob("*.exact.tsv"))
+        self.assertTrue(paths)
+        for path in paths:
+            ops = list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
+            for model, stream in set(pick(ops, "model", "stream")):
+                theirs = [op for op in ops if (op["model"], op["stream"]) == (model, stream) and float(op["time_s"])]
+                ours = [row for row in rows("events", "-f", f"model={model} stream={stream}",
+                                            sample(path.name.split(".")[0])) if row["dur_ns"]]
+                if model != "analytic":
+                    theirs = [op for op in theirs if float(op["time_s"]) > 5e-7]
+                self.assertEqual(pick(ours, "name", "bound"), pick(theirs, "name", "bound"))
+                for row, op in zip(ours, theirs):
+                    self.assertAlmostEqual(row["dur_ns"], float(op["time_s"]) * 1e9,
+                                           delta=0.001 if model == "analytic" else ROUNDING_NS)
+                    self.assertAlmostEqual(row["start_ns"], float(op["start_s"]) * 1e9, msg=(path.name, op),
+                                           delta=0.001 if model == "analytic" else 3000)
+
+    def test_rounding_leaves_no_overlap_or_nesting(self):
+        for name in EXACT + APPROXIMATE + [PIPELINE]:
+            events = report("events", sample(name))
+            self.assertEqual(events["warnings"], [], name)
+            self.assertLessEqual(set(pick(events["rows"], "depth")), {0})
+
+    def test_rounding_leaves_no_gap_on_a_lone_stream(self):
+        for name in "qwen3_32b_decode_a3", "decode_a3_empirical_first", PIPELINE:
+            ends = {}
+            for row in rows("events", sample(name)):
+                self.assertAlmostEqual(row["start_ns"], ends.get(row["pid"], 0), delta=0.001)
+                ends[row["pid"]] = row["start_ns"] + row["dur_ns"]
+
+
+def op(name, start, duration, stream=0, **arguments):
+    return span(name, start, duration, pid=0, tid=stream, cat="analytic",
+                args={"simulation_shapes": "[]", **{key: str(value) for key, value in arguments.items()}})
+
+
+class OwnTraces(Case):
+    def test_rival_models_are_never_added(self):
+        path = SAMPLES / "tensorcast.json.gz"
+        bounds, averages = rows("bounds", path), rows("averages", path)
+        self.assertEqual(pick(bounds, "model"), ["analytic", "empirical"])
+        self.assertEqual(rows("summary", path)[0]["wall_ns"], bounds[0]["wall_ns"])
+        self.assertEqual(2 * sum(pick(averages, "calls")), len(rows("events", path)))
+        for model in bounds:
+            ops = [row for row in rows("ops", path) if row["model"] == model["model"]]
+            self.assertAlmostEqual(sum(pick(ops, "total_ns")), model["total_ns"], delta=0.01)
+            self.assertAlmostEqual(sum(model[f"{part}_ns"] for part in ("memory", "comm", "mma", "gp", "other")),
+                                   model["total_ns"], delta=0.01)
+
+    def test_many_rounded_times_neither_overlap_nor_add_up_in_the_execution_time(self):
+        for true_time in 2.6, 2.4:
+            bounds = report("bounds", stdin=trace([op("mm", round(i * true_time), round(true_time))
+                                                   for i in range(200)]))
+            self.assertEqual(bounds["warnings"], [])
+            self.assertAlmostEqual(bounds["rows"][0]["wall_ns"], 200 * true_time * 1000, delta=1000)
+
+    def test_a_true_overlap_is_still_reported(self):
+        events = report("events", stdin=trace([op("a", 0, 10), op("b", 5, 10)]))
+        self.assertEqual(pick(events["warnings"], "kind"), ["overlap"])
+
+    def test_a_bound_dominates_only_if_it_outweighs_the_remainder(self):
+        def overview(memory, launch):
+            return " ".join(text(stdin=trace([op("mm", 0, 10, memory_access_time_s=memory,
+                                                 static_cost_time_s=launch)])).split())
+
+        self.assertIn("dominated by memory, which bounds 90%", overview(9e-6, 1e-6))
+        self.assertNotIn("dominated", overview(1e-6, 9e-6))
+        self.assertRegex(overview(1e-6, 9e-6), "90% has no bound.* memory .* 10%")
+
+
+if __name__ == "__main__":
+    unittest.main()
