@@ -2,8 +2,7 @@
 #include "tracetop/base/sort.h"
 #include "tracetop/query/sheet.h"
 
-/* A core straggles when it is behind the median core by this share of the launch, and for a total also of the median.
- */
+/* A straggler is behind the median core by this share of the launch and, for a total, of the median too. */
 #define BEHIND_LAUNCH 0.05
 #define BEHIND_MEDIAN 0.25
 enum { ENOUGH_CORES = 3 };
@@ -66,8 +65,10 @@ static uint32_t most_uneven_zone(const Survey *survey) {
     long double best_score = -1;
     for (size_t from = 0, to = 0; from < sites.count; from = to) {
         Ticks most = 0;
-        for (; to < sites.count && sites.at[to] == sites.at[from]; to++)
-            most = MAX(most, (values[to - from] = totals.at[order[to]], totals.at[order[to]]));
+        for (; to < sites.count && sites.at[to] == sites.at[from]; to++) {
+            values[to - from] = totals.at[order[to]];
+            most = MAX(most, values[to - from]);
+        }
         ZoneKind kind = (ZoneKind)((const DeviceLog *)run->detail)->zone_kind[sites.at[from]];
         long double score = ((long double)(most - upper_median(values, to - from)) + (long double)most * 1e-6L) *
                             (kind == ZONE_USER     ? 1

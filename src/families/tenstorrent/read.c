@@ -201,6 +201,12 @@ static bool is_cut(const Reader *reader, size_t cells, Slice time) {
            (reader->column[TIME] + 1 == reader->needed && time.length != reader->time_digits);
 }
 
+static bool is_cut_after_used_cells(const Reader *reader, size_t cells) {
+    Slice all[CSV_CELLS];
+    return !reader->lines.terminated && cells > reader->needed &&
+           csv_split(reader->lines.text, reader->delimiter, all, CSV_CELLS) < reader->columns;
+}
+
 static bool read_row(Reader *reader) {
     Slice cells[CSV_CELLS + 1], field[FIELDS];
     size_t count = csv_split(reader->lines.text, reader->delimiter, cells, reader->needed + 1);
@@ -210,6 +216,8 @@ static bool read_row(Reader *reader) {
              "the file is cut off; the rows before this one are shown");
         return true;
     }
+    if (is_cut_after_used_cells(reader, count))
+        warn(&reader->run->warnings, WARN_TRUNCATED, here(reader), "the file is cut off; the rows so far are shown");
     uint64_t chip = integer_or(field[CHIP], UINT64_MAX), x = integer_or(field[X], UINT64_MAX),
              y = integer_or(field[Y], UINT64_MAX), time = 0;
     if (count < reader->needed || MAX(chip, MAX(x, y)) > COORDINATE_LIMIT || !field[RISC].length) return false;
@@ -217,7 +225,7 @@ static bool read_row(Reader *reader) {
     if (exactness == CELL_ROUNDED)
         error_set(reader->error, ERROR_FAILED,
                   "%s:%" PRIu64 ": the cycle count %.*s was rounded, as a spreadsheet does when it saves; use the log "
-                                "as the profiler wrote it",
+                  "as the profiler wrote it",
                   here(reader).file, reader->lines.number, (int)MIN(field[TIME].length, 40), field[TIME].at);
     if (exactness != CELL_INTEGER || time > TICK_LIMIT) return false;
     reader->time_digits = field[TIME].length;

@@ -196,8 +196,9 @@ static void say_bottleneck(const Query *query, Findings *findings) {
             heaviest = item;
     }
     Text text = {0};
-    if (last != NONE)
-        text_printf(&text, "%s finishes last, at %s", table_cell(zones, last, risc).text,
+    const char *last_risc = last == NONE ? NULL : table_cell(zones, last, risc).text;
+    if (last_risc)
+        text_printf(&text, "%s finishes last, at %s", last_risc,
                     label_time(cell_time(table_cell(zones, last, end))).text);
     if (heaviest != NONE)
         text_printf(&text, "%sthe heaviest zone is %s on %s", text.count ? "; " : "",
