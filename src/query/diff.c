@@ -73,7 +73,25 @@ void diff_match_text(const Diff *diff, int side, const KeyList *keys, uint32_t s
     }
 }
 
-/* The family's identity, less the keys that only one side recorded. */
+/* The value that all the selected spans share, or NO_STR. */
+static StrId only_value(const Query *query, const Key *key) {
+    StrId only = NO_STR;
+    FOR_BITS (span, &query->selection->spans) {
+        StrId value = key_value(query->run, key, span);
+        if (!value || (only && value != only)) return NO_STR;
+        only = value;
+    }
+    return only;
+}
+
+/* One op against another of the same run, say: matching by that key would leave no row on both sides. */
+static bool tells_sides_apart(const Query *a, const Query *b, const Key *key) {
+    if (a->run != b->run || key == a->run->ledger) return false;
+    StrId in_a = only_value(a, key), in_b = in_a ? only_value(b, key) : NO_STR;
+    return in_b && in_a != in_b;
+}
+
+/* The family's identity, less the keys that only one side recorded or that tell the sides apart. */
 static char *shared_identity(const Query *a, const Query *b) {
     const Family *family = a->run->family;
     Text shared = {0};
@@ -83,7 +101,8 @@ static char *shared_identity(const Query *a, const Query *b) {
     for (Slice piece; slice_split(&rest, ',', &piece);) {
         char *name = xstrndup(piece.at, piece.length);
         const Key *in_a = run_find_key(a->run, name), *in_b = run_find_key(b->run, name);
-        if (in_a && in_b && key_distinct(a->run, in_a)->count && key_distinct(b->run, in_b)->count)
+        if (in_a && in_b && key_distinct(a->run, in_a)->count && key_distinct(b->run, in_b)->count &&
+            !tells_sides_apart(a, b, in_a))
             text_join(&shared, ",", name);
         free(name);
     }

@@ -126,7 +126,8 @@ class OwnLogs(Case):
             for seed in range(4):
                 log = device_log(random.Random(seed).sample(TWO, len(TWO)) if seed else TWO, layout)
                 self.assertEqual(self.launches(log), TWO_FIGURES, (layout, seed))
-                self.assertEqual(pick(rows("sequence", "-f", "COPY", stdin=log), "k", "n", "start_med_ns", "dur_med_ns"),
+                copies = rows("sequence", "-f", "COPY", stdin=log)
+                self.assertEqual(pick(copies, "k", "n", "start_med_ns", "dur_med_ns"),
                                  [] if layout == "A" else [(0, 2, 22, 20), (1, 2, 42, 40)])
 
     def test_launches_without_ids_on_different_cores(self):
@@ -134,8 +135,8 @@ class OwnLogs(Case):
         self.assertEqual(self.launches(log, columns=("cores", "kernel_ns")), [(2, 202), (1, 200), (2, 204)])
 
     def test_replays_are_launches_with_or_without_a_counter(self):
-        markers = [marker for replay in (1, 2, 3) for op in (1, 2)
-                   for marker in launch(replay * 10000 + op * 1000, 100 * op + replay, 1024 * op, trace=0, replay=replay)]
+        markers = [marker for replay in (1, 2, 3) for op in (1, 2) for marker
+                   in launch(replay * 10000 + op * 1000, 100 * op + replay, 1024 * op, trace=0, replay=replay)]
         for layout in "FG":
             self.assertEqual(self.launches(device_log(markers, layout), columns=["kernel_ns"]),
                              [204, 404, 206, 406, 208, 408])
@@ -203,6 +204,26 @@ class OwnLogs(Case):
                           for marker in launch(i * 5000, length, 1024 * (i + 1), cores=[1])])
         self.assertEqual(pick(rows("labels", "--labels", "a:3,b:1", stdin=log), "label", "n", "median_ns", "min_ns"),
                          [("a", 3, 640, 240), ("b", 1, 440, 440)])
+
+    def test_dispatch_zones_stay_out_of_launches(self):
+        dispatch = [{**TWO[0], "x": 9, "name": "CQ-DISPATCH", "time": RESET - 500},
+                    {**TWO[1], "x": 9, "name": "CQ-DISPATCH", "time": RESET + 5000, "id": 0}]
+        self.assertEqual(self.launches(device_log(TWO + dispatch)), TWO_FIGURES)
+
+    def test_zone_totals_are_summed(self):
+        totals = [{**marker, "type": "ZONE_TOTAL", "name": "CB-WAIT", "data": 70} for marker in (TWO[16], TWO[24])]
+        self.assertEqual([row["total_ns"] for row in rows("zones", stdin=device_log(TWO + totals))
+                          if row["name"] == "CB-WAIT"], [280])
+
+    def test_one_op_against_another(self):
+        ops = self.write("ops.csv", "OP CODE,DEVICE ID,GLOBAL CALL COUNT\nMatmul,0,1024\nAdd,0,2048\n")
+        for a, b in ("op=Matmul", "op=Add"), ("launch=1", "launch=2"):
+            diff = rows("diff", "--ops-csv", ops, "--filter-a", a, "--filter-b", b, stdin=device_log(TWO))
+            self.assertEqual(pick(diff, "name", "status", "delta_self_ns")[0], ("BRISC-KERNEL", "slower", 400))
+
+    def test_a_cut_log_says_so(self):
+        for cut in 4, 30, 50:
+            self.assertIn("truncated", warning_counts(report("launches", stdin=device_log(TWO)[:-cut])), cut)
 
     def test_op_names_join_on_id_and_chip(self):
         ops = self.write("ops.csv", 'OP CODE,ATTRIBUTES,DEVICE ID,GLOBAL CALL COUNT\r\nstart,,,\r\n'
