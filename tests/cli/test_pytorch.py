@@ -34,7 +34,8 @@ class Upstream(Case):
                 ours = [(row["name"], row.get("shapes", ""), row["calls"], row["self_ns"], row["total_ns"])
                         for row in rows("ops", *["-g", "shapes"] * by_shape, sample(name))]
                 self.assertCountEqual(ours, [
-                    (row["name"], row["input_shapes"], *map(int, (row["calls"], row["self_cpu_ns"], row["cpu_total_ns"])))
+                    (row["name"], row["input_shapes"], int(row["calls"]), int(row["self_cpu_ns"]),
+                     int(row["cpu_total_ns"]))
                     for row in table(name, f"key_averages group_by_input_shape={by_shape}")])
 
     def test_whole_file_figures(self):
@@ -150,6 +151,25 @@ class OwnTraces(Case):
         self.assertEqual(pick(rows("ops", "--merge", "-g", "rank", "-f", "name=aten::mm", self.folder), "device_ns"),
                          [30000] * 3)
         self.assertRegex(text("--merge", self.folder), "[Rr]ank 1 .*straggle")
+        self.assertEqual(pick(rows("ranks", "--merge", self.folder), "rank", "straggler"),
+                         [(0, False), (1, True), (2, False)])
+        diff = rows("diff", "--merge", "--filter-a", "rank=0", "--filter-b", "rank=1", self.folder)
+        self.assertEqual([(row["name"], row["delta_ns"]) for row in diff if row["status"] != "same"],
+                         [("orphan", 500000)])
+
+    def test_ranks_in_step_have_no_straggler(self):
+        for rank in range(2):
+            self.write(f"{rank}.json", training(rank, slow=rank))
+        self.assertEqual(pick(rows("ranks", "--merge", self.folder), "straggler"), [False, False])
+        self.assertIn("in step", text("--merge", self.folder))
+
+    def test_steps_and_gaps(self):
+        self.assertEqual(pick(rows("steps", stdin=training()), "step", "dur_ns", "compute_ns", "comm_ns"),
+                         [(1, 100000, 50000, 0), (2, 100000, 0, 40000)])
+        queued = trace([*launched("a", 1, 10, 10), *launched("b", 2, 49, 1), *launched("c", 3, 80, 10),
+                        *launched("d", 95, 100, 1)])
+        self.assertEqual(pick(rows("gaps", stdin=queued), "dur_ns", "after", "cause"),
+                         [(30000, "c", "other"), (29000, "b", "between kernels"), (10000, "d", "waiting for the host")])
 
 
 if __name__ == "__main__":

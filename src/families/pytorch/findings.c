@@ -79,9 +79,10 @@ void pytorch_findings(const Query *query, Findings *findings) {
     }
     gpus_free(&gpus);
     say_steps(query, findings);
-    if (run->tracks.at[0].origin == vec_last(&run->tracks).origin) return;
+    if (!run->tracks.count || run->tracks.at[0].origin == vec_last(&run->tracks).origin) return;
     Table *ranks = ranks_table(query, NULL);
     if (ranks->item_count > 1)
-        findings_say(findings, LINE_ALERT, link_to(PANE_DEVICE, "Ranks"), "%s", ranks->notes.at[0]);
+        findings_say(findings, ranks->notes_matter ? LINE_ALERT : LINE_FINDING, link_to(PANE_DEVICE, "Ranks"), "%s",
+                     ranks->notes.at[0]);
     table_free(ranks);
 }

@@ -4,6 +4,8 @@
 
 #define NO_WORK "No device work is in view. To record it, add ProfilerActivity.CUDA."
 enum { GAPS_ON_SCREEN = 1000 };
+/* Ranks whose figures are within this ratio are in step. */
+#define IN_STEP_WITHIN 1.02L
 
 static Cell slot_cell(const Run *run, const Track *track, int slot) {
     return text_cell(run_text(run, track->slot[slot]));
@@ -217,26 +219,35 @@ static Ranks measure_ranks(const Selection *selection) {
     return ranks;
 }
 
+static Ticks rank_wall(const Rank *rank) { return rank->last - rank->first; }
+
 /* A collective ends on all ranks together, so the one that arrives last spends the least time in it. */
 static void name_straggler(Table *table, Ranks *ranks) {
     const Run *run = table->run;
-    Rank *least = ranks->at, *most = ranks->at, *longest = ranks->at;
+    Rank *least = ranks->at, *most = ranks->at, *longest = ranks->at, *shortest = ranks->at;
     for (Rank *rank = ranks->at; rank < ranks->at + ranks->count; rank++) {
         if (rank->communication < least->communication) least = rank;
         if (rank->communication > most->communication) most = rank;
-        if (rank->last - rank->first > longest->last - longest->first) longest = rank;
+        if (rank_wall(rank) > rank_wall(longest)) longest = rank;
+        if (rank_wall(rank) < rank_wall(shortest)) shortest = rank;
     }
-    Rank *straggler = least->communication > 0 && least != most ? least : longest;
+    bool waits_least = least->communication > 0 &&
+                       (long double)most->communication > (long double)least->communication * IN_STEP_WITHIN;
+    if (!waits_least && (long double)rank_wall(longest) <= (long double)rank_wall(shortest) * IN_STEP_WITHIN) {
+        table_note(table, "The ranks are in step.");
+        return;
+    }
+    Rank *straggler = waits_least ? least : longest;
     const char *name = run_text(run, straggler->track->slot[SLOT_RANK]);
     straggler->straggles = table->notes_matter = true;
     table_add_total(table, "straggler", TYPE_NUMERAL, text_cell(name), false);
-    if (least->communication > 0 && least != most)
+    if (waits_least)
         table_note(table, "Rank %s is the straggler: it waits least in collectives, %s against up to %s.", name,
                    label_ticks(run->clock, (long double)least->communication).text,
                    label_ticks(run->clock, (long double)most->communication).text);
     else
         table_note(table, "Rank %s is the straggler: it runs longest, %s.", name,
-                   label_ticks(run->clock, (long double)(longest->last - longest->first)).text);
+                   label_ticks(run->clock, (long double)rank_wall(longest)).text);
 }
 
 Table *ranks_table(const Query *query, Error *error) {
@@ -259,7 +270,7 @@ Table *ranks_table(const Query *query, Error *error) {
         const Rank *rank = &ranks.at[i];
         const Cell cells[] = {slot_cell(run, rank->track, SLOT_RANK),
                               span_of(run, rank->first),
-                              span_of(run, rank->last - rank->first),
+                              span_of(run, rank_wall(rank)),
                               ticks_cell(run, (long double)rank->busy),
                               ticks_cell(run, (long double)rank->compute),
                               ticks_cell(run, (long double)rank->communication),
