@@ -71,7 +71,8 @@ class Producers(Case):
     def test_uftrace(self):
         (path, answer), = with_answers("uftrace-*")
         self.assertCountEqual(pick(rows("ops", path), "outer_ns", "self_ns", "calls", "name"),
-                              [(Decimal(total) * 1000, Decimal(own) * 1000, int(calls), name) for total, own, calls, name
+                              [(Decimal(total) * 1000, Decimal(own) * 1000, int(calls), name)
+                               for total, own, calls, name
                                in re.findall(r"([\d.]+) us +([\d.]+) us +(\d+) +(\w+)", answer)])
 
     def test_clang_by_detail_leaves_out_the_summaries(self):

@@ -22,7 +22,8 @@ def names(*filters):
 class Terms(Case):
     def test_each_kind_of_term(self):
         for term, wanted in {
-            "": EVERY, "gemm": ["GEMM big", "gemm"], "GEMM": ["GEMM big"], '"M b"': ["GEMM big"], "'or'": ["vector<int>", "or"],
+            "": EVERY, "gemm": ["GEMM big", "gemm"], "GEMM": ["GEMM big"], '"M b"': ["GEMM big"],
+            "'or'": ["vector<int>", "or"],
             "name=gemm": ["gemm"], "name=MAIN": ["main"], "name=main,gemm": ["main", "gemm"], 'name="a,b"': ["a,b"],
             "name!=main,gemm,or": ["GEMM big", "vector<int>", "a,b"], "name~^(ma|ge).*[nm]$": ["main", "gemm"],
             "vector<int>": ["vector<int>"], "dur>20us": ["main", "GEMM big"], "dur>=0.02ms": ["main", "GEMM big", "or"],
@@ -52,8 +53,10 @@ class Terms(Case):
         self.assertEqual(pick(rows("ops", "-g", "=tid", stdin=SOURCE), "tid", "calls", "self_ns", "outer_ns"),
                          [("1", 5, 100000, 100000), ("2", 1, 20000, 20000)])
         both = rows("ops", "-g", "cat,args.size", stdin=SOURCE)
-        self.assertIn(("gemm", "math", 64), pick(both, "name", "cat", "args.size"))
+        self.assertIn(("gemm", "math", "64"), pick(both, "name", "cat", "args.size"))
         self.assertEqual(rows("ops", "-g", "cat", "-g", "args.size", stdin=SOURCE), both)
+        self.assertEqual(pick(rows("ops", "-g", "args.size", "-s", "args.size", "-n", 3, stdin=SOURCE), "args.size"),
+                         ["1024", "64", "7"])
 
 
 class Ranges(Case):

@@ -1,7 +1,9 @@
 """Several files: as runs, as folders, and merged."""
+import os
+import subprocess
 import unittest
 
-from harness import SAMPLES, Case, failure, pick, report, rows, span, text, trace
+from harness import SAMPLES, TRACETOP, Case, failure, pick, report, rows, span, text, trace
 
 
 class Folders(Case):
@@ -19,7 +21,8 @@ class Folders(Case):
 
     def test_rows_carry_their_run_and_are_ranked_across_runs(self):
         ops = report("ops", "-n", 2, *self.units)
-        self.assertEqual(pick(ops["rows"], "run", "total_ns"), [(str(self.units[1]), 30000), (str(self.units[2]), 20000)])
+        self.assertEqual(pick(ops["rows"], "run", "total_ns"),
+                         [(str(self.units[1]), 30000), (str(self.units[2]), 20000)])
         self.assertEqual(ops["totals"]["calls"], 6)
 
     def test_merge_sums_files_whose_ids_and_times_collide(self):
@@ -43,6 +46,21 @@ class Folders(Case):
         self.write("none/readme", "text\n")
         for options in [], ["--merge"]:
             self.assertRegex(failure(*options, self.folder / "none"), "none.*no trace")
+
+
+class Memory(Case):
+    def test_many_files_need_no_more_than_four(self):
+        def peak_kib(files):
+            env = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"}  # or freed runs would stay resident
+            command = [TRACETOP, "-r", "ops", *[path] * files]
+            with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=env) as child:
+                _, status, usage = os.wait4(child.pid, 0)
+            self.assertEqual(status, 0)
+            return usage.ru_maxrss
+
+        # Keeping all 64 runs would take over 60 MB more.
+        path = self.write("rank.json", trace([span("f", 2 * i, 1) for i in range(40000)]))
+        self.assertLess(peak_kib(64), peak_kib(4) * 1.5)
 
 
 class Families(Case):

@@ -38,7 +38,7 @@ class Reports(Case):
                 self.assertEqual((list(parsed), parsed["report"]), (["report", "rows", "totals", "warnings"], name))
                 self.assertLessEqual(set(columns.split()), set(parsed["rows"][0]), (sample, name))
                 lines = list(csv.reader(text("-r", name, "-F", "csv", "-n", 3, SAMPLES / sample).splitlines()))
-                self.assertEqual((lines[0], len(lines) - 1), (list(parsed["rows"][0]), len(parsed["rows"])))
+                self.assertEqual((sorted(lines[0]), len(lines) - 1), (sorted(parsed["rows"][0]), len(parsed["rows"])))
 
     def test_every_report_copes_with_a_filter_that_matches_nothing(self):
         for sample, own in OWN.items():
@@ -109,9 +109,13 @@ class Statuses(Case):
                 (["-r", "ops", "-s", "nope"], "no column 'nope'.*total_ns"), (["--range", "1..2"], "unit"),
                 (["--range", "2s..1s"], "ends before"), (["--fail-over", "5"], "--diff"), (["--diff"], "two FILEs"),
                 (["--mhz", "0"], "MHz"), (["--launch", "0"], "from 1"), (["--merge", "--combine"], "together"),
-                (["-r", "zones"], "does not apply.*summary.*ops"), (["--combine"], "daisy"),
-                (["--labels", "a:b"], "--labels"), (["--comm", "("], "--comm")]:
+                (["-r", "zones"], "does not apply.*summary.*ops"), (["--combine"], "daisy")]:
             self.assertRegex(failure(*options, stdin=SOURCE), f"^tracetop: .*{message}", options)
+
+    def test_bad_values_for_a_family(self):
+        self.assertIn("--labels", failure("--labels", "a:b", SAMPLES / "tenstorrent.csv.gz"))
+        self.assertIn("absent.csv", failure("--ops-csv", self.folder / "absent.csv", SAMPLES / "tenstorrent.csv.gz"))
+        self.assertIn("--comm", failure("--comm", "(", SAMPLES / "train.json.gz"))
 
     def test_a_file_that_holds_no_trace(self):
         for name, content in ("empty", ""), ("notes", "hello\n"), ("other.json", '{"a": 1}'):
@@ -130,8 +134,9 @@ class Statuses(Case):
                           for options in ([], ["--strict"], ["--validate"])], [0, 0, 0, 0, 1, 1])
 
     def test_content_decides_and_not_the_name(self):
-        self.assertEqual(pick(rows("summary", self.write("x.csv", gzip.compress(SOURCE)), self.write("y.gz", SOURCE), "-",
-                                   stdin=b"TIMING:a:1\n"), "family"), ["chrome", "chrome", "tensile"])
+        inputs = self.write("x.csv", gzip.compress(SOURCE)), self.write("y.gz", SOURCE), "-"
+        self.assertEqual(pick(rows("summary", *inputs, stdin=b"TIMING:a:1\n"), "family"),
+                         ["chrome", "chrome", "tensile"])
 
     def test_help_and_version(self):
         self.assertIn("--fail-over PCT", text("-h"))

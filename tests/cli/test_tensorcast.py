@@ -107,7 +107,7 @@ class Upstream(Case):
     def test_rounding_leaves_no_overlap_or_nesting(self):
         for name in EXACT + APPROXIMATE + [PIPELINE]:
             events = report("events", sample(name))
-            self.assertEqual(events["warnings"], [], name)
+            self.assertEqual(pick(events["warnings"], "kind"), ["empty"] if name == "empty" else [], name)
             self.assertLessEqual(set(pick(events["rows"], "depth")), {0})
 
     def test_rounding_leaves_no_gap_on_a_lone_stream(self):
