@@ -28,9 +28,10 @@ libtracetop_a_SOURCES = \
 	include/tracetop/query/views.h include/tracetop/report/gather.h include/tracetop/report/report.h \
 	include/tracetop/report/save.h include/tracetop/store/family.h include/tracetop/store/index.h \
 	include/tracetop/store/keys.h include/tracetop/store/lanes.h include/tracetop/store/raw.h \
-	include/tracetop/store/run.h include/tracetop/store/warnings.h include/tracetop/ui/explorer.h \
-	include/tracetop/ui/grid.h include/tracetop/ui/host.h include/tracetop/ui/keys.h \
-	include/tracetop/ui/terminal.h src/base/alloc.c src/base/bits.c src/base/error.c src/base/map.c \
+	include/tracetop/store/run.h include/tracetop/store/warnings.h include/tracetop/ui/app.h \
+	include/tracetop/ui/explorer.h include/tracetop/ui/grid.h include/tracetop/ui/host.h \
+	include/tracetop/ui/keys.h include/tracetop/ui/table_view.h include/tracetop/ui/terminal.h \
+	include/tracetop/ui/tracks.h src/base/alloc.c src/base/bits.c src/base/error.c src/base/map.c \
 	src/base/number.c src/base/parallel.c src/base/sort.c src/base/strings.c src/base/text.c src/base/units.c \
 	src/base/utf8.c src/cli/batch.c src/cli/compare.c src/cli/options.c src/cli/reports.c \
 	src/families/chrome/chrome.c src/families/chrome/events.c src/families/chrome/pairs.c \
@@ -55,8 +56,13 @@ libtracetop_a_SOURCES = \
 	src/query/overview.c src/query/query.c src/query/selection.c src/query/sheet.c src/query/spans.c \
 	src/query/table.c src/query/tree.c src/query/tree_table.c src/query/views.c src/report/data.c \
 	src/report/gather.c src/report/save.c src/report/text.c src/store/absorb.c src/store/keys.c src/store/lanes.c \
-	src/store/nest.c src/store/raw.c src/store/run.c src/store/sort_spans.c src/store/warnings.c src/ui/explorer.c \
-	src/ui/grid.c src/ui/keys.c src/ui/terminal.c
+	src/store/nest.c src/store/raw.c src/store/run.c src/store/sort_spans.c src/store/warnings.c src/ui/app.c \
+	src/ui/choices.c src/ui/complete.c src/ui/drawer.c src/ui/explorer.c src/ui/export.c src/ui/frame.c \
+	src/ui/grid.c src/ui/input.c src/ui/keys.c src/ui/map_view.c src/ui/navigate.c src/ui/pages.c \
+	src/ui/panes/compare.c src/ui/panes/overview.c src/ui/panes/tables.c src/ui/panes/timeline.c src/ui/picker.c \
+	src/ui/prompt.c src/ui/state.h src/ui/table_columns.c src/ui/table_draw.c src/ui/table_view.c \
+	src/ui/terminal.c src/ui/track_draw.c src/ui/track_lines.c src/ui/track_status.c src/ui/track_view.c \
+	src/ui/viewport.c
 
 # The schema and the default hierarchy are built in, so that the program needs no file beside it.
 embed = echo "const char $$name[] = {"; \

@@ -1,0 +1,30 @@
+/* The explorer without a terminal: keys go in, a Grid comes out. */
+#ifndef TRACETOP_UI_APP_H
+#define TRACETOP_UI_APP_H
+
+#include "tracetop/ui/explorer.h"
+#include "tracetop/ui/host.h"
+
+typedef struct App App;
+
+/* Borrows both. */
+ALLOCATES App *app_new(const Request *request, const Host *host);
+void app_free(App *app);
+
+/* Loads the request's runs and applies its filter. Adds a message for each failure; false if there is nothing to show.
+ */
+bool app_start(App *app, TextList *failures);
+
+/* Takes over a run that is already loaded. Call app_start afterwards. */
+void app_add_run(App *app, Run *run, const RunSpec *spec);
+
+void app_resize(App *app, int width, int height);
+void app_press(App *app, Press press);
+
+/* Valid until the next call on the app. */
+const Grid *app_draw(App *app);
+
+bool app_has_quit(const App *app);
+bool app_has_repairs(const App *app);
+
+#endif
