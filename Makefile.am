@@ -16,6 +16,7 @@ libtracetop_a_SOURCES = \
 	include/tracetop/base/text.h include/tracetop/base/units.h include/tracetop/base/utf8.h \
 	include/tracetop/cli/batch.h include/tracetop/cli/options.h include/tracetop/families/chrome.h \
 	include/tracetop/families/combine.h include/tracetop/families/families.h include/tracetop/families/load.h \
+	include/tracetop/io/events_ahead.h src/io/events_ahead.c \
 	include/tracetop/io/event.h include/tracetop/io/foreign.h include/tracetop/io/inflater.h \
 	include/tracetop/io/json.h include/tracetop/io/json_tree.h include/tracetop/io/lines.h \
 	include/tracetop/io/outfile.h include/tracetop/io/scan.h include/tracetop/io/source.h \

@@ -4,18 +4,21 @@
 
 #include <time.h>
 
-enum { BLOCK_BYTES = 256 * 1024, HEADROOM = 16 * 1024, BLOCKS = 12, WAIT_NS = 50 * 1000 * 1000 };
+enum { BLOCK_BYTES = 256 * 1024, HEADROOM = 16 * 1024, BLOCKS = 12, LEAD_TO_STUDY = 5, WAIT_NS = 50 * 1000 * 1000 };
 
 typedef struct {
     char *memory; /* HEADROOM, where the last block's unread tail is put, then the data and its padding */
     size_t length;
     uint64_t newlines;
+    void *notes;
+    bool studied; /* otherwise the notes are stale */
 } Block;
 
 struct ReadAhead {
     Block blocks[BLOCKS];
     uint64_t produced, released; /* guarded by `lock` */
     bool stop;                   /* likewise */
+    const BlockStudy *study;     /* likewise */
     uint64_t taken;
     bool threaded;
     pthread_t thread;
@@ -27,13 +30,15 @@ struct ReadAhead {
     uint64_t known_offset, known_line; /* the last answer of stream_line */
 };
 
-static bool fill_block(ReadAhead *ahead, uint64_t number) {
+static bool fill_block(ReadAhead *ahead, uint64_t number, const BlockStudy *study) {
     Block *block = &ahead->blocks[number % BLOCKS];
     if (!block->memory) block->memory = xmalloc(HEADROOM + BLOCK_BYTES + INPUT_PADDING, 1);
     char *data = block->memory + HEADROOM;
     block->length = source_read(ahead->source, data, BLOCK_BYTES);
     memset(data + block->length, 0, INPUT_PADDING);
     block->newlines = scan_count((Slice){data, block->length}, '\n');
+    block->studied = study != NULL;
+    if (study) block->notes = study->make_notes(block->notes, (Slice){data, block->length}, number * BLOCK_BYTES);
     return block->length == BLOCK_BYTES;
 }
 
@@ -47,8 +52,9 @@ static void *read_ahead(void *argument) {
             pthread_cond_wait(&ahead->changed, &ahead->lock);
             continue;
         }
+        const BlockStudy *study = number - ahead->released >= LEAD_TO_STUDY ? ahead->study : NULL;
         pthread_mutex_unlock(&ahead->lock);
-        more = fill_block(ahead, number);
+        more = fill_block(ahead, number, study);
         pthread_mutex_lock(&ahead->lock);
         ahead->produced++;
         pthread_cond_signal(&ahead->changed);
@@ -88,7 +94,7 @@ static const Block *next_block(Stream *stream) {
         stream->ended = true;
         return NULL;
     }
-    if (!ahead->threaded) fill_block(ahead, ahead->taken);
+    if (!ahead->threaded) fill_block(ahead, ahead->taken, NULL);
     const Block *block = &ahead->blocks[ahead->taken++ % BLOCKS];
     stream->ended = block->length < BLOCK_BYTES;
     stream->end_offset += block->length;
@@ -113,6 +119,7 @@ static void refill_by_spilling(Stream *stream) {
 bool stream_refill(Stream *stream) {
     if (stream->ended) return false;
     Slice tail = stream_unread(stream);
+    stream->notes = NULL;
     if (tail.length > HEADROOM) {
         refill_by_spilling(stream);
         return true;
@@ -121,6 +128,7 @@ bool stream_refill(Stream *stream) {
     if (!block) return false;
     stream->at = memcpy(block->memory + HEADROOM - tail.length, tail.at, tail.length);
     stream->end = stream->at + tail.length + block->length;
+    if (block->studied) stream->notes = block->notes;
     return true;
 }
 
@@ -135,6 +143,14 @@ void stream_open(Stream *stream, Source *source, Progress *progress) {
     pthread_cond_init(&ahead->changed, NULL);
     ahead->produced = ahead->taken;
     ahead->threaded = !stream->ended && parallel_threads() > 1 && thread_start(&ahead->thread, read_ahead, ahead);
+}
+
+void stream_study_blocks(Stream *stream, const BlockStudy *study) {
+    ReadAhead *ahead = stream->ahead;
+    if (!ahead) return;
+    pthread_mutex_lock(&ahead->lock);
+    ahead->study = study;
+    pthread_mutex_unlock(&ahead->lock);
 }
 
 Stream stream_over(Slice bytes) {
@@ -154,7 +170,10 @@ void stream_close(Stream *stream) {
     }
     pthread_mutex_destroy(&ahead->lock);
     pthread_cond_destroy(&ahead->changed);
-    for (size_t i = 0; i < BLOCKS; i++) free(ahead->blocks[i].memory);
+    for (size_t i = 0; i < BLOCKS; i++) {
+        free(ahead->blocks[i].memory);
+        if (ahead->blocks[i].notes) ahead->study->free_notes(ahead->blocks[i].notes);
+    }
     vec_free(&ahead->spill);
     free(ahead);
     stream->ahead = NULL;

@@ -13,7 +13,15 @@ typedef struct {
     Source *source;
     Progress *progress;
     ReadAhead *ahead;
+    void *notes; /* what a BlockStudy made of the block that ends the window, or NULL */
 } Stream;
+
+/* Work that the second thread does on a block while it is well ahead of the reader, which balances the two. */
+typedef struct {
+    /* `notes` is NULL, or those of an earlier block to reuse. `block` is padded, and at `offset` in the input. */
+    void *(*make_notes)(void *notes, Slice block, uint64_t offset);
+    void (*free_notes)(void *notes);
+} BlockStudy;
 
 /* Borrows both. The window starts with the first block, past any byte order mark. */
 void stream_open(Stream *stream, Source *source, Progress *progress);
@@ -21,6 +29,9 @@ void stream_open(Stream *stream, Source *source, Progress *progress);
 /* A stream of exactly these bytes, which INPUT_PADDING zeros must follow. Needs no closing. */
 Stream stream_over(Slice bytes);
 void stream_close(Stream *stream);
+
+/* A stream takes only one kind of study, which must outlive it. */
+void stream_study_blocks(Stream *stream, const BlockStudy *study);
 
 /* Keeps the unread bytes and adds more: at least as many again, so that retrying a long record stays linear. Pointers
  * into the window die. False at the end of the input, or when the user interrupted. */
