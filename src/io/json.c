@@ -110,7 +110,7 @@ bool json_other_value(Json *json, JsonValue *value) {
     const char *start = json->at, *stop = start;
     if (*start == '{' || *start == '[') return read_container(json, value);
     while (JSON_WORD_BYTES[(unsigned char)*stop]) stop++;
-    if (stop == start && *start != ',' && *start != '}') return fail_at(json, start);
+    if (stop == start && *start != ',' && (*start != '}' || start[-1] == '[')) return fail_at(json, start);
     Slice word = slice_between(start, stop);
     bool valid = (start[0] == '-' && is_digit(start[1])) || slice_is(word, "true") || slice_is(word, "false") ||
                  slice_is(word, "null");

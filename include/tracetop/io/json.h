@@ -58,7 +58,7 @@ extern const bool JSON_WORD_BYTES[256];
 
 /* Reads the value at json->at, checking all that it contains. */
 static inline __attribute__((always_inline)) bool json_value(Json *json, JsonValue *value) {
-    const char *start = json->at, *stop = start + 1;
+    const char *start = json->at, *stop = NULL;
     if (*start == '"') {
         stop = scan_string(++start);
         if (*stop != '"') return json_odd_string(json, start, value);
