@@ -1,3 +1,4 @@
+#include "tracetop/base/utf8.h"
 #include "tracetop/query/tree.h"
 
 /* Inverting costs the nodes times this. */
@@ -23,7 +24,10 @@ void tree_path(const Run *run, const Tree *tree, uint32_t node, Text *path) {
     IndexList chain = {0};
     for (; node != NONE; node = tree->nodes.at[node].parent) vec_push(&chain, node);
     while (chain.count--) {
-        text_add(path, run_text(run, tree->nodes.at[chain.at[chain.count]].label));
+        const char *label = run_text(run, tree->nodes.at[chain.at[chain.count]].label);
+        if (!label || !strstr(label, PATH_SEPARATOR)) text_add(path, label);
+        else
+            while (*label) text_utf8(path, utf8_next(&label));
         if (chain.count) text_add(path, PATH_SEPARATOR);
     }
     free(chain.at);
