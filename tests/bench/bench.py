@@ -11,9 +11,10 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
-from typing import Callable, Dict, List, NamedTuple, Sequence, Union
+from typing import IO, Callable, Dict, Iterator, List, NamedTuple, Optional, Sequence, Union
 
 HERE = Path(__file__).resolve().parent
 MB = 1e6
@@ -33,6 +34,12 @@ class Cost(NamedTuple):
     peak_bytes: float
 
 
+class Step(NamedTuple):
+    title: str
+    keys: str
+    target_ms: Optional[int] = None
+
+
 SHORT = Trace("short", 2_000_000)
 LONG = Trace("short", 20_000_000)
 PYTORCH = Trace("pytorch", 1_000_000)
@@ -41,9 +48,25 @@ DEVICE = Trace("device", 394_000)
 OVER_4_GB = Trace("bulky", 1_000_000)
 
 
-def measure_once(command: Command) -> Cost:
+def tour() -> Iterator[Step]:
+    """Keys that visit every pane. Each step leaves the view as the next one needs it."""
+    moves = "Down " * 12 + "PgDn PgDn Up Right Left End Home"
+    typing = "/ f u n c t i o n _ 1 2 Backspace Backspace 3 Esc"
+    for key, pane in zip("123456", ["Overview", "Tree", "Timeline", "Ops", "Device", "Slowest"]):
+        yield Step(f"{pane}: open", key)
+        yield Step(f"{pane}: move", moves, 16)
+        if pane == "Timeline":
+            yield Step("Timeline: zoom", "Down " * 2 + "w " * 24 + "s " * 12, 16)
+            yield Step("Timeline: pan", "d " * 12 + "a " * 6 + ". . , 0", 16)
+        yield Step(f"{pane}: filter keystroke", typing, 50)
+    yield Step("Details", "6 i" + " Down" * 12 + " i", 100)
+    yield Step("Compare: open", "A B 7")
+    yield Step("Compare: move", moves, 16)
+
+
+def measure_once(command: Command, output: Optional[IO[str]] = None) -> Cost:
     began = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=output or subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = status
     if status:
@@ -70,7 +93,8 @@ def print_table(title: str, rows: List[List[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows)]
     print(f"\n{title}")
     for name, *cells in rows:
-        print(" ", name.ljust(widths[0]), *(cell.rjust(width + 1) for cell, width in zip(cells, widths[1:])), flush=True)
+        aligned = (cell.rjust(width + 1) for cell, width in zip(cells, widths[1:]))
+        print(" ", name.ljust(widths[0]), *aligned, flush=True)
 
 
 class Bench:
@@ -146,9 +170,30 @@ class Bench:
              against(large.seconds / small.seconds, 12, 1), against(large.peak_bytes / small.peak_bytes, 12, 1)],
             ["4.4 GB of text", f"{bulky.seconds:.2f}", memory(bulky.peak_bytes, OVER_4_GB), "", ""]])
 
+    def latency(self) -> None:
+        explore = self.tools / "latency"
+        rows = [["trace", "seconds", "ratio to gzip -dc / target"]]
+        for trace in SHORT, PYTORCH:
+            ours, gzip = measure([explore, self.file(trace)], self.gunzip(trace))
+            rows.append([trace.shape, f"{ours.seconds:.2f}", against(ours.seconds / gzip.seconds, 1.0)])
+        print_table("From start to the first frame and exit", rows)
+        steps = list(tour())
+        for trace in SHORT, LONG:
+            with tempfile.TemporaryFile("w+") as output:
+                cost = measure_once([explore, self.file(trace), *(step.keys for step in steps)], output)
+                output.seek(0)
+                times = [list(map(float, line.split())) for line in output]
+            rows = [["slowest key of", "ms / target", "CPU ms", "ms without looking for a key"]]
+            for step, (wall, cpu, deaf) in zip([Step("First frame", ""), *steps], times):
+                rows.append([step.title, against(wall, step.target_ms, 1) if step.target_ms else f"{wall:.1f}",
+                             f"{cpu:.1f}", f"{deaf:.1f}"])
+            rows.append(["Peak MB", memory(cost.peak_bytes, trace, 80), "", ""])
+            print_table(f"Key to frame at {trace.spans:,} spans, 200x50", rows)
+
 
 def main(arguments: List[str]) -> None:
-    parts: Dict[str, Callable[[Bench], None]] = {"main": Bench.main, "awkward": Bench.awkward, "scale": Bench.scale}
+    parts: Dict[str, Callable[[Bench], None]] = {"main": Bench.main, "awkward": Bench.awkward, "scale": Bench.scale,
+                                                 "latency": Bench.latency}
     if not arguments or not set(arguments[1:]) <= set(parts):
         sys.exit(__doc__)
     bench = Bench(Path(arguments[0]).resolve())
