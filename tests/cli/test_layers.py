@@ -1,4 +1,5 @@
 """The source keeps to its layers."""
+import posixpath
 import re
 import unittest
 
@@ -18,6 +19,13 @@ def sources(*layers):
             yield path.relative_to(ROOT).as_posix(), path.read_text(encoding="utf-8")
 
 
+def layer_of(header, includer):
+    """A header that is not under tracetop/ is taken as relative to the file that includes it."""
+    if not header.startswith("tracetop/"):
+        header = posixpath.normpath(posixpath.join(posixpath.dirname(includer), header))
+    return header.removeprefix("include/").split("/")[1]
+
+
 def folders(path):
     return sorted(entry.name for entry in (ROOT / path).iterdir() if entry.is_dir() and entry.name[0] != ".")
 
@@ -29,11 +37,10 @@ class Layers(unittest.TestCase):
 
     def test_a_layer_includes_only_those_before_it(self):
         for rank, layer in enumerate(LAYERS):
-            later = tuple(f"tracetop/{name}/" for name in LAYERS[rank + 1:])
             for path, text in sources(layer):
                 with self.subTest(path):
                     self.assertEqual([name for name in INCLUDE.findall(text)
-                                      if name.startswith(later) or ".." in name], [])
+                                      if layer_of(name, path) in LAYERS[rank + 1:]], [])
 
     def test_only_the_terminal_includes_curses(self):
         users = [path for path, text in sources(*LAYERS)
