@@ -24,9 +24,16 @@ static void draw_title(App *app, Grid *grid, Rect line) {
     summary_line(run, &facts);
     cut_left(&line, grid_text(grid, line.x + 1, line.y, line.width, "tracetop", ACCENT) + 3);
     cut_left(&line,
-             grid_name(grid, line.x, line.y, MAX(line.width - (int)facts.count - 2, 16), base_name(run->name), BOLD) +
+             grid_name(grid, line.x, line.y, MAX(line.width - (int)facts.count - 2, 22), base_name(run->name), BOLD) +
                  2);
-    grid_text(grid, line.x, line.y, line.width, text_str(&facts), PLAIN);
+    for (Slice rest = text_slice(&facts); rest.length;) { /* whole facts only */
+        const char *gap = slice_find(rest, "  ");
+        char *fact = xstrndup(rest.at, gap ? (size_t)(gap - rest.at) : rest.length);
+        rest = slice_from(rest, strlen(fact) + (gap ? 2 : 0));
+        if ((int)strlen(fact) <= line.width)
+            cut_left(&line, grid_text(grid, line.x, line.y, line.width, fact, PLAIN) + 2);
+        free(fact);
+    }
     vec_free(&right);
     vec_free(&facts);
 }
@@ -86,7 +93,7 @@ static int draw_hint(Grid *grid, int x, Rect line, const char *key, const char *
 }
 
 static void draw_hints(App *app, Grid *grid, Rect line) {
-    enum { LAST_HINTS = 15 };
+    enum { LAST_HINTS = 15, HINT_GAP = 2 };
     if (app->picker.title || app->page.title) {
         int x = app->picker.title ? draw_hint(grid, draw_hint(grid, 1, line, "Enter", "choose"), line, "/", "search")
                                   : draw_hint(grid, 1, line, "Down Up", "scroll");
@@ -94,7 +101,7 @@ static void draw_hints(App *app, Grid *grid, Rect line) {
         return;
     }
     Rect rest = line;
-    rest.width -= LAST_HINTS;
+    rest.width -= LAST_HINTS + HINT_GAP;
     int x = app->history.count || app->drawer_open ? draw_hint(grid, 1, rest, "Esc", "back") : 1;
     const Action *hints = pane_applies(app, app_pane(app)) ? app_pane(app)->hints(app) : NULL;
     for (; hints && *hints; hints++) {
@@ -102,7 +109,12 @@ static void draw_hints(App *app, Grid *grid, Rect line) {
         const char *picked = *hints >= DO_PICK_TARGET && *hints <= DO_PICK_ELEMENT
                                  ? app_run(app)->family->pickers[*hints - DO_PICK_TARGET]
                                  : binding->hint;
-        if (picked) x = draw_hint(grid, x, rest, key_label(binding->keys[0]).text, picked);
+        bool paired = *hints == DO_ZOOM_OUT || *hints == DO_PAN_RIGHT || *hints == DO_NEXT_STEP ||
+                      *hints == DO_SORT_RIGHT || *hints == DO_NEXT_SPAN || *hints == DO_NEXT_RUN;
+        Label keys = paired ? label_format("%c %c", (char)binding[-1].keys[0], (char)binding->keys[0])
+                            : key_label(binding->keys[0]);
+        if (picked && !(*hints == DO_GROUP && app->place.pane == PANE_DEVICE))
+            x = draw_hint(grid, x, rest, keys.text, picked);
     }
     draw_hint(grid, draw_hint(grid, line.width - LAST_HINTS, line, "?", "help"), line, "q", "quit");
 }

@@ -115,6 +115,7 @@ void app_set_view(App *app, size_t view) {
     app->place.view[app->place.pane] = view;
     if (app->place.pane != PANE_COMPARE) app->group[app->place.pane] = NULL;
     table_view_set(app_table(app), NULL, 0);
+    compare_forget(app);
     table_view_reset(app_table(app));
 }
 

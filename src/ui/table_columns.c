@@ -4,6 +4,7 @@
 
 enum {
     SAMPLED_ROWS = 100,
+    WIDTH_FOR_BARS = 56,
     LEAST_NAME = 18,
     GOOD_NAME = 34,
     NAME_LIMIT = 90,
@@ -69,8 +70,10 @@ static void shrink_texts(TableView *view, int room, int name, int text) {
 }
 
 static void drop_columns(TableView *view, int room, Prominence least) {
-    for (size_t i = view->placed.count; i-- > 1 && used_width(view) > room;) {
-        if (table_view_prominence(view, view->placed.at[i].column) < least) continue;
+    bool orphaned = false;
+    for (size_t i = view->placed.count; i-- > 1 && (orphaned || used_width(view) > room);) {
+        if (!orphaned && table_view_prominence(view, view->placed.at[i].column) < least) continue;
+        orphaned = columns_go_together(view->placed.at[i - 1].column, view->placed.at[i].column);
         memmove(view->placed.at + i, view->placed.at + i + 1, (--view->placed.count - i) * sizeof(PlacedColumn));
         view->more_columns = true;
     }
@@ -87,7 +90,7 @@ int table_view_place_columns(TableView *view, const Grid *grid, Rect rect, bool 
         if (view->placed.count && skip) skip--;
         else vec_push(&view->placed, (PlacedColumn){&table->columns.at[c], 0, view->widths.at[c]});
     }
-    int bar = has_bar && !view->scrolled ? MAX(GOOD_BAR, rect.width / 8) : 0,
+    int bar = has_bar && !view->scrolled && rect.width >= WIDTH_FOR_BARS ? MAX(GOOD_BAR, rect.width / 8) : 0,
         name = table->parent ? GOOD_NAME + rect.width / 12 : GOOD_NAME;
     shrink_texts(view, rect.width - bar, MAX(name, rect.width / 4), GOOD_TEXT);
     if (!view->scrolled) drop_columns(view, rect.width - bar, SHOW_IF_WIDE);

@@ -155,8 +155,15 @@ bool table_view_shows(const TableView *view, const TableColumn *column) {
     return toggle_of(view, column) ? toggle_of(view, column) > 0 : column->prominence != SHOW_ON_REQUEST;
 }
 
+bool columns_go_together(const TableColumn *first, const TableColumn *second) {
+    return (first->key && same_text(first->key->qualifier, second->id)) ||
+           (starts_with(first->id, "a_") && starts_with(second->id, "b_"));
+}
+
 Prominence table_view_prominence(const TableView *view, const TableColumn *column) {
     if (!table_view_shows(view, column)) return SHOW_ON_REQUEST;
+    if (column > view->table->columns.at && columns_go_together(column - 1, column))
+        return table_view_prominence(view, column - 1);
     return toggle_of(view, column) > 0 || same_text(column->id, view->table->sorted_by) ? SHOW_ALWAYS
                                                                                         : column->prominence;
 }

@@ -169,14 +169,17 @@ static void draw_label(const TrackView *view, const TrackLine *line, Grid *grid,
         return;
     }
     Label note = {{0}};
-    if (line->hidden_rows) note = label_format(line->first ? "+%u" : "+%u rows", line->hidden_rows);
+    if (line->hidden_rows) note = label_format(line->first ? "+%u" : "%u more", line->hidden_rows);
     else if (line->first && line->kind <= SHOW_TRACK_FOLDED && track->kind != TRACK_SUMMARY)
         note = label_format(
             "%.0f%%", percent_of((long double)lane_busy(view->index->lanes[line->track]), (long double)run->extent));
     int used = grid_right(grid, rect.x, rect.y, rect.width - 1, note.text, current ? look : DIM);
-    if (line->first)
-        grid_name(grid, rect.x + 2, rect.y, rect.width - 3 - used - (used > 0), run_text(run, track->slot[TRACK_LABEL]),
-                  look);
+    const char *label = run_text(run, track->slot[TRACK_LABEL]);
+    int room = rect.width - 3 - used - (used > 0);
+    if (display_width(label, grid->ascii) > room && starts_with(label, "thread ")) label += strlen("thread ");
+    if (track->kind == TRACK_SUMMARY && line->track && track[-1].slot[TRACK_TID] == track->slot[TRACK_TID])
+        label = " summaries";
+    if (line->first) grid_name(grid, rect.x + 2, rect.y, room, label, look);
 }
 
 void track_view_draw(TrackView *view, const Viewport *viewport, Grid *grid, Rect rect, bool focused) {
@@ -205,8 +208,11 @@ void track_view_draw(TrackView *view, const Viewport *viewport, Grid *grid, Rect
              column++)
             owned += column >= 0 && column < viewport->columns &&
                      track_view_cell(view, viewport, line, column, &chosen).owner == view->span;
-        if (current && owned < LEAST_LABELLED)
-            grid_put(grid, painter.x + cursor, painter.y, view->span == NONE ? glyph(grid, 0x2502, '|') : '*',
-                     view->span == NONE ? ACCENT : SELECTED);
+        if (!current || owned >= LEAST_LABELLED || painter.x + cursor >= grid->width) continue;
+        GridCell *cell = grid_cell(grid, painter.x + cursor, painter.y);
+        if (view->span != NONE) grid_put(grid, painter.x + cursor, painter.y, '*', SELECTED);
+        else if (cell->character == ' ')
+            grid_put(grid, painter.x + cursor, painter.y, glyph(grid, 0x2502, '|'), ACCENT);
+        else cell->style = SELECTED;
     }
 }

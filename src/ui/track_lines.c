@@ -103,6 +103,20 @@ static size_t add_lines(TrackView *view, const Bits *listed, uint32_t limit, boo
     return count;
 }
 
+/* The first row of the busiest track on the first page. */
+static size_t busiest_line(const TrackView *view, size_t page) {
+    size_t best = 0;
+    Ticks most = -1;
+    for (size_t i = 0; i < MIN(view->lines.count, page); i++) {
+        Ticks busy = view->lines.at[i].kind == SHOW_ROW ? lane_busy(view->index->lanes[view->lines.at[i].track]) : -1;
+        if (busy > most && view->run->tracks.at[view->lines.at[i].track].kind != TRACK_SUMMARY) {
+            most = busy;
+            best = i;
+        }
+    }
+    return best;
+}
+
 void track_view_list_lines(TrackView *view, int height) {
     enum { CROWDED = 3 };
     if (view->lines_version == view->selection->version && view->lines_height == height) return;
@@ -123,7 +137,7 @@ void track_view_list_lines(TrackView *view, int height) {
     view->lines.count = 0;
     add_lines(view, &listed, limit, fold_processes, false);
     bits_free(&listed);
-    view->cursor = view->lines.count > 1 && view->lines.at[0].kind == SHOW_PROCESS;
+    view->cursor = busiest_line(view, room);
     for (size_t i = 0; had_cursor && i < view->lines.count; i++) {
         const TrackLine *line = &view->lines.at[i];
         bool same = line->track == before.track && is_process(line) == is_process(&before);

@@ -32,6 +32,7 @@ struct Query {
     Measure measure;
     bool between_runs;    /* group by what is stable from run to run */
     const char *identity; /* replaces the family's, or NULL */
+    bool outermost;       /* a comparison's totals leave out calls nested in their own group */
     bool on_screen, ascii;
     int width;         /* of a text report */
     QueryCache *cache; /* may be NULL */

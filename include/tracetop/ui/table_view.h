@@ -57,6 +57,7 @@ bool table_view_act(TableView *view, Action action);
 bool table_view_click(TableView *view, int x, int y);
 
 bool table_view_shows(const TableView *view, const TableColumn *column);
+bool columns_go_together(const TableColumn *first, const TableColumn *second); /* one misleads without the other */
 Prominence table_view_prominence(const TableView *view, const TableColumn *column);
 void table_view_toggle(TableView *view, const TableColumn *column);
 

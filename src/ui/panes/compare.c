@@ -48,7 +48,11 @@ static bool select_side(App *app, int side, Query *query, Error *error) {
     query->selection = selection;
     if (selection->run) return true;
     Filter filter = {0};
-    bool ok = narrowing_add_to(&own, &filter, error) && narrowing_add_to(both, &filter, error) &&
+    const char *group = form(app) == AS_FAMILY_VIEW ? family_view(app)->group : NULL;
+    bool ok = (!group || filter_add(&filter, label_format("%s~^", group + 1).text, false,
+                                    error)) && /* only spans that have the key */
+              narrowing_add_to(&own, &filter, error) &&
+              narrowing_add_to(both, &filter, error) &&
               selection_make(selection, query->run, &filter, own.range.given ? own.range : both->range, &app->progress,
                              error);
     filter_free(&filter);
@@ -88,7 +92,9 @@ static bool prepare_timelines(App *app, Error *error) {
         }
         track_view_limit(&side->tracks, viewport);
     }
+    bool fresh = viewport->step == 0;
     viewport_prepare(viewport, app->body.width - track_label_width(app->body.width));
+    if (fresh) track_view_act(&app->sides[app->focused_side].tracks, viewport, DO_NOTHING);
     return true;
 }
 
@@ -116,7 +122,10 @@ static bool prepare(App *app, Error *error) {
     if (form(app) == AS_TIMELINES) return prepare_timelines(app, error);
     if (shows_maps(app)) return prepare_maps(app, queries, error);
     if (app_table(app)->table) return true;
-    if (form(app) == AS_FAMILY_VIEW) queries[0].group = queries[1].group = family_view(app)->group;
+    for (int s = 0; form(app) == AS_FAMILY_VIEW && s < 2; s++) {
+        queries[s].group = family_view(app)->group;
+        queries[s].outermost = true;
+    }
     Diff *diff = diff_compute(&queries[0], &queries[1], error);
     if (diff && (form(app) != AS_TREE || diff_use_trees(diff, error))) {
         table_view_set(app_table(app), diff_table(diff), app->body.height - 5);
@@ -303,8 +312,8 @@ static uint32_t span(App *app) {
 static const Action *hints(const App *app) {
     static const Action of_table[] = {DO_ENTER,      DO_SWAP,    DO_STAT,   DO_FILTER, DO_GROUP,
                                       DO_SORT_RIGHT, DO_DETAILS, DO_EXPORT, DO_NOTHING};
-    static const Action of_timelines[] = {DO_ZOOM_IN, DO_ZOOM_OUT, DO_PAN_RIGHT, DO_ALIGN,  DO_FIT,
-                                          DO_WHOLE,   DO_SWAP,     DO_DETAILS,   DO_NOTHING};
+    static const Action of_timelines[] = {DO_ZOOM_OUT, DO_PAN_RIGHT, DO_ALIGN,   DO_FIT,
+                                          DO_WHOLE,    DO_SWAP,      DO_DETAILS, DO_NOTHING};
     static const Action of_maps[] = {DO_ZONE, DO_MEASURE, DO_SWAP, DO_FILTER, DO_NOTHING};
     return form(app) == AS_TIMELINES ? of_timelines : shows_maps(app) ? of_maps : of_table;
 }

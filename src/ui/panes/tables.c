@@ -104,8 +104,7 @@ static uint32_t span(App *app) { return current_link(app).span; }
 static const Action *hints(const App *app) {
     static const Action of_tree[] = {DO_ENTER,      DO_FOLD,   DO_FILTER,  DO_SCOPE,  DO_DETAILS, DO_GROUP,
                                      DO_SORT_RIGHT, DO_EXPAND, DO_COLUMNS, DO_EXPORT, DO_NOTHING};
-    static const Action of_map[] = {DO_ENTER,     DO_ZONE,   DO_MEASURE, DO_PREVIOUS_STEP,
-                                    DO_NEXT_STEP, DO_FILTER, DO_DETAILS, DO_NOTHING};
+    static const Action of_map[] = {DO_ENTER, DO_ZONE, DO_NEXT_STEP, DO_MEASURE, DO_FILTER, DO_DETAILS, DO_NOTHING};
     static const Action of_list[] = {DO_STAT,         DO_ENTER,   DO_FILTER,      DO_SORT_RIGHT,
                                      DO_DETAILS,      DO_GROUP,   DO_PICK_TARGET, DO_PICK_MODULE,
                                      DO_PICK_ELEMENT, DO_COLUMNS, DO_EXPORT,      DO_NOTHING};

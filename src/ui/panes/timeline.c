@@ -3,8 +3,9 @@
 #include "tracetop/query/activity.h"
 
 static size_t views(const App *app, const char **titles) {
-    titles[0] = "By name";
-    titles[1] = app_run(app)->family->colour_key;
+    titles[0] = "Coloured by name";
+    const char *key = app_run(app)->family->colour_key;
+    titles[1] = key ? strings_keep(&app_run(app)->strings, label_format("By %s", key).text) : NULL;
     return titles[1] ? 2 : 1;
 }
 
@@ -205,9 +206,8 @@ static bool click(App *app, int x, int y) {
 static uint32_t span(App *app) { return app->tracks.span; }
 
 static const Action *hints(const App *app) {
-    static const Action actions[] = {DO_JUMP,  DO_ZOOM_IN, DO_ZOOM_OUT, DO_PAN_RIGHT,  DO_FIT,
-                                     DO_WHOLE, DO_DETAILS, DO_FOLD,     DO_NEXT_MATCH, DO_NEXT_SPAN,
-                                     DO_RANGE, DO_FILTER,  DO_NOTHING};
+    static const Action actions[] = {DO_JUMP, DO_ZOOM_OUT,   DO_PAN_RIGHT, DO_FIT,   DO_WHOLE,  DO_DETAILS,
+                                     DO_FOLD, DO_NEXT_MATCH, DO_NEXT_SPAN, DO_RANGE, DO_FILTER, DO_NOTHING};
     return actions + (!app_run(app)->launches.link && !app_run(app)->flows.count);
 }
 
