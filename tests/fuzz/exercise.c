@@ -1,0 +1,144 @@
+#include "exercise.h"
+#include "tracetop/base/utf8.h"
+#include "tracetop/query/details.h"
+#include "tracetop/query/diff.h"
+#include "tracetop/query/views.h"
+#include "tracetop/report/report.h"
+#include "tracetop/report/save.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum { ROWS_WRITTEN = 6, SPANS_DETAILED = 2 };
+
+void require(bool holds, const char *promise) {
+    if (holds) return;
+    fprintf(stderr, "broken promise: %s\n", promise);
+    abort();
+}
+
+static void require_plain_text(Text *text) {
+    for (size_t i = 0; i < text->count; i++) {
+        unsigned char byte = (unsigned char)text->at[i];
+        bool upper_control = i && text->at[i - 1] == '\xC2' && byte < 0xA0;
+        require(byte == '\n' || (byte >= ' ' && byte != 0x7F && byte != 0xC0 && !upper_control),
+                "output holds no control character");
+    }
+    require(utf8_valid(text_str(text)), "output is UTF-8");
+}
+
+typedef struct {
+    int fd;
+    Output *output;
+} Capture;
+
+static Capture capture_start(void) {
+    int fd = memory_file(SLICE(""));
+    return (Capture){fd, output_to_fd(fd, "output")};
+}
+
+static Text capture_finish(Capture capture) {
+    Text text = {0};
+    require(output_commit(capture.output, &(Error){0}), "output is written");
+    read_descriptor(capture.fd, &text);
+    close(capture.fd);
+    return text;
+}
+
+/* Takes over `table`, which may be NULL. */
+static void exercise_table(Table *table, const Query *query, Random *dice) {
+    if (!table) return;
+    if (table->columns.count)
+        table_sort(table, &table->columns.at[random_below(dice, table->columns.count)], random_below(dice, 2));
+    if (table->rows.count) table_describe(table, table->rows.at[random_below(dice, table->rows.count)]);
+    Report report = {.name = "report",
+                     .format = (Format)random_below(dice, FORMAT_JSON + 1),
+                     .top = ROWS_WRITTEN,
+                     .ascii = query->ascii,
+                     .width = query->width,
+                     .warnings = &query->run->warnings};
+    Capture capture = capture_start();
+    report_write(&report, table, capture.output);
+    Text text = capture_finish(capture);
+    require_plain_text(&text);
+    if (report.format == FORMAT_JSON) {
+        cJSON *parsed = cJSON_ParseWithOpts(text_str(&text), NULL, true);
+        require(parsed != NULL, "a JSON report is valid");
+        cJSON_Delete(parsed);
+    }
+    vec_free(&text);
+    table_free(table);
+}
+
+static void exercise_view(const View *view, const Query *query, Random *dice) {
+    Error error;
+    Text text = {0};
+    exercise_table(view_build(view, query, &error), query, dice);
+    if (view->print && view->print(query, &text, &error)) require_plain_text(&text);
+    vec_free(&text);
+}
+
+static void exercise_diff(const Query *query, Random *dice) {
+    Error error;
+    Selection whole;
+    Query baseline = query_whole(query, &whole);
+    Diff *diff = diff_compute(&baseline, query, &error);
+    if (diff && random_below(dice, 2) && !diff_use_trees(diff, &error)) diff_free(diff);
+    else if (diff) exercise_table(diff_table(diff), query, dice);
+    selection_free(&whole);
+}
+
+static void exercise_save(Run *run, const Selection *selection) {
+    Error error;
+    Capture capture = capture_start();
+    require(save_trace(run, selection, capture.output, NULL, &error), "a run that was loaded can be saved");
+    Text saved = capture_finish(capture);
+    require_plain_text(&saved);
+    Run *reopened = load_bytes(text_slice(&saved), NULL, &error);
+    require(reopened != NULL, "a saved trace reopens");
+    if (selection_is_whole(selection) && !repair_count(&run->warnings))
+        require(reopened->span_count == run->span_count, "a saved trace has the same spans");
+    run_free(reopened);
+    vec_free(&saved);
+}
+
+static void require_sound_spans(const Run *run) {
+    for (uint32_t span = 0; span < run->span_count; span++) {
+        require(run->duration[span] >= 0, "no duration is negative");
+        require(run->parent[span] == NONE || run->parent[span] < span, "a parent precedes its children");
+    }
+}
+
+static void exercise_query(const Query *query, Random *dice) {
+    Run *run = query->run;
+    for (PaneId pane = 0; pane <= PANE_NONE; pane++) {
+        ViewList views = views_of_pane(run->family, pane);
+        for (size_t i = 0; i < views.count; i++) exercise_view(views.at[i], query, dice);
+    }
+    for (int i = 0; run->drawn_count && i < SPANS_DETAILED; i++)
+        details_free(details_of_span(run, random_below(dice, run->drawn_count), NULL));
+    exercise_diff(query, dice);
+    exercise_save(run, query->selection);
+}
+
+bool exercise_run(Run *run, Question question, Random *dice) {
+    Error error;
+    Filter filter = {0};
+    TimeRange range = {0};
+    Selection selection = {0};
+    require_sound_spans(run);
+    bool ok = (!question.filter || filter_add(&filter, question.filter, random_below(dice, 2), &error)) &&
+              (!question.range || range_parse(question.range, &range, &error)) &&
+              selection_make(&selection, run, &filter, range, NULL, &error);
+    Query query = {.run = run, .selection = &selection, .group = question.group};
+    query.skip_first = random_below(dice, 2);
+    query.stat = (Stat)random_below(dice, STAT_MIN + 1);
+    query.measure = (Measure)random_below(dice, MEASURES);
+    query.on_screen = random_below(dice, 2);
+    query.ascii = random_below(dice, 2);
+    query.width = 20 + (int)random_below(dice, 140);
+    if (ok) exercise_query(&query, dice);
+    selection_free(&selection);
+    filter_free(&filter);
+    return ok;
+}
