@@ -6,6 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define ZLIB_CONST
+#include <zlib.h>
+
 static void give_up(const char *what) {
     perror(what);
     abort();
@@ -47,6 +50,18 @@ void read_source_file(const char *path, Text *text) {
     char *whole = xformat("%s/%s", root ? root : ".", path);
     read_path(whole, text);
     free(whole);
+}
+
+void add_gzipped(Text *text, Slice bytes) {
+    enum { GZIP_WINDOW = MAX_WBITS + 16 };
+    z_stream deflater = {.next_in = (const Bytef *)bytes.at, .avail_in = (uInt)bytes.length};
+    deflateInit2(&deflater, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY);
+    deflater.avail_out = (uInt)deflateBound(&deflater, bytes.length);
+    vec_reserve(text, text->count + deflater.avail_out);
+    deflater.next_out = (Bytef *)text->at + text->count;
+    if (deflate(&deflater, Z_FINISH) != Z_STREAM_END) give_up("gzip");
+    text->count += deflater.total_out;
+    deflateEnd(&deflater);
 }
 
 Source *source_of(Slice bytes, Error *error) { return source_adopt(memory_file(bytes), "input", error); }

@@ -17,6 +17,9 @@ void read_path(const char *path, Text *text);
 /* Appends a file of the source tree, which the variable srcdir locates. */
 void read_source_file(const char *path, Text *text);
 
+/* Appends one gzip member. */
+void add_gzipped(Text *text, Slice bytes);
+
 Source *source_of(Slice bytes, Error *error);
 
 /* `options` may be NULL. NULL on failure. */
