@@ -16,6 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         target = chosen_target();
         fuzz_prepare();
     }
-    target->run(target->name, (Slice){(const char *)data, size});
+    Slice input = {(const char *)data, size};
+    target->run(target->name, input, &(Random){hash_bytes(input)});
     return 0;
 }

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { ROWS_WRITTEN = 6, SPANS_DETAILED = 2 };
+enum { EXERCISES_PER_RUN = 2, ROWS_WRITTEN = 4, SPANS_DETAILED = 2 };
 
 void require(bool holds, const char *promise) {
     if (holds) return;
@@ -88,7 +88,10 @@ static void exercise_diff(const Query *query, Random *dice) {
     selection_free(&whole);
 }
 
-static void exercise_save(Run *run, const Selection *selection) {
+static void exercise_save(const Query *query, Random *dice) {
+    Run *run = query->run;
+    const Selection *selection = query->selection;
+    (void)dice;
     Error error;
     Capture capture = capture_start();
     require(save_trace(run, selection, capture.output, NULL, &error), "a run that was loaded can be saved");
@@ -109,16 +112,27 @@ static void require_sound_spans(const Run *run) {
     }
 }
 
-static void exercise_query(const Query *query, Random *dice) {
+static void exercise_views(const Query *query, Random *dice) {
+    ViewList views = {0};
+    while (!views.count) views = views_of_pane(query->run->family, (PaneId)random_below(dice, PANE_NONE + 1));
+    exercise_view(views.at[random_below(dice, views.count)], query, dice);
+}
+
+static void exercise_details(const Query *query, Random *dice) {
     Run *run = query->run;
-    for (PaneId pane = 0; pane <= PANE_NONE; pane++) {
-        ViewList views = views_of_pane(run->family, pane);
-        for (size_t i = 0; i < views.count; i++) exercise_view(views.at[i], query, dice);
-    }
     for (int i = 0; run->drawn_count && i < SPANS_DETAILED; i++)
         details_free(details_of_span(run, random_below(dice, run->drawn_count), NULL));
-    exercise_diff(query, dice);
-    exercise_save(run, query->selection);
+}
+
+static void exercise_overview(const Query *query, Random *dice) {
+    exercise_view(view_of_report(query->run->family, "summary"), query, dice);
+}
+
+static void exercise_query(const Query *query, Random *dice) {
+    static void (*const exercises[])(const Query *, Random *) = {exercise_views,    exercise_views,   exercise_views,
+                                                                 exercise_overview, exercise_details, exercise_diff,
+                                                                 exercise_save};
+    for (int i = 0; i < EXERCISES_PER_RUN; i++) exercises[random_below(dice, COUNT_OF(exercises))](query, dice);
 }
 
 bool exercise_run(Run *run, Question question, Random *dice) {

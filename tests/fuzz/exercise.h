@@ -12,8 +12,7 @@ typedef struct {
 
 void require(bool holds, const char *promise);
 
-/* Queries, reports, details, a comparison with the whole run, and saving. `dice` picks formats and settings. False if
- * the question is refused. */
+/* `dice` picks among reports, details, a comparison with the whole run and saving. False if the question is refused. */
 bool exercise_run(Run *run, Question question, Random *dice);
 
 #endif

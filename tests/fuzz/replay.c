@@ -5,7 +5,10 @@
 #include <glob.h>
 #include <stdio.h>
 
-/* The number of inputs that the target took as its own. */
+/* The first asks what the fuzzer asked; the rest keep a finding useful once the targets have changed. */
+enum { ROUNDS = 100 };
+
+/* How often the target took an input as its own. */
 static size_t replay_folder(const FuzzTarget *target, const char *folder) {
     const char *root = getenv("srcdir");
     char *pattern = xformat("%s/tests/fuzz/%s/%s/*", root ? root : ".", folder, target->name);
@@ -16,7 +19,8 @@ static size_t replay_folder(const FuzzTarget *target, const char *folder) {
         Text input = {0};
         fprintf(stderr, "%s\n", found.gl_pathv[i]);
         read_path(found.gl_pathv[i], &input);
-        taken += target->run(target->name, text_slice(&input));
+        Random dice = {hash_bytes(text_slice(&input))};
+        for (int round = 0; round < ROUNDS; round++) taken += target->run(target->name, text_slice(&input), &dice);
         vec_free(&input);
     }
     globfree(&found);

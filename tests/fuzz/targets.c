@@ -6,9 +6,6 @@
 #include <locale.h>
 #include <unistd.h>
 
-/* Settings follow from the input, so that a finding replays alike. */
-static Random dice_for(Slice input) { return (Random){hash_bytes(input)}; }
-
 static bool note_event(void *context, const Event *event) {
     Text *log = context;
     cJSON *tree = json_tree(event->whole);
@@ -26,8 +23,8 @@ static void note_fault(void *context, ScanFault fault, const char *at) {
     text_printf(context, "fault %d", (int)fault);
 }
 
-static bool fuzz_scanner(const char *name, Slice input) {
-    (void)name;
+static bool fuzz_scanner(const char *name, Slice input, Random *dice) {
+    (void)name, (void)dice;
     char *padded = padded_copy(input);
     Text logs[2] = {{0}};
     bool found = false;
@@ -42,15 +39,14 @@ static bool fuzz_scanner(const char *name, Slice input) {
     return found;
 }
 
-static bool fuzz_reader(const char *family, Slice input) {
+static bool fuzz_reader(const char *family, Slice input, Random *dice) {
     static const Question questions[] = {
         {0}, {0}, {0}, {.filter = "dur>1us"}, {.range = "2us..50us"}, {.filter = "!e", .group = "tid,args.detail"},
     };
     Error error;
-    Random dice = dice_for(input);
-    Run *run = load_bytes(input, &(LoadOptions){.validate = random_below(&dice, 4) == 0}, &error);
+    Run *run = load_bytes(input, &(LoadOptions){.validate = random_below(dice, 4) == 0}, &error);
     bool is_ours = run && same_text(run->family->name, family);
-    if (is_ours) exercise_run(run, questions[random_below(&dice, COUNT_OF(questions))], &dice);
+    if (is_ours) exercise_run(run, questions[random_below(dice, COUNT_OF(questions))], dice);
     run_free(run);
     return is_ours;
 }
@@ -64,31 +60,29 @@ static Run *load_seed(const char *path, const LoadOptions *options) {
 }
 
 /* Three lines: a filter, a range and a grouping. */
-static bool fuzz_filter(const char *name, Slice input) {
+static bool fuzz_filter(const char *name, Slice input, Random *dice) {
     static const char *const seeds[] = {"tests/fuzz/seeds/chrome/small.json", "tests/fuzz/seeds/pytorch/small.json",
                                         "tests/fuzz/seeds/tenstorrent/small.csv"};
     (void)name;
-    Random dice = dice_for(input);
     char *lines[3] = {0};
     Slice line;
     for (size_t i = 0; i < COUNT_OF(lines) && slice_split(&input, '\n', &line); i++)
         if (line.length) lines[i] = xstrndup(line.at, line.length);
-    Run *run = load_seed(seeds[random_below(&dice, COUNT_OF(seeds))], NULL);
+    Run *run = load_seed(seeds[random_below(dice, COUNT_OF(seeds))], NULL);
     require(run != NULL, "a seed loads");
-    bool understood = exercise_run(run, (Question){lines[0], lines[1], lines[2]}, &dice);
+    bool understood = exercise_run(run, (Question){lines[0], lines[1], lines[2]}, dice);
     run_free(run);
     for (size_t i = 0; i < COUNT_OF(lines); i++) free(lines[i]);
     return understood;
 }
 
-static bool fuzz_hierarchy(const char *name, Slice input) {
+static bool fuzz_hierarchy(const char *name, Slice input, Random *dice) {
     (void)name;
-    Random dice = dice_for(input);
     int fd = memory_file(input);
     Label path = label_format("/dev/fd/%d", fd);
     Run *run = load_seed("tests/fuzz/seeds/tensile/small.log",
-                         &(LoadOptions){.hierarchy = path.text, .validate = random_below(&dice, 2)});
-    bool understood = run && exercise_run(run, (Question){0}, &dice);
+                         &(LoadOptions){.hierarchy = path.text, .validate = random_below(dice, 2)});
+    bool understood = run && exercise_run(run, (Question){0}, dice);
     run_free(run);
     close(fd);
     return understood;

@@ -2,11 +2,12 @@
 #ifndef TRACETOP_FUZZ_TARGETS_H
 #define TRACETOP_FUZZ_TARGETS_H
 
-#include "tracetop/base/text.h"
+#include "../unit/support.h"
 
 typedef struct {
-    const char *name;                           /* also of its folders in seeds/ and findings/ */
-    bool (*run)(const char *name, Slice input); /* false if the input was refused, or is for another target */
+    const char *name; /* also of its folders in seeds/ and findings/ */
+    /* `dice` picks what is asked of the input. False if that was refused, or the input is for another target. */
+    bool (*run)(const char *name, Slice input, Random *dice);
 } FuzzTarget;
 
 /* Ends with one that has no name. */

@@ -13,13 +13,31 @@ static bool same_duration(const Run *a, uint32_t span, const Run *b, uint32_t ot
     return fabsl(difference) <= (b->family == &TENSORCAST_FAMILY ? 1000 : 0);
 }
 
+/* A last record with no line ending is kept, since editors drop the ending of a whole one, and a warning says so. */
+static bool is_doubted(const Run *run, uint32_t span) {
+    bool is_last = true;
+    for (uint32_t other = 0; other < run->span_count; other++)
+        is_last &= run->offset[other] == NO_OFFSET || run->offset[other] <= run->offset[span];
+    return is_last && warning_count(&run->warnings, WARN_UNTERMINATED);
+}
+
+/* In plain text, half a record may be all that shows. */
+static bool warns_of_cut(const Run *run, bool gzipped) {
+    static const WarningKind signs[] = {WARN_UNTERMINATED, WARN_BAD_RECORD, WARN_EMPTY};
+    bool warns = warning_count(&run->warnings, WARN_TRUNCATED);
+    for (size_t i = 0; !gzipped && !run->family->is_json && i < COUNT_OF(signs); i++)
+        warns |= warning_count(&run->warnings, signs[i]) > 0;
+    return warns;
+}
+
 static void check_prefix(const Run *cut, const Run *whole, size_t length) {
     for (uint32_t span = 0; span < cut->span_count; span++) {
         if (cut->offset[span] == NO_OFFSET) continue; /* made up to hold others */
         uint32_t original = span_at(whole, cut->offset[span]);
         if (original == NONE || !same_text(span_name(cut, span), span_name(whole, original)))
             fail_msg("%zu bytes: the span '%s' is not in the whole file", length, span_name(cut, span));
-        if (!(cut->flags[span] & SPAN_UNFINISHED) && !same_duration(cut, span, whole, original))
+        if (!(cut->flags[span] & SPAN_UNFINISHED) && !is_doubted(cut, span) &&
+            !same_duration(cut, span, whole, original))
             fail_msg("%zu bytes: the span '%s' has another duration", length, span_name(cut, span));
     }
 }
@@ -47,7 +65,7 @@ static void check_cuts(const Run *whole, Slice stored, bool gzipped) {
         if (cut->span_count < spans) fail_msg("%zu bytes give fewer spans than one byte less", length);
         spans = cut->span_count;
         bool must_warn = length < stored.length && (gzipped || cut_can_be_seen(whole, stored, length));
-        if (must_warn && !warning_count(&cut->warnings, WARN_TRUNCATED)) fail_msg("%zu bytes: no warning", length);
+        if (must_warn && !warns_of_cut(cut, gzipped)) fail_msg("%zu bytes: no warning", length);
         run_free(cut);
     }
     assert_int_equal(spans, whole->span_count);
