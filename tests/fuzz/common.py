@@ -1,0 +1,49 @@
+"""Small traces of each family and a scratch folder, for the tests of awkward input and output."""
+import json
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
+from harness import ROOT, SAMPLES, TRACETOP, report, rows, run  # noqa: E402,F401
+
+SEEDS = ROOT / "tests" / "fuzz" / "seeds"
+JSON_TRACES = [SEEDS / name for name in ("chrome/small.json", "pytorch/small.json", "tensorcast/small.json",
+                                         "daisy/small.json", "daisy/aggregated.json")]
+LOGS = [SEEDS / "tensile/small.log", SEEDS / "tenstorrent/small.csv"]
+TRACES = JSON_TRACES + LOGS
+
+
+def span(name, ts=0, dur=1, **members):
+    return {"ph": "X", "name": name, "ts": ts, "dur": dur, "pid": 1, "tid": 1, **members}
+
+
+def warning_kinds(result):
+    return {warning["kind"] for warning in result["warnings"]}
+
+
+def strict_json(data):
+    """Refuses what Python alone accepts: NaN and Infinity."""
+    def refuse(word):
+        raise ValueError(word)
+    return json.loads(data.decode("utf-8"), parse_constant=refuse)
+
+
+class ScratchCase(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+
+    def write(self, data, name="input"):
+        """Bytes go as they are, anything else as JSON."""
+        path = self.folder / name
+        path.write_bytes(data if isinstance(data, bytes) else json.dumps(data).encode())
+        return path
+
+    def assert_refused(self, done, *words):
+        self.assertEqual(done.returncode, 2, done.stderr)
+        self.assertRegex(done.stderr, rb"\Atracetop: ")
+        for word in words:
+            self.assertIn(word, done.stderr.decode())

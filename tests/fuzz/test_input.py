@@ -1,0 +1,152 @@
+"""Files as people save them give the same result as clean ones, and other formats are named."""
+import bz2
+import codecs
+import gzip
+import io
+import json
+import lzma
+import os
+import shutil
+import subprocess
+import tarfile
+import unittest
+import zipfile
+
+from common import JSON_TRACES, LOGS, SAMPLES, TRACES, ScratchCase, report, rows, run, span, warning_kinds
+
+CHATTER = b"[INFO] starting\n{'lr': 0.1}\n[1, 2]\n{\"config\": true}\n"
+
+
+class SameResult(ScratchCase):
+    def check(self, traces, change, warns=(), piped=False):
+        for path in traces:
+            with self.subTest(path=path):
+                clean, data = report("events", path), change(path.read_bytes())
+                changed = report("events", "-", stdin=data) if piped else report("events", self.write(data))
+                self.assertTrue(clean["rows"])
+                self.assertEqual(changed["rows"], clean["rows"])
+                self.assertEqual(warning_kinds(changed), warning_kinds(clean) | set(warns))
+
+    def test_byte_order_mark(self):
+        self.check(TRACES, lambda data: codecs.BOM_UTF8 + data)
+
+    def test_utf16(self):
+        for mark, encoding in (("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be"), ("", "utf-16-le")):
+            self.check(TRACES, lambda data: (mark + data.decode().replace("\n", "\r\n")).encode(encoding))
+
+    def test_gzipped_utf16_through_a_pipe(self):
+        self.check(TRACES, lambda data: gzip.compress(data.decode().encode("utf-16")), piped=True)
+
+    def test_line_endings(self):
+        for ending in (b"\r\n", b"\r", b"\r\r\n"):
+            self.check(TRACES, lambda data: data.replace(b"\n", ending))
+
+    def test_reformatted_json(self):
+        for style in ({"indent": 4}, {"indent": "\t", "sort_keys": True}, {"separators": (" , ", " : ")}):
+            self.check(JSON_TRACES, lambda data: json.dumps(json.loads(data), **style).encode())
+
+    def test_colours_in_logs(self):
+        self.check(LOGS, lambda data: b"".join(b"\033[1;32m" + line + b"\033[0m\n" for line in data.splitlines()))
+
+    def test_text_before_json(self):
+        for text in (CHATTER, CHATTER * 20000, b"step done\n" * 26200, b"\033[0mtrace: "):
+            self.check(JSON_TRACES, lambda data: text + data, warns=["extra_text"])
+
+    def test_text_after_json(self):
+        self.check(JSON_TRACES, lambda data: data + b"Segmentation fault\n", warns=["extra_text"])
+
+    def test_text_before_a_log(self):
+        for path in LOGS:
+            for text in (CHATTER, CHATTER * 20000):
+                with self.subTest(path=path, length=len(text)):
+                    self.assertEqual(rows("events", self.write(text + path.read_bytes())), rows("events", path))
+
+    def test_several_gzip_members(self):
+        self.check(TRACES, lambda data: b"".join(gzip.compress(data[i:i + 333]) for i in range(0, len(data), 333)))
+
+    def test_bad_gzip_checksum(self):
+        def spoil(data):
+            zipped = bytearray(gzip.compress(data))
+            zipped[-8] ^= 1
+            return bytes(zipped)
+        self.check(TRACES, spoil, warns=["checksum"])
+        spoilt = self.write(spoil(TRACES[0].read_bytes()))
+        for inflater in ("", "zlib"):
+            done = run("--strict", spoilt, env={"TRACETOP_INFLATE": inflater})
+            self.assertEqual(done.returncode, 1)
+            self.assertIn(b"checksum", done.stderr)
+
+
+class Settings(ScratchCase):
+    def check(self, traces, settings, arguments):
+        for path in traces:
+            usual = run(*arguments, path)
+            self.assertEqual(usual.returncode, 0)
+            for env in settings:
+                with self.subTest(path=path, env=env):
+                    self.assertEqual(run(*arguments, path, env=env).stdout, usual.stdout)
+
+    def test_inflater_threads_and_vectors_change_nothing(self):
+        self.assertIn(b"zlib", run("--version", env={"TRACETOP_INFLATE": "zlib"}).stdout)
+        settings = [{"TRACETOP_INFLATE": "zlib"}, {"TRACETOP_THREADS": "1"}, {"TRACETOP_THREADS": "7"},
+                    {"TRACETOP_SIMD": "off"}]
+        self.check(sorted(SAMPLES.glob("*.gz")), settings, ["-r", "tree", "-F", "csv"])
+        self.check([SAMPLES / "train.json.gz"], settings, ["-r", "ops", "-F", "csv", "-g", "args.External id"])
+
+    def test_the_c_locale_and_an_unknown_one(self):
+        for form in ("csv", "json"):
+            self.check(TRACES, [{"LC_ALL": "C"}, {"LC_ALL": "xx_XX.none"}], ["-r", "ops", "-F", form])
+
+    @unittest.skipUnless(shutil.which("localedef"), "localedef is absent")
+    def test_a_locale_with_a_decimal_comma(self):
+        source = self.write(b'LC_NUMERIC\ndecimal_point "<U002C>"\nthousands_sep "<U002E>"\ngrouping 3\n'
+                            b"END LC_NUMERIC\n")
+        subprocess.run(["localedef", "-c", "-i", source, self.folder / "comma"], capture_output=True, check=False)
+        env = {"LC_ALL": "", "LANG": "C", "LC_CTYPE": "C", "LC_NUMERIC": "comma", "LOCPATH": str(self.folder)}
+        point = subprocess.run(["locale", "decimal_point"], env={**os.environ, **env}, capture_output=True, check=False)
+        if point.stdout.strip() != b",":
+            self.skipTest("no locale can be compiled here")
+        self.check(TRACES, [env], ["-r", "ops", "-F", "csv", "-f", "dur>0.5us"])
+
+
+class OtherFormats(ScratchCase):
+    def test_each_is_named_with_the_way_on(self):
+        trace = TRACES[0].read_bytes()
+        zipped, tarred = io.BytesIO(), io.BytesIO()
+        with zipfile.ZipFile(zipped, "w") as archive:
+            archive.writestr("trace.json", trace)
+        with tarfile.open(fileobj=tarred, mode="w:gz") as archive:
+            archive.add(TRACES[0], "trace.json")
+        cases = [(zipped.getvalue(), "zip archive", "unzip -p"), (tarred.getvalue(), "tar archive", "tar -xf"),
+                 (lzma.compress(trace), "xz", "xz -dc"), (bz2.compress(trace), "bzip2", "bzip2 -dc"),
+                 (b"\x28\xb5\x2f\xfd\x24\x00\x01\x00\x00", "zstd", "zstd -dc"),
+                 (gzip.compress(gzip.compress(trace)), "gzip twice", "gzip -dc"),
+                 (b"NVIDIA Tegra Profiler Report 2@2@3\n\0\0", "nsys-rep", "nsys-ui"),
+                 (b"\x0a\x04\x40\x01\x50\x01" * 9, "Perfetto", "traceconv json"),
+                 (b"\x0a\x00" * 2 + b"\x0a\x04\x40\x01\x50\x01" * 9, "Perfetto", "traceconv json")]
+        for data, name, command in cases:
+            with self.subTest(name=name):
+                path = self.write(data)
+                self.assert_refused(run(path), name, f"{command} {path}")
+
+    def test_the_command_can_be_pasted(self):
+        path = self.write(lzma.compress(b"[]"), "my run's; trace")
+        self.assert_refused(run(path), f"xz -dc '{self.folder}/my run'\\''s; trace' | tracetop -")
+        self.assert_refused(run("-", stdin=path.read_bytes()), "xz -dc FILE | tracetop -")
+
+    def test_what_is_no_trace_is_refused(self):
+        for data in (b"", b" \n", b"hello\n", b'{"a": 1}', b"[1, 2]", bytes(range(256)), b"\0" * 5000, b"\x1f\x8b"):
+            with self.subTest(data=data[:10]):
+                self.assert_refused(run(self.write(data)), "input")
+
+    def test_one_bad_event_costs_only_itself(self):
+        for bad in (b'{"ph":"X","args":[}}', b'{"ph":"X","ts":', b"\0\0\0\0", b'{"ph":"X","name":"cut', b"17"):
+            with self.subTest(bad=bad):
+                data = b",\n".join([json.dumps(span("a")).encode(), bad, json.dumps(span("b", ts=5)).encode()])
+                result = report("events", self.write(b"[" + data + b"]"))
+                self.assertEqual([row["name"] for row in result["rows"]], ["a", "b"])
+                self.assertTrue(result["warnings"])
+
+
+if __name__ == "__main__":
+    unittest.main()
