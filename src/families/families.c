@@ -5,7 +5,7 @@
 const Family *const FAMILIES[] = {
     &DAISY_FAMILY, &TENSORCAST_FAMILY, &PYTORCH_FAMILY, &TENSTORRENT_FAMILY, &TENSILE_FAMILY, &CHROME_FAMILY, NULL};
 
-enum { SAMPLE_SPANS = 200, SAMPLE_BYTES = 16 << 20, CANDIDATES = 64 };
+enum { SAMPLE_SPANS = 200, SAMPLE_BYTES = 16 << 20, SEARCH_BYTES = 4 * SAMPLE_BYTES };
 
 typedef struct {
     const Family *by_event, *by_member;
@@ -35,8 +35,12 @@ static void sample_fault(void *context, ScanFault fault, const char *at) {
     ((Sample *)context)->truncated |= fault == FAULT_TRUNCATED;
 }
 
-/* The family of the JSON document `skip` bytes into the window, or NULL if it is no trace. */
-static const Family *json_family(Stream *stream, size_t skip, bool starts_file) {
+static bool widened(Stream *stream) { return stream_unread(stream).length < SAMPLE_BYTES && stream_refill(stream); }
+
+/* The family of the JSON document `skip` bytes into the window, or NULL if it is no trace. Adds the bytes that
+ * it read to `effort`. */
+static const Family *json_family(Stream *stream, size_t skip, size_t *effort) {
+    bool starts_file = json_skip_blanks(stream->at) == stream->at + skip;
     for (;;) {
         Sample sample = {0};
         Slice text = slice_from(stream_unread(stream), skip);
@@ -44,11 +48,8 @@ static const Family *json_family(Stream *stream, size_t skip, bool starts_file) 
         bool has_array = trace_scan(&window, &(TraceHandler){sample_event, sample_member, sample_fault, &sample});
         bool wants_more =
             !sample.by_event && !sample.spans && window.at + 1 >= window.end - (sample.truncated ? text.length : 0);
-        if (wants_more && stream_unread(stream).length < SAMPLE_BYTES) {
-            const char *kept = stream->at;
-            if (stream_refill(stream)) continue;
-            stream->at = kept;
-        }
+        *effort += (size_t)(window.at - text.at);
+        if (wants_more && widened(stream)) continue;
         bool is_empty_trace =
             has_array && !sample.objects &&
             (*text.at == '{' || (starts_file && (sample.truncated || json_skip_blanks(window.at) >= window.end)));
@@ -58,26 +59,61 @@ static const Family *json_family(Stream *stream, size_t skip, bool starts_file) 
     }
 }
 
-static const Family *find_json(Stream *stream, Warnings *warnings) {
-    size_t skip = 0;
-    for (int tries = 0; tries < CANDIDATES; tries++) {
+/* Moves the stream to the document if it is a trace. */
+static const Family *try_json(Stream *stream, size_t skip, size_t *effort, Warnings *warnings) {
+    const Family *family = json_family(stream, skip, effort);
+    if (family && json_skip_blanks(stream->at) != stream->at + skip)
+        warn(warnings, WARN_EXTRA_TEXT, ((Location){.file = source_name(stream->source), .line = 1}),
+             "%zu bytes of text before the trace were passed over", skip);
+    if (family) stream->at += skip;
+    return family;
+}
+
+static const Family *json_at_line_start(Stream *stream, Warnings *warnings) {
+    for (size_t skip = 0, effort = 0; effort < SEARCH_BYTES;) {
         const char *start = trace_candidate(stream->at + skip, stream->end);
         if (!start) break;
         skip = (size_t)(start - stream->at);
-        bool starts_file = json_skip_blanks(stream->at) == start;
-        const Family *family = json_family(stream, skip, starts_file);
-        if (family && !starts_file)
-            warn(warnings, WARN_EXTRA_TEXT, ((Location){.file = source_name(stream->source), .line = 1}),
-                 "%zu bytes of text before the trace were passed over", skip);
-        if (family) {
-            stream->at += skip;
-            return family;
-        }
+        const Family *family = try_json(stream, skip, &effort, warnings);
+        if (family) return family;
         const char *next_line = memchr(stream->at + skip, '\n', stream_unread(stream).length - skip);
         if (!next_line) break;
         skip = (size_t)(next_line - stream->at);
     }
     return NULL;
+}
+
+static const char *first_json(Slice text) {
+    const char *start = slice_find(text, "{\"");
+    return start && start > text.at && start[-1] == '[' ? start - 1 : start;
+}
+
+static const Family *text_family(Slice head) {
+    for (const Family *const *family = FAMILIES; *family; family++)
+        if ((*family)->claims_text && (*family)->claims_text(head)) return *family;
+    return NULL;
+}
+
+/* A family looks only at the start of what it is shown. */
+static const Family *later_text_family(Slice text) {
+    enum { STEP = 4096 };
+    const Family *family = NULL;
+    for (size_t skip = STEP; !family && skip < text.length; skip += STEP) family = text_family(slice_from(text, skip));
+    return family;
+}
+
+/* A trace may follow a program's output, or a logger's prefix on its own line. */
+static const Family *search_family(Stream *stream, Warnings *warnings) {
+    const Family *family = text_family(stream_unread(stream));
+    while (!family && (family = json_at_line_start(stream, warnings)) == NULL) {
+        if (slice_find(stream_unread(stream), "TIMING:")) break;
+        const char *start = first_json(stream_unread(stream));
+        if (start && !trace_candidate(stream->at, start + 1))
+            family = try_json(stream, (size_t)(start - stream->at), &(size_t){0}, warnings);
+        if (!family && json_skip_blanks(stream->at) != start) family = later_text_family(stream_unread(stream));
+        if (!family && !widened(stream)) break;
+    }
+    return family ? family : &TENSILE_FAMILY; /* a log's first record may come later still */
 }
 
 const Family *family_detect(Stream *stream, Warnings *warnings, Error *error) {
@@ -93,8 +129,5 @@ const Family *family_detect(Stream *stream, Warnings *warnings, Error *error) {
         vec_free(&advice);
         return NULL;
     }
-    for (const Family *const *family = FAMILIES; *family; family++)
-        if ((*family)->claims_text && (*family)->claims_text(stream_unread(stream))) return *family;
-    const Family *json = find_json(stream, warnings);
-    return json ? json : &TENSILE_FAMILY; /* a log's first record may come megabytes in */
+    return search_family(stream, warnings);
 }

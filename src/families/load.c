@@ -98,20 +98,38 @@ static void note_failure(Loaded *loaded, const InputFile *file, const Error *err
         vec_push(&loaded->failures, xstrdup(error->message));
 }
 
+static bool fits_clock_of(const Run *run, const Run *part) {
+    Wide shift = (Wide)part->base_ns - run->base_ns;
+    for (uint32_t span = 0; shift && span < part->span_count; span++)
+        if (part->start[span] + shift < -TICK_LIMIT || span_end(part, span) + shift > TICK_LIMIT) return false;
+    return true;
+}
+
+/* Why `part` cannot join `run`, for the caller to free; NULL if it can. */
+static char *obstacle_to_merging(const Run *run, const Run *part) {
+    if (run->family != part->family || !run->family->is_json)
+        return xformat("a %s trace cannot be merged into this %s run", part->family->title, run->family->title);
+    if (run->clock.ticks_per_us != part->clock.ticks_per_us || !fits_clock_of(run, part))
+        return xstrdup("its times cannot be put on the clock of the files before it");
+    if ((uint64_t)run->span_count + part->span_count >= SPAN_LIMIT)
+        return xformat("merging it would pass the limit of %s spans", label_count(SPAN_LIMIT).text);
+    if (run->tracks.count + part->tracks.count > TRACK_LIMIT)
+        return xformat("merging it would pass the limit of %s tracks", label_count(TRACK_LIMIT).text);
+    return NULL;
+}
+
 static void take_part(Loaded *loaded, const InputFile *file, Part *part) {
     Run *run = loaded->run;
+    char *obstacle = NULL;
     if (!part->ok) {
         note_failure(loaded, file, &part->error);
     } else if (!run || part->run == run) {
         loaded->run = part->run;
-    } else if (run->family == part->run->family && run->family->is_json &&
-               run->clock.ticks_per_us == part->run->clock.ticks_per_us &&
-               (uint64_t)run->span_count + part->run->span_count < SPAN_LIMIT) {
+    } else if ((obstacle = obstacle_to_merging(run, part->run)) == NULL) {
         run_absorb(run, part->run);
     } else {
-        vec_push(&loaded->failures,
-                 xformat("%s: a %s trace cannot be merged into this %s run; open it as a run of its own", file->path,
-                         part->run->family->title, run->family->title));
+        vec_push(&loaded->failures, xformat("%s: %s; open it as a run of its own", file->path, obstacle));
+        free(obstacle);
         run_free(part->run);
     }
 }

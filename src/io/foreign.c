@@ -38,15 +38,30 @@ static bool is_perfetto(Slice head) {
     return binary && packets && (packets == 4 || at + 1 >= head.length);
 }
 
-bool describe_foreign(Slice head, const char *path, Text *advice) {
-    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
-        if (head.length > FORMATS[i].offset && slice_starts(slice_from(head, FORMATS[i].offset), FORMATS[i].magic)) {
-            text_printf(advice, "this is %s; try: %s%s%s", FORMATS[i].name, FORMATS[i].before_path, path,
-                        FORMATS[i].after_path);
-            return true;
-        }
+/* As a shell needs it, since the advice is there to be pasted. */
+static void add_path(Text *advice, const char *path) {
+    bool plain = true;
+    for (const char *at = path; *at; at++) plain &= is_letter(*at) || is_digit(*at) || strchr("/._-+,:=@", *at);
+    if (plain || same_text(path, "(stdin)")) {
+        text_add(advice, plain ? path : "FILE");
+        return;
     }
-    if (!is_perfetto(head)) return false;
-    text_printf(advice, "this is a Perfetto protobuf trace; convert it with: traceconv json %s trace.json", path);
+    text_char(advice, '\'');
+    for (; *path; path++) text_add(advice, *path == '\'' ? "'\\''" : (char[]){*path, 0});
+    text_char(advice, '\'');
+}
+
+static bool advise(Text *advice, const char *format, const char *before_path, const char *path,
+                   const char *after_path) {
+    text_printf(advice, "this is %s; try: %s", format, before_path);
+    add_path(advice, path);
+    text_add(advice, after_path);
     return true;
+}
+
+bool describe_foreign(Slice head, const char *path, Text *advice) {
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
+        if (head.length > FORMATS[i].offset && slice_starts(slice_from(head, FORMATS[i].offset), FORMATS[i].magic))
+            return advise(advice, FORMATS[i].name, FORMATS[i].before_path, path, FORMATS[i].after_path);
+    return is_perfetto(head) && advise(advice, "a Perfetto protobuf trace", "traceconv json ", path, " trace.json");
 }

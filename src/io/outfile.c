@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -26,6 +27,7 @@ bool write_all(int fd, Slice bytes) {
     while (bytes.length) {
         ssize_t written = write(fd, bytes.at, bytes.length);
         if (written < 0 && errno != EINTR && errno != EAGAIN) return false;
+        if (written < 0 && errno == EAGAIN) poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
         if (written > 0) bytes = slice_from(bytes, (size_t)written);
     }
     return true;
@@ -62,7 +64,8 @@ static void open_temporary(Output *output, const struct stat *replaced) {
     umask(mask);
     output->target = replaced ? realpath(output->name, NULL) : NULL; /* write through a link, not over it */
     if (!output->target) output->target = xstrdup(output->name);
-    output->temporary = xformat("%s.XXXXXX", output->target);
+    int folder_length = (int)(base_name(output->target) - output->target);
+    output->temporary = xformat("%.*s.tracetop.XXXXXX", folder_length, output->target);
     output->fd = mkstemp(output->temporary);
     if (output->fd < 0) return;
     pending_temporary = output->temporary;

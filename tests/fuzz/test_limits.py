@@ -8,7 +8,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from common import LOGS, SAMPLES, TRACES, TRACETOP, ScratchCase, report, rows, run, span, strict_json, warning_kinds
+from common import LOGS, SAMPLES, TRACES, TRACETOP, ScratchCase, report, rows, run, span, strict_json
 
 MEBIBYTE = 1 << 20
 BEFORE, AFTER = (json.dumps(span(name, ts)).encode() for name, ts in (("before", 0), ("after", 5)))
@@ -110,9 +110,7 @@ class Overflow(ScratchCase):
     def test_merged_clocks_that_are_ages_apart(self):
         paths = [self.write({"baseTimeNanoseconds": base, "traceEvents": [span("a", ts=ts)]}, str(base))
                  for base, ts in ((-9 * 10 ** 18, -39 * 10 ** 14), (9 * 10 ** 18, 39 * 10 ** 14))]
-        result = report("events", "--merge", *paths)
-        self.assertEqual([row["dur_ns"] for row in result["rows"]], [1000, 1000])
-        self.assertTrue(warning_kinds(result))
+        self.assert_refused(run("--merge", *paths), str(paths[1]), "clock")
 
 
 class NowhereToWrite(ScratchCase):
