@@ -46,8 +46,8 @@ static const Family *json_family(Stream *stream, size_t skip, size_t *effort) {
         Slice text = slice_from(stream_unread(stream), skip);
         Stream window = stream_over(text);
         bool has_array = trace_scan(&window, &(TraceHandler){sample_event, sample_member, sample_fault, &sample});
-        bool wants_more =
-            !sample.by_event && !sample.spans && window.at + 1 >= window.end - (sample.truncated ? text.length : 0);
+        bool wants_more = !sample.by_event && sample.spans < SAMPLE_SPANS &&
+                          window.at + 1 >= window.end - (sample.truncated ? text.length : 0);
         *effort += (size_t)(window.at - text.at);
         if (wants_more && widened(stream)) continue;
         bool is_empty_trace =
