@@ -1,4 +1,5 @@
 #include "tracetop/io/trace_scan.h"
+#include "tracetop/io/events_ahead.h"
 
 enum { MEMBER_BYTES_LIMIT = 1 << 20, LOOKAHEAD = 64 * 1024, WRAPPER_LIMIT = 8 };
 
@@ -106,6 +107,12 @@ static void skip_bad_event(Scanner *scanner, const Json *json) {
 
 static inline void read_event(Scanner *scanner) {
     Stream *stream = scanner->stream;
+    const Event *ready = events_ahead_take(stream);
+    if (ready) {
+        scanner->stopped = !scanner->handler->event(scanner->handler->context, ready);
+        stream->at += ready->whole.text.length;
+        return;
+    }
     Json json;
     if (!parse_event(scanner, &json) || is_too_long(scanner, &json)) {
         skip_bad_event(scanner, &json);
@@ -121,6 +128,7 @@ static inline void read_event(Scanner *scanner) {
 static void read_events(Scanner *scanner, bool must_close) {
     Stream *stream = scanner->stream;
     scanner->found_events = true;
+    events_ahead_start(stream);
     for (unsigned commas = 0, expected = 0; !scanner->stopped;) {
         int next = peek(stream);
         if (next == ',') {
