@@ -99,11 +99,17 @@ static void add_columns(Text *text, const char *raw, int from, int to, bool asci
     }
 }
 
+/* A template's first arguments tell it apart; after a label such as "file.py(12): ", the end does. */
+static int tail_width(const char *name, int width) {
+    if (strchr(name, '<')) return 0;
+    return strstr(name, ": ") ? width * 3 / 4 : width < 16 ? 0 : width / 3;
+}
+
 void text_fit_name(Text *text, const char *raw, int width, bool ascii) {
     Text simple = {0};
     int full = display_width(raw, ascii);
     if (full > width && raw[0] != '<' &&
-        (strchr(raw, '<') || (strchr(raw, '(') && ends_with(raw, ")") && strstr(raw, "::")))) {
+        (strchr(raw, '<') || (strchr(raw, '(') && ends_with(raw, ")") && (strstr(raw, "::") || strchr(raw, '*'))))) {
         simplify_cpp_name(&simple, raw);
         raw = text_str(&simple);
         full = display_width(raw, ascii);
@@ -111,7 +117,7 @@ void text_fit_name(Text *text, const char *raw, int width, bool ascii) {
     if (full <= width || width < 4) {
         add_columns(text, raw, 0, MIN(full, width), ascii);
     } else {
-        int tail = width < 16 ? 0 : width / 3;
+        int tail = tail_width(raw, width);
         add_columns(text, raw, 0, width - tail - 1, ascii);
         text_add(text, ascii ? "~" : "\u2026");
         add_columns(text, raw, full - tail, full, ascii);
