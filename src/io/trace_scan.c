@@ -252,9 +252,26 @@ static bool at_bare_event(Scanner *scanner) {
     return scanner->event.ph.type != JSON_ABSENT;
 }
 
+static bool opens_document(const char *at, const char *end) {
+    const char *next = json_skip_blanks(at + 1);
+    if (*at == '[') return *next == '{' || *next == ',' || *next == ']' || next >= end;
+    return (*at == '{' && *next == '"') || (*at == ',' && *next == '{');
+}
+
+/* Documents may be concatenated, but a line such as "[INFO] done" is not one. */
+static bool at_further_document(const Stream *stream) {
+    const char *next = json_skip_blanks(stream->at + 1);
+    return *stream->at == ',' || next >= stream->end || *next == '}' || opens_document(stream->at, stream->end);
+}
+
 bool trace_scan(Stream *stream, const TraceHandler *handler) {
     Scanner scanner = {.stream = stream, .handler = handler};
-    for (int next = 0; !scanner.stopped && (next = peek(stream)) >= 0;) { /* documents may be concatenated */
+    bool first = true;
+    for (int next = 0; !scanner.stopped && (next = peek(stream)) >= 0; first = false) {
+        if (!first && !at_further_document(stream)) {
+            report(&scanner, FAULT_TRAILING, stream->at);
+            break;
+        }
         if (next == '[' || next == ',' || (next == '{' && at_bare_event(&scanner))) {
             stream->at += next == '[';
             read_events(&scanner, false);
@@ -273,10 +290,7 @@ const char *trace_candidate(const char *at, const char *end) {
     for (; at && at < end; at = memchr(at, '\n', (size_t)(end - at))) {
         at = json_skip_blanks(at);
         if (at >= end) break;
-        const char *next = json_skip_blanks(at + 1);
-        if (*at == '{' && *next == '"') return at;
-        if (*at == '[' && (*next == '{' || *next == ',' || *next == ']' || next >= end)) return at;
-        if (*at == ',' && *next == '{') return at;
+        if (opens_document(at, end)) return at;
     }
     return NULL;
 }

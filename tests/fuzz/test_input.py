@@ -53,7 +53,8 @@ class SameResult(ScratchCase):
             self.check(JSON_TRACES, lambda data: text + data, warns=["extra_text"])
 
     def test_text_after_json(self):
-        self.check(JSON_TRACES, lambda data: data + b"Segmentation fault\n", warns=["extra_text"])
+        for text in (b"Segmentation fault\n", CHATTER):
+            self.check(JSON_TRACES, lambda data: data + text, warns=["extra_text"])
 
     def test_text_before_a_log(self):
         for path in LOGS:
@@ -123,7 +124,7 @@ class OtherFormats(ScratchCase):
                  (gzip.compress(gzip.compress(trace)), "gzip twice", "gzip -dc"),
                  (b"NVIDIA Tegra Profiler Report 2@2@3\n\0\0", "nsys-rep", "nsys-ui"),
                  (b"\x0a\x04\x40\x01\x50\x01" * 9, "Perfetto", "traceconv json"),
-                 (b"\x0a\x00" * 2 + b"\x0a\x04\x40\x01\x50\x01" * 9, "Perfetto", "traceconv json")]
+                 (b"\x0a\x00" + b"\x0a\x04\x40\x01\x50\x01" * 9, "Perfetto", "traceconv json")]
         for data, name, command in cases:
             with self.subTest(name=name):
                 path = self.write(data)
