@@ -83,9 +83,12 @@ static const Family *json_at_line_start(Stream *stream, Warnings *warnings) {
     return NULL;
 }
 
-static const char *first_json(Slice text) {
-    const char *start = slice_find(text, "{\"");
-    return start && start > text.at && start[-1] == '[' ? start - 1 : start;
+/* The first JSON of all may follow a logger's prefix on its line. */
+static const Family *json_within_line(Stream *stream, Warnings *warnings) {
+    const char *start = slice_find(stream_unread(stream), "{\"");
+    if (!start || trace_candidate(stream->at, start + 1)) return NULL;
+    start -= start > stream->at && start[-1] == '[';
+    return try_json(stream, (size_t)(start - stream->at), &(size_t){0}, warnings);
 }
 
 static const Family *text_family(Slice head) {
@@ -102,16 +105,16 @@ static const Family *later_text_family(Slice text) {
     return family;
 }
 
-/* A trace may follow a program's output, or a logger's prefix on its own line. */
+/* A trace may follow a program's own output. */
 static const Family *search_family(Stream *stream, Warnings *warnings) {
     const Family *family = text_family(stream_unread(stream));
-    while (!family && (family = json_at_line_start(stream, warnings)) == NULL) {
-        if (slice_find(stream_unread(stream), "TIMING:")) break;
-        const char *start = first_json(stream_unread(stream));
-        if (start && !trace_candidate(stream->at, start + 1))
-            family = try_json(stream, (size_t)(start - stream->at), &(size_t){0}, warnings);
-        if (!family && json_skip_blanks(stream->at) != start) family = later_text_family(stream_unread(stream));
-        if (!family && !widened(stream)) break;
+    bool starts_as_json = slice_starts(slice_trim(stream_unread(stream)), "{\"");
+    for (bool more = true; more && !family;) {
+        bool has_timings = slice_find(stream_unread(stream), "TIMING:") != NULL;
+        if (!has_timings) family = json_within_line(stream, warnings);
+        if (!family) family = json_at_line_start(stream, warnings);
+        if (!family && !has_timings && !starts_as_json) family = later_text_family(stream_unread(stream));
+        more = !family && !has_timings && widened(stream);
     }
     return family ? family : &TENSILE_FAMILY; /* a log's first record may come later still */
 }

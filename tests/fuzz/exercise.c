@@ -5,11 +5,12 @@
 #include "tracetop/query/views.h"
 #include "tracetop/report/report.h"
 #include "tracetop/report/save.h"
+#include "tracetop/ui/app.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
-enum { EXERCISES_PER_RUN = 2, ROWS_WRITTEN = 4, SPANS_DETAILED = 2 };
+enum { EXERCISES_PER_RUN = 2, KEYS_PRESSED = 3, ROWS_WRITTEN = 4, SPANS_DETAILED = 2 };
 
 void require(bool holds, const char *promise) {
     if (holds) return;
@@ -155,4 +156,28 @@ bool exercise_run(Run *run, Question question, Random *dice) {
     selection_free(&selection);
     filter_free(&filter);
     return ok;
+}
+
+static void draw(App *app) {
+    Text screen = {0};
+    grid_print(app_draw(app), &screen);
+    require_plain_text(&screen);
+    vec_free(&screen);
+}
+
+void exercise_explorer(Run *run, Random *dice) {
+    static const uint32_t keys[] = {PRESS_DOWN, PRESS_DOWN, PRESS_RIGHT, PRESS_ENTER, PRESS_ENTER, 'V', 'v', '+', '}'};
+    static const Host no_terminal;
+    Request request = {.ascii = random_below(dice, 2), .colour = true};
+    TextList failures = {0};
+    App *app = app_new(&request, &no_terminal);
+    app_add_run(app, run, &(RunSpec){.name = run->name});
+    int width = 40 + (int)random_below(dice, 100);
+    app_resize(app, width, 10 + (int)random_below(dice, 20));
+    require(app_start(app, &failures), "a run that was loaded can be explored");
+    app_press(app, (Press){.key = '1' + random_below(dice, PANE_COUNT)});
+    draw(app);
+    for (int i = 0; i < KEYS_PRESSED; i++) app_press(app, (Press){.key = keys[random_below(dice, COUNT_OF(keys))]});
+    draw(app);
+    app_free(app);
 }

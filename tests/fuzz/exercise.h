@@ -15,4 +15,7 @@ void require(bool holds, const char *promise);
 /* `dice` picks among reports, details, a comparison with the whole run and saving. False if the question is refused. */
 bool exercise_run(Run *run, Question question, Random *dice);
 
+/* Takes over `run`, and draws a pane of it before and after a few keys. */
+void exercise_explorer(Run *run, Random *dice);
+
 #endif

@@ -39,6 +39,16 @@ static bool fuzz_scanner(const char *name, Slice input, Random *dice) {
     return found;
 }
 
+/* Takes over `run`, which may be NULL. */
+static void exercise_somehow(Run *run, Question question, Random *dice) {
+    if (run && random_below(dice, 3) == 0) {
+        exercise_explorer(run, dice);
+        return;
+    }
+    if (run) exercise_run(run, question, dice);
+    run_free(run);
+}
+
 static bool fuzz_reader(const char *family, Slice input, Random *dice) {
     static const Question questions[] = {
         {0}, {0}, {0}, {.filter = "dur>1us"}, {.range = "2us..50us"}, {.filter = "!e", .group = "tid,args.detail"},
@@ -46,8 +56,7 @@ static bool fuzz_reader(const char *family, Slice input, Random *dice) {
     Error error;
     Run *run = load_bytes(input, &(LoadOptions){.validate = random_below(dice, 4) == 0}, &error);
     bool is_ours = run && same_text(run->family->name, family);
-    if (is_ours) exercise_run(run, questions[random_below(dice, COUNT_OF(questions))], dice);
-    run_free(run);
+    exercise_somehow(run, questions[random_below(dice, COUNT_OF(questions))], dice);
     return is_ours;
 }
 
@@ -82,8 +91,8 @@ static bool fuzz_hierarchy(const char *name, Slice input, Random *dice) {
     Label path = label_format("/dev/fd/%d", fd);
     Run *run = load_seed("tests/fuzz/seeds/tensile/small.log",
                          &(LoadOptions){.hierarchy = path.text, .validate = random_below(dice, 2)});
-    bool understood = run && exercise_run(run, (Question){0}, dice);
-    run_free(run);
+    bool understood = run != NULL;
+    exercise_somehow(run, (Question){0}, dice);
     close(fd);
     return understood;
 }
