@@ -98,7 +98,8 @@ Label label_quantity(long double value) {
     if (isnan(value)) return label_format("-");
     if (fabsl(value) < 1e4L || fabsl(value) >= 1e21L) return label_format("%.4Lg", value);
     size_t prefix = 0;
-    for (value /= 1000; fabsl(value) >= 999.5L && prefixes[prefix + 1]; value /= 1000) prefix++;
+    value /= 1000;
+    for (; fabsl(value) >= 999.5L && prefixes[prefix + 1]; prefix++) value /= 1000;
     return label_format("%.*Lf %c", decimals_for(value), value, prefixes[prefix]);
 }
 

@@ -82,17 +82,17 @@ cJSON *json_tree_get(const cJSON *object, const char *key) {
     return found;
 }
 
-void json_tree_set(cJSON *object, const char *key, cJSON *item) {
+void json_tree_set(cJSON *object, const char *key, cJSON *value) {
     cJSON *old = json_tree_get(object, key);
-    item = allocated(item);
+    value = allocated(value);
     if (!old) {
-        cJSON_AddItemToObject(object, key, item);
+        cJSON_AddItemToObject(object, key, value);
         return;
     }
-    cJSON_free(item->string);
-    item->string = old->string;
+    cJSON_free(value->string);
+    value->string = old->string;
     old->string = NULL;
-    cJSON_ReplaceItemViaPointer(object, old, item);
+    cJSON_ReplaceItemViaPointer(object, old, value);
 }
 
 void json_tree_merge(cJSON *into, const cJSON *from, bool overwrite) {

@@ -4,9 +4,11 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+from subprocess import CompletedProcess
+from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
-from harness import ROOT, SAMPLES, TRACETOP, report, rows, run  # noqa: E402,F401
+from harness import ROOT, SAMPLES, TRACETOP, report, rows, run  # type: ignore[import]  # noqa: E402,F401
 
 SEEDS = ROOT / "tests" / "fuzz" / "seeds"
 JSON_TRACES = [SEEDS / name for name in ("chrome/small.json", "pytorch/small.json", "tensorcast/small.json",
@@ -15,34 +17,34 @@ LOGS = [SEEDS / "tensile/small.log", SEEDS / "tenstorrent/small.csv"]
 TRACES = JSON_TRACES + LOGS
 
 
-def span(name, ts=0, dur=1, **members):
+def span(name: str, ts: float = 0, dur: float = 1, **members: object) -> dict[str, object]:
     return {"ph": "X", "name": name, "ts": ts, "dur": dur, "pid": 1, "tid": 1, **members}
 
 
-def warning_kinds(result):
+def warning_kinds(result: dict[str, Any]) -> set[str]:
     return {warning["kind"] for warning in result["warnings"]}
 
 
-def strict_json(data):
+def strict_json(data: bytes) -> Any:
     """Refuses what Python alone accepts: NaN and Infinity."""
-    def refuse(word):
+    def refuse(word: str) -> None:
         raise ValueError(word)
     return json.loads(data.decode("utf-8"), parse_constant=refuse)
 
 
 class ScratchCase(unittest.TestCase):
-    def setUp(self):
+    def setUp(self) -> None:
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
 
-    def write(self, data, name="input"):
+    def write(self, data: object, name: str = "input") -> Path:
         """Bytes go as they are, anything else as JSON."""
         path = self.folder / name
         path.write_bytes(data if isinstance(data, bytes) else json.dumps(data).encode())
         return path
 
-    def assert_refused(self, done, *words):
+    def assert_refused(self, done: CompletedProcess[bytes], *words: str) -> None:
         self.assertEqual(done.returncode, 2, done.stderr)
         self.assertRegex(done.stderr, rb"\Atracetop: ")
         for word in words:

@@ -22,6 +22,10 @@ def tainted(value, key=None):
     return value + AWKWARD + "\0\ud800" if is_free else value
 
 
+def csv_rows(done):
+    return list(csv.reader(io.StringIO(done.stdout.decode())))
+
+
 class PlainText(ScratchCase):
     def assert_plain(self, done):
         self.assertIsNone(CONTROLS.search((done.stdout + done.stderr).decode("utf-8")), done.args)
@@ -50,15 +54,16 @@ class PlainText(ScratchCase):
                         if form == "json":
                             self.assertIn("rows", strict_json(done.stdout))
                         if form == "csv":
-                            self.assertEqual(len({len(row) for row in csv.reader(io.StringIO(done.stdout.decode()))}), 1)
+                            self.assertEqual(len({len(row) for row in csv_rows(done)}), 1)
             self.assert_plain(run("--validate", path))
             self.assert_plain(run("--save", "-", path))
 
     def test_messages(self):
         path = JSON_TRACES[0]
         for arguments in ([AWKWARD], ["--" + AWKWARD], ["-\033"], ["-r", AWKWARD, path], ["-g", AWKWARD, path],
-                          ["-f", "name~(" + AWKWARD, path], ["-r", "ops", "-s", AWKWARD, path], ["--range", AWKWARD, path],
-                          ["--save", self.folder / AWKWARD / "file", path], ["--hierarchy", AWKWARD, LOGS[0]]):
+                          ["-f", "name~(" + AWKWARD, path], ["-r", "ops", "-s", AWKWARD, path],
+                          ["--range", AWKWARD, path], ["--save", self.folder / AWKWARD / "file", path],
+                          ["--hierarchy", AWKWARD, LOGS[0]]):
             with self.subTest(arguments=arguments):
                 done = run(*arguments)
                 self.assert_refused(done)
@@ -79,7 +84,7 @@ class PlainText(ScratchCase):
         names = [AWKWARD, 'a"b\\c', "nul\0", "line\nbreak", "\U0001f600", "\u2028"]
         path = self.write([span(name, ts=i) for i, name in enumerate(names)])
         self.assertEqual([row["name"] for row in rows("events", path)], names)
-        self.assertEqual(sorted(row["path"] for row in rows("tree", path) if row["name"] in names)[0][-1], min(names))
+        self.assertLessEqual(set(names), {row["path"][-1] for row in rows("tree", path)})
 
     def test_bad_bytes_become_replacement_characters(self):
         path = self.write(b'[{"ph":"X","ts":0,"dur":1,"name":"a\xffb\xc0\x81c"}]')
@@ -90,8 +95,7 @@ class PlainText(ScratchCase):
         formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " =1", '=",="']
         path = self.write([span(text, ts=i, cat=text, tid=text, args={"a": text}) for i, text in enumerate(formulas)])
         for arguments in (["-r", "events"], ["-r", "tree"], ["-r", "ops", "-g", "args.a"], ["-r", "timeline"]):
-            cells = [cell for row in csv.reader(io.StringIO(run(*arguments, "-F", "csv", path).stdout.decode()))
-                     for cell in row]
+            cells = [cell for row in csv_rows(run(*arguments, "-F", "csv", path)) for cell in row]
             self.assertTrue(any("SUM(A1)" in cell for cell in cells))
             self.assertEqual([cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))], [])
 
