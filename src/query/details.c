@@ -123,7 +123,7 @@ Details *details_of_span(Run *run, uint32_t span, Progress *progress) {
     add_keys(details, run, span, progress);
     const cJSON *arguments = json_tree_get(event, "args");
     if (arguments && (arguments->child || cJSON_IsString(arguments))) details_heading(details, "Arguments");
-    if (cJSON_IsString(arguments)) details_field(details, NULL, "%s", arguments->valuestring);
+    if (arguments && cJSON_IsString(arguments)) details_field(details, NULL, "%s", arguments->valuestring);
     else if (arguments) add_tree(details, arguments, 0);
     if (!run->family->is_json && raw_span_line(run, span, &line, &error))
         details_field(details, "record", "%s", text_str(&line));

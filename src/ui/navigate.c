@@ -115,7 +115,7 @@ void app_set_view(App *app, size_t view) {
     app->place.view[app->place.pane] = view;
     if (app->place.pane != PANE_COMPARE) app->group[app->place.pane] = NULL;
     table_view_set(app_table(app), NULL, 0);
-    compare_forget(app);
+    if (app->place.pane == PANE_COMPARE) compare_forget(app);
     table_view_reset(app_table(app));
 }
 
@@ -172,12 +172,13 @@ static void step_through(App *app, bool forward) {
     Run *run = app_run(app);
     const Key *key = NULL;
     Error error;
-    if (!run->family->sequence_key || !run_key(run, run->family->sequence_key, &app->progress, &key, &error) ||
-        !key_distinct(run, key)->count) {
+    bool has_key = run->family->sequence_key && run_key(run, run->family->sequence_key, &app->progress, &key, &error);
+    size_t count = has_key ? key_distinct(run, key)->count : 0;
+    if (!count) {
         app_say(app, "%s", key && key->hint ? key->hint : "This trace has no steps or launches.");
         return;
     }
-    size_t count = key_distinct(run, key)->count, at = forward ? count - 1 : 0;
+    size_t at = forward ? count - 1 : 0;
     Narrowing narrowing = app->place.narrowing;
     const char *innermost = narrowing.scope_count ? narrowing.scopes[narrowing.scope_count - 1].filter : "";
     bool scoped = starts_with(innermost, key->name) && innermost[strlen(key->name)] == '=';

@@ -55,7 +55,7 @@ static void preview(App *app) {
         return;
     }
     set_note(prompt, xstrdup(valid ? "no match yet" : ""));
-    try_filter(app, slice_between(text, last), false, &error);
+    try_filter(app, last > text ? slice_between(text, last) : SLICE(""), false, &error);
 }
 
 static void accept_filter(App *app) {

@@ -25,9 +25,10 @@ static void draw_stack(Table *table, uint32_t item, Grid *grid, Rect rect) {
     long double parts[MAX_STACK], all = 0, before = 0;
     for (size_t i = 0; i < MAX_STACK; i++)
         all += parts[i] = fmaxl(cell_size(table_cell(table, item, table_column(table, table->stack[i]))), 0);
-    for (size_t i = 0; all > 0 && isfinite(all) && i < MAX_STACK; before += parts[i++]) {
+    for (size_t i = 0; all > 0 && isfinite(all) && i < MAX_STACK; i++) {
         int from = (int)lroundl(before / all * rect.width), to = (int)lroundl((before + parts[i]) / all * rect.width);
         grid_fill(grid, (Rect){rect.x + from, rect.y, to - from, 1}, stack_glyph(grid, i), style(STACK_INKS[i], 0));
+        before += parts[i];
     }
 }
 

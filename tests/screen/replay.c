@@ -26,7 +26,7 @@ static Press read_pair(uint32_t key, const char *text) {
 
 static int random_below(uint64_t *state, size_t limit) {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
-    return (int)((*state >> 33) % limit);
+    return (int)((*state >> 33) % MAX(limit, 1));
 }
 
 /* Export is left out, since it would write files under random names. */

@@ -8,7 +8,7 @@
 ALLOCATES Table *sheet_new(const Query *query, const TableColumn *columns, size_t count);
 
 /* `cells` has one for each column. Texts and the link's strings are copied. */
-void sheet_add_row(Table *sheet, const Cell *cells, Link link);
+void sheet_add_row(Table *table, const Cell *cells, Link link);
 
 /* A copy of `link` whose strings live in `strings`. */
 Link link_keep(Link link, Strings *strings);

@@ -209,7 +209,8 @@ static void draw_histograms(App *app, Grid *grid, Rect rect) {
         for (int bin = 0; bin < HISTOGRAM_BINS; bin++) most = MAX(most, histogram->bins[bin]);
         for (int x = 0; x < MIN(width, rect.width); x++)
             for (int y = 0; y < bars.height; y++) {
-                double level = (double)histogram->bins[x / bin_width] / most * bars.height - y;
+                uint32_t calls = histogram->bins[x / bin_width];
+                double level = (double)calls / most * bars.height - y;
                 grid_put(grid, bars.x + x, bars.y + bars.height - 1 - y, level_glyph(level, grid->ascii),
                          style(s ? INK_ALERT : INK_BAR, 0));
             }
@@ -289,7 +290,8 @@ static bool act(App *app, Action action) {
     }
     if (form(app) == AS_TIMELINES) return act_on_timelines(app, action);
     if (shows_maps(app)) return map_act(&app->sides[0].map, action) + map_act(&app->sides[1].map, action) > 0;
-    if (action == DO_ENTER && form(app) != AS_TREE && current_row(app)) open_histograms(app, current_row(app));
+    const DiffRow *row = action == DO_ENTER && form(app) != AS_TREE ? current_row(app) : NULL;
+    if (row) open_histograms(app, row);
     return table_view_act(app_table(app), action == DO_ENTER ? DO_FOLD : action) || action == DO_ENTER;
 }
 
