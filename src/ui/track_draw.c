@@ -37,6 +37,15 @@ static unsigned ink_of(const TrackView *view, uint32_t span, bool chosen) {
                             : hue_of(run_text(run, span_slot(run, span, SITE_NAME)));
 }
 
+/* A short bar has no room for the prefix that its neighbours share: "file.py(3): ", "aten::" or "aten.". */
+static const char *bar_label(const char *name, int room) {
+    const char *colon = strrchr(name, ':'), *dot = strchr(name, '.');
+    if (strlen(name) <= (size_t)room || strchr(name, '<')) return name;
+    if (colon && colon > name && colon[1] && (colon[1] == ' ' || colon[-1] == ':'))
+        return colon + 1 + (colon[1] == ' ');
+    return dot && strchr(dot + 1, '.') && !strchr(name, '/') ? dot + 1 : name;
+}
+
 /* A span that has columns to itself: a labelled bar. */
 static void draw_bar(const Painter *painter, int from, int to, uint32_t span, bool chosen) {
     Grid *grid = painter->grid;
@@ -56,7 +65,7 @@ static void draw_bar(const Painter *painter, int from, int to, uint32_t span, bo
         grid_put(grid, bar.x + bar.width - 1, bar.y,
                  to == painter->viewport->columns && span_end(run, span) > edge(painter, to) ? '>' : ']', label);
     int room = bar.width - 1 - !solid;
-    if (room >= 3) grid_name(grid, bar.x + 1, bar.y, room, span_name(run, span), label);
+    if (room >= 3) grid_name(grid, bar.x + 1, bar.y, room, bar_label(span_name(run, span), room), label);
 }
 
 static void draw_row(const Painter *painter, const TrackLine *line) {

@@ -96,7 +96,7 @@ static void draw_legend(const TrackView *view, Grid *grid, Rect line) {
         grid_put(grid, line.x + 1, line.y, glyph(grid, 0x2588, '#'),
                  style(track_value_ink(view->run, view->colour_key, values->at[i]), 0));
         cut_left(&line,
-                 grid_text(grid, line.x + 2, line.y, line.width - 2, run_text(view->run, values->at[i]), DIM) + 2);
+                 grid_text(grid, line.x + 3, line.y, line.width - 3, run_text(view->run, values->at[i]), DIM) + 3);
     }
 }
 
