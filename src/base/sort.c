@@ -41,18 +41,19 @@ static void merge(Sorter *s, size_t from, size_t middle, size_t to) {
     vec_reserve(&s->spare_items, right);
     const int64_t *keys = memcpy(s->spare_keys.at, s->keys + middle, right * sizeof *keys);
     const uint32_t *items = memcpy(s->spare_items.at, s->items + middle, right * sizeof *items);
-    while (right) {
-        end--;
-        if (left > from && precedes(s, keys[right - 1], items[right - 1], left - 1)) {
-            left--;
-            s->keys[end] = s->keys[left];
-            s->items[end] = s->items[left];
-        } else {
-            right--;
-            s->keys[end] = keys[right];
-            s->items[end] = items[right];
-        }
+    while (right && left > from) {
+        int64_t left_key = s->keys[left - 1], right_key = keys[right - 1];
+        uint32_t left_item = s->items[left - 1], right_item = items[right - 1];
+        size_t from_left = right_key < left_key;
+        if (s->tie && right_key == left_key) from_left = s->tie(s->context, right_item, left_item) < 0;
+        /* Arithmetic, since a branch on the side would be mispredicted half the time. */
+        s->keys[--end] = MAX(left_key, right_key);
+        s->items[end] = right_item + (left_item - right_item) * (uint32_t)from_left;
+        left -= from_left;
+        right -= 1 - from_left;
     }
+    memcpy(s->keys + from, keys, right * sizeof *keys);
+    memcpy(s->items + from, items, right * sizeof *items);
 }
 
 static void merge_sort(Sorter *s, size_t from, size_t to) {
