@@ -1,8 +1,21 @@
 #include "tracetop/store/lanes.h"
 
-enum { BLOCK = 64 };
+enum { BLOCK = 16 };
 
 typedef enum { BLOCK_UNKNOWN, BLOCK_NONE_CHOSEN } BlockState;
+
+/* A span with its duration, which would otherwise cost a cache miss at each comparison. */
+typedef struct {
+    Ticks duration;
+    uint32_t span;
+} Longest;
+
+#define NO_LONGEST ((Longest){-1, NONE})
+
+typedef struct {
+    Ticks time;
+    uint32_t row, position;
+} Search;
 
 /* The rows lie one after another in `order`; blocks are cut from that one array, across rows. */
 struct Lane {
@@ -10,8 +23,10 @@ struct Lane {
     uint32_t *order;
     IndexList row_start; /* one more than there are rows */
     uint32_t blocks;
+    Ticks *first_start;    /* by block, so that a search stays in one small array for most of its steps */
     uint64_t *busy_before; /* by block; may wrap, as only differences within a row are used */
-    uint32_t *longest;     /* a tournament tree over the blocks, holding spans */
+    Longest *longest;      /* a tournament tree over the blocks */
+    Search *last_search;   /* a cell starts where the one before it ended */
     uint8_t *block_state;
     uint64_t state_version;
     Ticks busy;
@@ -78,21 +93,16 @@ static void assign_rows(Lane *lane, const Track *track) {
 }
 
 /* The earlier on a tie. */
-static inline uint32_t longer(const Run *run, uint32_t a, uint32_t b) {
-    if (a == NONE || b == NONE) return MIN(a, b);
-    return run->duration[a] != run->duration[b] ? (run->duration[a] > run->duration[b] ? a : b) : MIN(a, b);
+static inline Longest longer(Longest a, Longest b) {
+    return a.duration > b.duration || (a.duration == b.duration && a.span < b.span) ? a : b;
 }
 
-static uint32_t scan_range(const Lane *lane, uint32_t from, uint32_t to, uint64_t *busy) {
-    uint32_t best = NONE;
-    Ticks most = -1;
+static Longest scan_range(const Lane *lane, uint32_t from, uint32_t to, uint64_t *busy) {
+    Longest best = NO_LONGEST;
     for (uint32_t i = from; i < to; i++) {
         Ticks duration = lane->run->duration[lane->order[i]];
         *busy += (uint64_t)duration;
-        if (duration > most) {
-            most = duration;
-            best = lane->order[i];
-        }
+        if (duration > best.duration) best = (Longest){duration, lane->order[i]};
     }
     return best;
 }
@@ -100,8 +110,10 @@ static uint32_t scan_range(const Lane *lane, uint32_t from, uint32_t to, uint64_
 Lane *lane_new(const Run *run, uint32_t track) {
     Lane *lane = xcalloc(1, sizeof *lane);
     lane->run = run;
+    lane->last_search = xmemdup(&(Search){.row = NONE}, 1, sizeof(Search));
     assign_rows(lane, &run->tracks.at[track]);
     size_t blocks = lane->blocks = vec_last(&lane->row_start) / BLOCK;
+    lane->first_start = xmalloc(blocks, sizeof *lane->first_start);
     lane->busy_before = xcalloc(blocks + 1, sizeof *lane->busy_before);
     lane->longest = xmalloc(blocks * 2, sizeof *lane->longest);
     lane->block_state = xcalloc(blocks, 1);
@@ -109,9 +121,10 @@ Lane *lane_new(const Run *run, uint32_t track) {
         uint64_t busy = lane->busy_before[block];
         lane->longest[blocks + block] = scan_range(lane, block * BLOCK, (block + 1) * BLOCK, &busy);
         lane->busy_before[block + 1] = busy;
+        lane->first_start[block] = run->start[lane->order[(size_t)block * BLOCK]];
     }
     for (size_t node = blocks; node-- > 1;)
-        lane->longest[node] = longer(run, lane->longest[2 * node], lane->longest[2 * node + 1]);
+        lane->longest[node] = longer(lane->longest[2 * node], lane->longest[2 * node + 1]);
     return lane;
 }
 
@@ -119,8 +132,10 @@ void lane_free(Lane *lane) {
     if (!lane) return;
     free(lane->order);
     vec_free(&lane->row_start);
+    free(lane->first_start);
     free(lane->busy_before);
     free(lane->longest);
+    free(lane->last_search);
     free(lane->block_state);
     free(lane);
 }
@@ -136,17 +151,30 @@ const uint32_t *lane_row_spans(const Lane *lane, uint32_t row, uint32_t *count) 
 
 /* The first position in [low, high) whose span starts at or after `time`. */
 static uint32_t first_starting(const Lane *lane, uint32_t low, uint32_t high, Ticks time) {
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (lane->run->start[lane->order[middle]] < time) low = middle + 1;
-        else high = middle;
+    uint32_t first = (low + BLOCK - 1) / BLOCK, end = MIN((high + BLOCK - 1) / BLOCK, lane->blocks);
+    if (first < end) {
+        uint32_t block = first;
+        for (uint32_t count = end - first; count > 1; count -= count / 2)
+            block += lane->first_start[block + count / 2] < time ? count / 2 : 0;
+        block += lane->first_start[block] < time;
+        if (block > first) low = (block - 1) * BLOCK + 1;
+        if (block < end) high = block * BLOCK;
     }
-    return low;
+    uint32_t position = low; /* counting lets the cache misses overlap, which halving would not */
+    for (uint32_t i = low; i < high; i++) position += lane->run->start[lane->order[i]] < time;
+    return position;
+}
+
+static uint32_t first_starting_in_row(const Lane *lane, uint32_t row, Ticks time) {
+    Search *last = lane->last_search;
+    if (last->row != row || last->time != time)
+        *last = (Search){time, row, first_starting(lane, lane->row_start.at[row], lane->row_start.at[row + 1], time)};
+    return last->position;
 }
 
 uint32_t lane_position(const Lane *lane, uint32_t row, Ticks time) {
     if (row >= lane_rows(lane)) return 0;
-    uint32_t base = lane->row_start.at[row], at = first_starting(lane, base, lane->row_start.at[row + 1], time);
+    uint32_t base = lane->row_start.at[row], at = first_starting_in_row(lane, row, time);
     return at - base - (at > base && span_end(lane->run, lane->order[at - 1]) > time);
 }
 
@@ -154,21 +182,21 @@ uint32_t lane_position(const Lane *lane, uint32_t row, Ticks time) {
 static bool touching(const Lane *lane, uint32_t row, Ticks from, Ticks to, uint32_t *low, uint32_t *high) {
     if (row >= lane_rows(lane) || from >= to) return false;
     *low = lane->row_start.at[row] + lane_position(lane, row, from);
-    *high = first_starting(lane, *low, lane->row_start.at[row + 1], to);
+    *high = first_starting_in_row(lane, row, to);
     return *low < *high;
 }
 
 static uint32_t summarise(const Lane *lane, uint32_t from, uint32_t to, uint64_t *busy) {
     uint32_t left = (from + BLOCK - 1) / BLOCK, right = to / BLOCK;
-    if (left >= right) return scan_range(lane, from, to, busy);
-    uint32_t best = scan_range(lane, from, left * BLOCK, busy);
-    best = longer(lane->run, best, scan_range(lane, right * BLOCK, to, busy));
+    if (left >= right) return scan_range(lane, from, to, busy).span;
+    Longest best = scan_range(lane, from, left * BLOCK, busy);
+    best = longer(best, scan_range(lane, right * BLOCK, to, busy));
     *busy += lane->busy_before[right] - lane->busy_before[left];
     for (left += lane->blocks, right += lane->blocks; left < right; left /= 2, right /= 2) {
-        if (left % 2) best = longer(lane->run, best, lane->longest[left++]);
-        if (right % 2) best = longer(lane->run, best, lane->longest[--right]);
+        if (left % 2) best = longer(best, lane->longest[left++]);
+        if (right % 2) best = longer(best, lane->longest[--right]);
     }
-    return best;
+    return best.span;
 }
 
 LaneCell lane_cell(const Lane *lane, uint32_t row, Ticks from, Ticks to) {

@@ -14,7 +14,7 @@ typedef struct {
     Ticks busy;
 } LaneCell;
 
-/* Borrows `run`. */
+/* Borrows `run`. A lane remembers its last search, so only one thread may ask it at a time. */
 ALLOCATES Lane *lane_new(const Run *run, uint32_t track);
 void lane_free(Lane *lane);
 
