@@ -163,6 +163,9 @@ class OwnTraces(Case):
         self.assertEqual(pick(rows("ranks", "--merge", self.folder), "straggler"), [False, False])
         self.assertIn("in step", text("--merge", self.folder))
 
+    def test_a_rank_written_as_a_float(self):
+        self.assertEqual(pick(rows("gpu", stdin=training(rank=3.0)), "rank"), [3])
+
     def test_steps_and_gaps(self):
         self.assertEqual(pick(rows("steps", stdin=training()), "step", "dur_ns", "compute_ns", "comm_ns"),
                          [(1, 100000, 50000, 0), (2, 100000, 0, 40000)])

@@ -110,9 +110,10 @@ static void added(ChromeReader *reader, const Event *event, uint32_t span) {
 }
 
 static void member(ChromeReader *reader, const JsonMember *member) {
-    uint64_t rank = 0;
-    if (slice_is(member->key, "distributedInfo") && parse_u64(json_get(member->value, "rank").text, &rank))
-        reader_name_source(reader, intern_format(&reader_run(reader)->strings, "rank %llu", (unsigned long long)rank));
+    int64_t rank = 0;
+    if (slice_is(member->key, "distributedInfo") && parse_scaled(json_get(member->value, "rank").text, 0, &rank) &&
+        rank >= 0)
+        reader_name_source(reader, intern_format(&reader_run(reader)->strings, "rank %lld", (long long)rank));
 }
 
 static bool read_profile(Run *run, Stream *stream, const LoadOptions *options, Error *error) {
