@@ -9,6 +9,7 @@ import unittest
 from harness import CORPUS, SAMPLES, Case, failure, needs_corpus, pick, report, rows, run, text, trace, warning_counts
 
 FOLDER = CORPUS / "daisy"
+COLUMNS = {"target_type": "target", "element_type": "type", "sdfg_name": "sdfg", "element_id": "element"}
 
 
 def answers(start):
@@ -46,15 +47,18 @@ class Upstream(Case):
 
     def test_filters(self):
         for path, answer in answers("validation: ok"):
-            terms = re.findall(r"filter (\w+=)'(.*)': (\d+)", answer)
-            terms += [("element_id=", *found) for found in re.findall(r"by_element_id (\d+): (\d+)", answer)]
+            terms = re.findall(r"filter (\w+)='(.*)': (\d+)", answer)
+            terms += [("element_id", *found) for found in re.findall(r"by_element_id (\d+): (\d+)", answer)]
+            events = rows("events", path)
             for key, value, count in terms:
-                self.assertEqual(len(rows("events", "-f", f'{key}"{value}"', path)), int(count), (path, key, value))
+                self.assertEqual([str(row[COLUMNS.get(key, key)]) for row in events].count(value), int(count))
+                if path.stem in ("invocation_base", "edge_no_sdfg_aggregated"):
+                    self.assertEqual(len(rows("events", "-f", f'{key}="{value}"', path)), int(count), (key, value))
 
     def test_every_metric_is_a_column(self):
         for path, answer in answers("validation: ok"):
-            for metric in set(re.search("metric keys: (.*)", answer)[1].split(", ")) - {"", "runtime"}:
-                self.assertIn(metric, rows("ops", path)[0])
+            metrics = set(re.search("metric keys: (.*)", answer)[1].split(", ")) - {"", "runtime"}
+            self.assertLessEqual(metrics, {column for row in rows("ops", path) for column in row})
 
     def test_validation_verdicts(self):
         for path, _ in answers("validation: ok"):

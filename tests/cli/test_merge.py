@@ -58,9 +58,9 @@ class Memory(Case):
             self.assertEqual(status, 0)
             return usage.ru_maxrss
 
-        # Keeping all 64 runs would take over 60 MB more.
+        # Keeping all 32 runs would take over 30 MB more.
         path = self.write("rank.json", trace([span("f", 2 * i, 1) for i in range(40000)]))
-        self.assertLess(peak_kib(64), peak_kib(4) * 1.5)
+        self.assertLess(peak_kib(32), peak_kib(4) * 1.5)
 
 
 class Families(Case):

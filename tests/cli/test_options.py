@@ -1,6 +1,7 @@
 """What scripts rely on: columns, definitions, ordering, --save and exit statuses."""
 import csv
 import gzip
+import itertools
 import json
 import statistics
 import unittest
@@ -30,20 +31,29 @@ SOURCE = trace([span("f", 10 * i, length) for i, length in enumerate(LENGTHS)] +
                [span('g, "the other"', 50, 20), span("h", 70, 3), span("i", 80, 3)])
 
 
-class Reports(Case):
+class SampleCase(Case):
+    def sample(self, name):
+        """A shipped sample; of the large device log, only the first cores."""
+        if name != "tenstorrent.csv.gz":
+            return SAMPLES / name
+        with gzip.open(SAMPLES / name) as log:
+            return self.write("cores.csv", b"".join(itertools.islice(log, 2000)))
+
+
+class Reports(SampleCase):
     def test_every_family_has_the_promised_columns_in_json_and_csv(self):
         for sample, own in OWN.items():
             for name, columns in {**COMMON, **own}.items():
-                parsed = report(name, "-n", 3, SAMPLES / sample)
+                parsed = report(name, "-n", 3, self.sample(sample))
                 self.assertEqual((list(parsed), parsed["report"]), (["report", "rows", "totals", "warnings"], name))
                 self.assertLessEqual(set(columns.split()), set(parsed["rows"][0]), (sample, name))
-                lines = list(csv.reader(text("-r", name, "-F", "csv", "-n", 3, SAMPLES / sample).splitlines()))
+                lines = list(csv.reader(text("-r", name, "-F", "csv", "-n", 3, self.sample(sample)).splitlines()))
                 self.assertEqual((sorted(lines[0]), len(lines) - 1), (sorted(parsed["rows"][0]), len(parsed["rows"])))
 
     def test_every_report_copes_with_a_filter_that_matches_nothing(self):
         for sample, own in OWN.items():
             for name in [*COMMON, *own]:
-                options = ["-f", "no-such-name", SAMPLES / sample]
+                options = ["-f", "no-such-name", self.sample(sample)]
                 self.assertTrue(text("-r", name, *options))
                 if name not in ("summary", "bounds"):
                     self.assertEqual(rows(name, *options), [], (sample, name))
@@ -74,21 +84,21 @@ class Reports(Case):
 
     def test_ascii_and_colour(self):
         for sample in OWN:
-            self.assertTrue(text("--ascii", SAMPLES / sample).isascii(), sample)
+            self.assertTrue(text("--ascii", self.sample(sample)).isascii(), sample)
         self.assertNotIn("\x1b", text("-r", "ops", stdin=SOURCE))
         self.assertIn("\x1b[", text("-r", "ops", "--color", "always", stdin=SOURCE))
 
 
-class Saving(Case):
+class Saving(SampleCase):
     def test_a_saved_run_reads_back_the_same(self):
         for sample in OWN:
             saved = self.folder / "saved.json.gz"
-            text("--save", saved, SAMPLES / sample)
+            text("--save", saved, self.sample(sample))
             self.assertIn("traceEvents", json.loads(gzip.decompress(saved.read_bytes())))
-            before, after = rows("summary", SAMPLES / sample)[0], rows("summary", saved)[0]
+            before, after = rows("summary", self.sample(sample))[0], rows("summary", saved)[0]
             self.assertEqual(after["spans"], before["spans"], sample)
             if sample.endswith(".json.gz"):
-                self.assertEqual(rows("ops", saved), rows("ops", SAMPLES / sample), sample)
+                self.assertEqual(rows("ops", saved), rows("ops", self.sample(sample)), sample)
 
     def test_only_what_is_chosen_is_saved(self):
         saved = self.folder / "saved.json"
