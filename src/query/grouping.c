@@ -112,6 +112,7 @@ Bits calls_after_warm_up(const Query *query, Grouper *grouper) {
     for (size_t i = 0; i < spans.count; i++) {
         uint32_t group = grouper_group(grouper, spans.at[i]);
         vec_extend(&dropped, (size_t)group + 1, 0);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it takes group + 1 for 0 */
         if (dropped.at[group]++ < query->skip_first) bits_remove(&calls, spans.at[i]);
     }
     vec_free(&dropped);

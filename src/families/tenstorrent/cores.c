@@ -212,10 +212,10 @@ static void name_straggler(const Survey *survey, Table *table) {
     Link link = table_describe(table, worst).link;
     Time time = cell_time(table_cell(table, worst, value));
     const char *chip = table_cell(table, worst, table->columns.at).text;
+    bool first_chip = !chip || same_text(chip, "0");
     Text note = {0};
-    text_printf(&note, "Core %s%s%s straggles in %s: %s", link.label + strlen("core "),
-                strcmp(chip, "0") == 0 ? "" : " of chip ", strcmp(chip, "0") == 0 ? "" : chip,
-                zone_title(table, survey->zone), label_time(time).text);
+    text_printf(&note, "Core %s%s%s straggles in %s: %s", link.label + strlen("core "), first_chip ? "" : " of chip ",
+                first_chip ? "" : chip, zone_title(table, survey->zone), label_time(time).text);
     if (survey->query->measure == MEASURE_TOTAL && time_size(median) > 0)
         text_printf(&note, ", %.1Lfx the median", time_size(time) / time_size(median));
     else text_printf(&note, " against a median of %s", label_time(median).text);

@@ -158,14 +158,16 @@ static bool finish(Run *run, const LoadOptions *options, Error *error) {
 
 static void say_launches(const Query *query, Findings *findings) {
     const DeviceLog *log = query->run->detail;
-    Ticks *kernels = xmalloc(log->launches.count, sizeof *kernels), most = -1;
+    Ticks *kernels = xmalloc(log->launches.count, sizeof *kernels), most = 0;
     size_t count = 0;
     const Launch *slowest = NULL;
     for (size_t i = 0; i < log->launches.count; i++) {
         const Launch *launch = &log->launches.at[i];
         if (launch->kernel_start == INT64_MAX) continue;
-        if ((kernels[count++] = launch->kernel_end - launch->kernel_start) > most) slowest = launch;
-        most = MAX(most, launch->kernel_end - launch->kernel_start);
+        Ticks kernel = kernels[count++] = launch->kernel_end - launch->kernel_start;
+        if (slowest && kernel <= most) continue;
+        slowest = launch;
+        most = kernel;
     }
     if (count == 1)
         findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, NULL), "The kernel takes %s on %u core%s.",
