@@ -128,6 +128,11 @@ static DiffRow *row_for(Diff *diff, Strings *matches, Text *text) {
     return &diff->rows.at[row];
 }
 
+static bool is_taken(const Diff *diff, const Strings *matches, Text *text, int side) {
+    StrId match = strings_find(matches, text_slice(text));
+    return match && diff->rows.count && diff->rows.at[match - 1].side[side].present;
+}
+
 static void match_groups(Diff *diff) {
     Strings matches = {0};
     Text text = {0};
@@ -136,17 +141,17 @@ static void match_groups(Diff *diff) {
             const Group *group = &diff->ops[s]->groups.at[i];
             if (group->slowest == NONE) continue;
             diff_match_text(diff, s, &diff->ops[s]->keys, group->slowest, &text);
-            while (strings_find(&matches, text_slice(&text)) &&
-                   diff->rows.at[strings_find(&matches, text_slice(&text)) - 1].side[s].present)
-                text_char(&text, '+');
+            while (is_taken(diff, &matches, &text, s)) text_char(&text, '+');
+            long double total = (long double)(group->total - (diff->query[s].outermost ? group->inner : 0));
+            bool less_inner = diff->query[s].outermost && group->inner;
             row_for(diff, &matches, &text)->side[s] =
                 (DiffSide){.present = true,
                            .approximate = group->approximate,
                            .span = group->slowest,
                            .calls = group->calls,
-                           .total = diff_units(diff, s, (long double)group->total),
+                           .total = diff_units(diff, s, total),
                            .self = diff_units(diff, s, (long double)(group->aggregated ? group->total : group->self)),
-                           .avg = diff_units(diff, s, group->avg),
+                           .avg = diff_units(diff, s, less_inner ? total / (long double)group->calls : group->avg),
                            .p50 = diff_units(diff, s, group->p50),
                            .min = diff_units(diff, s, group->min),
                            .max = diff_units(diff, s, group->max),
