@@ -166,6 +166,14 @@ class OwnTraces(Case):
     def test_a_rank_written_as_a_float(self):
         self.assertEqual(pick(rows("gpu", stdin=training(rank=3.0)), "rank"), [3])
 
+    def test_a_host_thread_with_a_gpus_pid_is_not_on_it(self):
+        source = trace([*launched("a", 1, 10, 10), *launched("b", 2, 15, 10, stream=9),
+                        span("frame", 0, 50, cat="python_function", pid=0, tid=8),
+                        {"ph": "M", "name": "process_labels", "pid": 0, "args": {"labels": "GPU 0"}}])
+        self.assertEqual([row["busy_ns"] for row in rows("timeline", stdin=source) if "GPU" in row["track"]],
+                         [10000, 10000])
+        self.assertEqual(pick(rows("gpu", stdin=source), "streams", "busy_ns"), [(2, 15000)])
+
     def test_steps_and_gaps(self):
         self.assertEqual(pick(rows("steps", stdin=training()), "step", "dur_ns", "compute_ns", "comm_ns"),
                          [(1, 100000, 50000, 0), (2, 100000, 0, 40000)])

@@ -185,9 +185,13 @@ static void label_tracks(Run *run) {
     }
     for (size_t i = 0; i < run->tracks.count; i++) {
         Track *track = &run->tracks.at[i];
-        bool on_device = map_get(&devices, pair_key(track->origin, track->slot[TRACK_PID])) != NONE;
-        if (on_device)
-            track->slot[TRACK_PROCESS] = intern_format(&run->strings, "GPU %s", run_text(run, track->slot[TRACK_PID]));
+        bool has_device_pid = map_get(&devices, pair_key(track->origin, track->slot[TRACK_PID])) != NONE;
+        /* A Python thread may have pid 0, as the first GPU does, and would then inherit its label. */
+        bool on_device = has_device_pid && (track->kind == TRACK_STREAM || track->kind == TRACK_SUMMARY);
+        if (has_device_pid)
+            track->slot[TRACK_PROCESS] =
+                on_device ? intern_format(&run->strings, "GPU %s", run_text(run, track->slot[TRACK_PID]))
+                          : run_intern(run, "CPU");
         track->process_order = on_device ? 1 : is_digit(*run_text(run, track->slot[TRACK_PID])) ? 0 : 2;
     }
     map_free(&devices);
