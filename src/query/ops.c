@@ -13,27 +13,43 @@ typedef struct {
     const Bits *calls;
     Grouper grouper;
     Ops *ops;
-    Ticks *durations; /* by group */
-    size_t *first_duration;
+    uint32_t from, to; /* the spans to count */
+    bool finished;
+    Ticks *durations;      /* in runs by group */
+    size_t *next_duration; /* by group */
     uint32_t last_folded, last_unfolded;
 } Tally;
+
+/* The spans divided among threads, each counting into groups of its own. A single share is the whole tally. */
+typedef struct {
+    Tally *at;
+    size_t count;
+} Shares;
 
 static inline bool is_call(const Run *run, const Bits *calls, uint32_t span) {
     return bits_has(calls, span) && !(run->flags[span] & (SPAN_UNFINISHED | SPAN_FOLDED));
 }
 
+static const Group NO_CALLS = {.longest = -1,
+                               .slowest = NONE,
+                               .histogram = NONE,
+                               .min = NAN,
+                               .p50 = NAN,
+                               .p99 = NAN,
+                               .max = NAN,
+                               .deviation = NAN};
+
+static inline Group *group_at(Ops *ops, size_t index) {
+    while (ops->groups.count <= index) vec_push(&ops->groups, NO_CALLS);
+    return &ops->groups.at[index];
+}
+
 static inline Group *group_of(Tally *tally, uint32_t span) {
-    uint32_t index = grouper_group(&tally->grouper, span);
-    while (tally->ops->groups.count <= index)
-        vec_push(&tally->ops->groups, (Group){.longest = -1,
-                                              .slowest = NONE,
-                                              .histogram = NONE,
-                                              .min = NAN,
-                                              .p50 = NAN,
-                                              .p99 = NAN,
-                                              .max = NAN,
-                                              .deviation = NAN});
-    return &tally->ops->groups.at[index];
+    return group_at(tally->ops, grouper_group(&tally->grouper, span));
+}
+
+static inline bool keep_counting(const Tally *tally, uint32_t span) {
+    return span < tally->to && progress_step(tally->query->progress, TASK, span - tally->from, tally->to - tally->from);
 }
 
 static void add_extras(const Selection *selection, Group *group, uint32_t span) {
@@ -65,12 +81,13 @@ static void add_folded(Tally *tally, uint32_t span) {
         group_of(tally, call)->self += selected_self(selection, span);
 }
 
-static bool add_calls(Tally *tally) {
+static void add_calls(void *shares, size_t share) {
+    Tally *tally = (Tally *)shares + share;
     const Selection *selection = tally->query->selection;
     const Run *run = selection->run;
     VEC(OpenCall) open = {0};
-    uint32_t span = 0;
-    for (; span < run->span_count && progress_step(tally->query->progress, TASK, span, run->span_count); span++) {
+    uint32_t span = tally->from;
+    for (; keep_counting(tally, span); span++) {
         /* NONE + 1 is 0, so a root closes every open call. */
         while (open.count && vec_last(&open).span >= run->parent[span] + 1)
             tally->ops->groups.at[open.at[--open.count].group].open--;
@@ -93,7 +110,56 @@ static bool add_calls(Tally *tally) {
         }
     }
     vec_free(&open);
-    return span == run->span_count;
+    tally->finished = span == tally->to;
+}
+
+/* Each share starts at a root. Groups that are numbered as they are met, or that are many, are not divided. */
+static Shares divide(Tally *whole) {
+    enum { LEAST_SHARE = 25000, LEAST_CALLS_PER_GROUP = 64 };
+    const Run *run = whole->query->run;
+    size_t least = MAX(LEAST_SHARE, (size_t)whole->grouper.site_groups * LEAST_CALLS_PER_GROUP);
+    size_t count = MIN(parallel_threads(), run->span_count / least);
+    if (count < 2 || whole->grouper.others.count || run->aggregates.calls) return (Shares){whole, 1};
+    Shares shares = {xmalloc(count, sizeof(Tally)), count};
+    for (uint32_t i = 0, span = 0; i < count; i++) {
+        Tally *share = &shares.at[i];
+        *share = *whole;
+        share->ops = xcalloc(1, sizeof(Ops));
+        share->from = span;
+        span = MAX(span, (uint32_t)((size_t)run->span_count * (i + 1) / count));
+        while (span < run->span_count && run->parent[span] != NONE) span++;
+        share->to = span;
+    }
+    return shares;
+}
+
+static void shares_free(Shares shares) {
+    if (shares.count == 1) return;
+    for (size_t i = 0; i < shares.count; i++) ops_free(shares.at[i].ops);
+    free(shares.at);
+}
+
+/* False when it was called off. */
+static bool for_each_share(Shares shares, void (*job)(void *, size_t)) {
+    parallel_for(shares.count, job, shares.at);
+    bool finished = true;
+    for (size_t i = 0; i < shares.count; i++) finished &= shares.at[i].finished;
+    return finished;
+}
+
+static void add_share(Ops *ops, const Ops *share) {
+    for (size_t i = 0; i < share->groups.count; i++) {
+        const Group *part = &share->groups.at[i];
+        Group *group = group_at(ops, i);
+        group->calls += part->calls;
+        group->total += part->total;
+        group->self += part->self;
+        group->inner += part->inner;
+        group->approximate |= part->approximate;
+        if (part->longest <= group->longest) continue;
+        group->longest = part->longest;
+        group->slowest = part->slowest;
+    }
 }
 
 /* Returns the chosen device work that no call launched, as a group of its own. */
@@ -159,39 +225,52 @@ static void spread_group(const Tally *tally, Group *group, Ticks *values, size_t
     fill_bins(histogram, values, count, group->min, group->max);
 }
 
+/* Once the durations are listed, each group's end where the last share's next_duration points. */
 static void spread_some_groups(void *context, size_t job) {
     const Tally *tally = context;
     for (size_t i = job; i < tally->ops->groups.count; i += GROUP_JOBS) {
         Group *group = &tally->ops->groups.at[i];
         if (group->calls && !group->aggregated)
-            spread_group(tally, group, tally->durations + tally->first_duration[i] - group->calls, group->calls);
+            spread_group(tally, group, tally->durations + tally->next_duration[i] - group->calls, group->calls);
     }
 }
 
-static bool add_spreads(Tally *tally) {
+static void list_durations(void *shares, size_t share) {
+    Tally *tally = (Tally *)shares + share;
     const Query *query = tally->query;
+    uint32_t span = tally->from;
+    for (; keep_counting(tally, span); span++) {
+        if (!is_call(query->run, tally->calls, span)) continue;
+        uint32_t group = grouper_group(&tally->grouper, span);
+        if (!query->run->aggregates.calls || !tally->ops->groups.at[group].aggregated)
+            tally->durations[tally->next_duration[group]++] = selected_duration(query->selection, span);
+    }
+    tally->finished = span == tally->to;
+}
+
+static bool add_spreads(Tally *tally, Shares shares) {
     Ops *ops = tally->ops;
-    size_t *next = tally->first_duration = xmalloc(ops->groups.count, sizeof *next), total = 0;
-    for (size_t i = 0; i < ops->groups.count; i++) {
+    size_t groups = ops->groups.count, total = 0, *next = xmalloc(groups * shares.count, sizeof *next);
+    for (size_t i = 0; i < groups; i++) {
         Group *group = &ops->groups.at[i];
-        next[i] = total;
-        total += group->aggregated ? 0 : group->calls;
-        if (query->on_screen && group->calls > 1 && !group->aggregated)
+        for (size_t s = 0; s < shares.count; s++) {
+            next[s * groups + i] = total;
+            total += group->aggregated ? 0 : group_at(shares.at[s].ops, i)->calls;
+        }
+        if (tally->query->on_screen && group->calls > 1 && !group->aggregated)
             group->histogram = (uint32_t)ops->histograms.count++;
     }
     ops->histograms.at = xcalloc(ops->histograms.count, sizeof(Histogram));
     tally->durations = xmalloc(total, sizeof *tally->durations);
-    uint32_t span = 0, count = query->run->span_count;
-    for (; span < count && progress_step(query->progress, TASK, span, count); span++) {
-        if (!is_call(query->run, tally->calls, span)) continue;
-        uint32_t group = grouper_group(&tally->grouper, span);
-        if (!ops->groups.at[group].aggregated)
-            tally->durations[next[group]++] = selected_duration(query->selection, span);
+    for (size_t s = 0; s < shares.count; s++) {
+        shares.at[s].durations = tally->durations;
+        tally->next_duration = shares.at[s].next_duration = next + s * groups;
     }
-    if (span == count) parallel_for_items(total, GROUP_JOBS, spread_some_groups, tally);
+    bool ok = for_each_share(shares, list_durations);
+    if (ok) parallel_for_items(total, GROUP_JOBS, spread_some_groups, tally);
     free(tally->durations);
     free(next);
-    return span == count;
+    return ok;
 }
 
 /* Pools the statistics that the file gives, weighting each region by its calls. */
@@ -258,19 +337,25 @@ static void keep_groups(Ops *ops, const Run *run, const Bits *sites) {
 }
 
 static Ops *count_groups(const Query *query, const KeyList *keys, bool spreads, Error *error) {
-    Tally tally = {
-        .query = query, .calls = &query->selection->spans, .ops = xcalloc(1, sizeof(Ops)), .last_folded = NONE};
+    Tally tally = {.query = query,
+                   .calls = &query->selection->spans,
+                   .ops = xcalloc(1, sizeof(Ops)),
+                   .to = query->run->span_count,
+                   .last_folded = NONE};
     Ops *ops = tally.ops;
     ops->keys = *keys;
     grouper_init(&tally.grouper, query->run, keys);
     Bits warm = query->skip_first ? calls_after_warm_up(query, &tally.grouper) : (Bits){0};
     if (warm.words) tally.calls = &warm;
-    bool ok = add_calls(&tally);
+    Shares shares = divide(&tally);
+    bool ok = for_each_share(shares, add_calls);
+    for (size_t i = 0; shares.count > 1 && i < shares.count; i++) add_share(ops, shares.at[i].ops);
     for (size_t i = 0; i < ops->groups.count; i++) {
         Group *group = &ops->groups.at[i];
         group->avg = group->calls ? (double)((long double)group->total / (long double)group->calls) : NAN;
     }
-    ok = ok && (!spreads || add_spreads(&tally));
+    ok = ok && (!spreads || add_spreads(&tally, shares));
+    shares_free(shares);
     if (ok) {
         Group unattributed = add_device_time(&tally);
         if (query->run->aggregates.calls) pool_aggregates(&tally);
