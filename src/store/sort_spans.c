@@ -101,12 +101,18 @@ static int longer_first(const void *context, uint32_t a, uint32_t b) {
     return COMPARE(duration[b], duration[a]);
 }
 
+/* Nothing nests on a stream, and there an empty span belongs before the work that starts on the same tick. */
+static int empty_then_longer_first(const void *context, uint32_t a, uint32_t b) {
+    const Ticks *duration = context;
+    return !duration[a] != !duration[b] ? COMPARE(duration[a] != 0, duration[b] != 0) : longer_first(context, a, b);
+}
+
 static void sort_track(void *context, size_t index) {
     const Shuffle *shuffle = context;
     const Run *run = shuffle->run;
     const Track *track = &run->tracks.at[run->span_tracks.at[index]];
-    sort_by_key(run->start + track->first, shuffle->order + track->first, track->end - track->first, longer_first,
-                run->duration);
+    sort_by_key(run->start + track->first, shuffle->order + track->first, track->end - track->first,
+                track->kind == TRACK_STREAM ? empty_then_longer_first : longer_first, run->duration);
 }
 
 /* Tracks are interleaved in the file. Taking their blocks in turn reads each old cache line from memory only once. */
