@@ -35,7 +35,6 @@ const char *warning_word(WarningKind kind) {
         [WARN_UNMATCHED] = "unmatched",
         [WARN_CALL_COUNT] = "call_count",
         [WARN_MIXED] = "mixed",
-        [WARN_APPROXIMATE] = "approximate",
         [WARN_UNREADABLE] = "unreadable",
         [WARN_UNTERMINATED] = "unterminated",
     };
