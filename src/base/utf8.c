@@ -72,6 +72,7 @@ static void simplify_cpp_name(Text *out, const char *name) {
     static const char anonymous[] = "(anonymous namespace)::";
     size_t word = 0;
     int depth = 0;
+    bool has_parameters = ends_with(name, ")");
     for (const char *at = name + (starts_with(name, "void ") ? 5 : 0); *at; at++) {
         if (starts_with(at, anonymous)) {
             at += sizeof anonymous - 2;
@@ -79,7 +80,7 @@ static void simplify_cpp_name(Text *out, const char *name) {
             out->count = word;
             at++;
         } else if (*at == '(' && depth == 0 &&
-                   word + 1 < out->count + (size_t)(out->count && vec_last(out) == '>') * 2 && ends_with(at, ")")) {
+                   word + 1 < out->count + (size_t)(out->count && vec_last(out) == '>') * 2 && has_parameters) {
             break;
         } else {
             depth += (*at == '<') - (*at == '>');

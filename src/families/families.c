@@ -101,7 +101,10 @@ static const Family *text_family(Slice head) {
 static const Family *later_text_family(Slice text) {
     enum { STEP = 4096 };
     const Family *family = NULL;
-    for (size_t skip = STEP; !family && skip < text.length; skip += STEP) family = text_family(slice_from(text, skip));
+    for (size_t skip = STEP; !family && skip < text.length; skip += STEP) {
+        skip = (size_t)(json_skip_blanks(text.at + skip) - text.at);
+        family = text_family(slice_from(text, skip));
+    }
     return family;
 }
 

@@ -82,6 +82,7 @@ static void resynchronise(Scanner *scanner) {
             if (c == '{' && separated) {
                 parse_event(scanner, &json);
                 if (scanner->event.ph.type) return;
+                if (json.too_deep) stream->at = json.at; /* or each level would be tried in turn */
             }
             separated = c == ',' || c == '\n' || (separated && is_blank(c));
             if (!is_blank(c)) last = c;

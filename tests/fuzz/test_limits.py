@@ -81,6 +81,12 @@ class Limits(ScratchCase):
                 self.assertEqual(list(self.folder.iterdir()), [])
         self.assertIn(0, statuses)
 
+    def test_repetition_does_not_stall_the_reader(self):
+        for data, status in ((b"[" + BEFORE + b"x" + b',{"a":[' * 2000000, 0), (b"\n" * (17 * MEBIBYTE) + b"x", 2),
+                             (json.dumps([span("f<>" + "ab(" * 3000000)]).encode(), 0)):
+            with self.subTest(data=data[:80]):
+                self.assertEqual(run(self.write(data)).returncode, status)
+
     def test_a_very_deep_call_tree(self):
         path = self.write([span("f", ts=i, dur=2 * (100000 - i)) for i in range(100000)])
         self.assertEqual(rows("ops", path)[0]["outer_ns"], 200000 * 1000)
