@@ -89,15 +89,18 @@ static void store_cell(Text *record, uint32_t column, Cell cell) {
     text_append(record, (Slice){cell.text, stored.text_bytes});
 }
 
+static Total *total_named(const Table *table, const char *id) {
+    for (size_t i = 0; i < table->totals.count; i++)
+        if (same_text(table->totals.at[i].column.id, id)) return &table->totals.at[i];
+    return NULL;
+}
+
 /* Totals that do not add up over runs become unknown, unless they agree. */
 static void add_totals(Table *gathered, const Table *table) {
     for (size_t i = 0; i < table->totals.count; i++) {
         const Total *total = &table->totals.at[i];
-        Total *sum = gathered->totals.at;
-        while (sum < gathered->totals.at + gathered->totals.count && strcmp(sum->column.id, total->column.id) != 0)
-            sum++;
-        if (!sum || sum == gathered->totals.at + gathered->totals.count)
-            table_add_total(gathered, total->column.id, total->column.type, total->cell, total->adds_up);
+        Total *sum = total_named(gathered, total->column.id);
+        if (!sum) table_add_total(gathered, total->column.id, total->column.type, total->cell, total->adds_up);
         else if (total->adds_up)
             sum->cell = (Cell){.number = sum->cell.number + total->cell.number,
                                .cycles = sum->cell.cycles + total->cell.cycles};

@@ -2,6 +2,7 @@
 #include "tracetop/io/lines.h"
 #include "tracetop/io/outfile.h"
 #include "tracetop/io/utf16.h"
+#include "tracetop/query/details.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -155,6 +156,29 @@ TEST(only_a_commit_replaces_the_file) {
     assert_true(unlink(path.text) == 0 && rmdir(folder) == 0); /* so no temporary file is left */
 }
 
+static void assert_source_line(const char *path, uint64_t line, const char *expected) {
+    Details *details = xcalloc(1, sizeof *details);
+    details_source(details, path, line, line);
+    assert_true(details->lines.count > 0);
+    assert_non_null(strstr(details->lines.at[0].value, expected));
+    details_free(details);
+}
+
+TEST(a_source_file_is_read_only_if_regular_and_only_so_far) {
+    char folder[] = "source.XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    Label path = label_format("%s/file", folder);
+    assert_int_equal(mkfifo(path.text, 0600), 0);
+    const char *const irregular[] = {path.text, folder, "/dev/zero"};
+    for (size_t i = 0; i < COUNT_OF(irregular); i++) assert_source_line(irregular[i], 1, "cannot be read");
+    assert_int_equal(unlink(path.text), 0);
+
+    assert_true(output_commit(output_holding(path.text, "one\ntwo\n"), &(Error){0}));
+    assert_int_equal(truncate(path.text, (off_t)1 << 38), 0); /* a hole, larger than memory */
+    assert_source_line(path.text, 2, "two");
+    assert_true(unlink(path.text) == 0 && rmdir(folder) == 0);
+}
+
 int main(void) {
     scan_choose(SCAN_AVX2);
     const struct CMUnitTest tests[] = {
@@ -164,6 +188,7 @@ int main(void) {
         cmocka_unit_test(lines_lose_their_endings_and_colours),
         cmocka_unit_test(a_surrogate_pair_may_straddle_pieces),
         cmocka_unit_test(only_a_commit_replaces_the_file),
+        cmocka_unit_test(a_source_file_is_read_only_if_regular_and_only_so_far),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
