@@ -29,6 +29,9 @@ static const char *cause_of(const Diff *diff, const DiffRow *row) {
     const DiffSide *a = &row->side[0], *b = &row->side[1];
     Change change = diff_change(diff, row);
     if ((change != CHANGE_SLOWER && change != CHANGE_FASTER) || !a->calls || !b->calls) return STATUS_WORDS[change];
+    /* Its own time moved the other way, so the cause lies in what it calls. */
+    if (!diff->parents && diff_contribution(diff, row) * (change == CHANGE_SLOWER ? 1 : -1) < 0)
+        return change == CHANGE_SLOWER ? "slower callees" : "faster callees";
     double from_calls = ((double)b->calls - (double)a->calls) * (a->avg + b->avg) / 2;
     bool by_calls = diff->stat == STAT_TOTAL && from_calls / (b->total - a->total) > 0.5;
     if (change == CHANGE_SLOWER) return by_calls ? "more calls" : "slower per call";

@@ -65,7 +65,7 @@ static void draw_core(Table *table, uint32_t item, Grid *grid, Rect cell, long d
     long double value = cell_size(table_cell(table, item, table_column(table, table->map.value)));
     /* Differences under a tenth of the value do not reach the hot end. */
     int heat = value > low ? (int)MIN((value - low) / MAX(high - low, fabsl(high) / 10) * HEATS, HEATS - 1) : 0;
-    Rect inside = {cell.x + 1, cell.y, cell.width - 1, 1};
+    Rect inside = {cell.x + 1, cell.y, cell.width - 1, cell.height};
     if (isnan(value)) grid_fill(grid, inside, '-', DIM);
     else grid_fill(grid, inside, heat_glyph(grid, heat), style(INK_HEAT + (unsigned)heat, 0));
     if (table_cell(table, item, table_column(table, table->map.flag)).number > 0)
@@ -110,12 +110,15 @@ Rect map_draw(TableView *view, Grid *grid, Rect rect, long double low, long doub
         Spot spot = spot_of(table, item);
         if (spot.sheet != cursor.sheet) continue;
         count += !columns[spot.x];
+        lines += !rows[spot.y];
         columns[spot.x] = rows[spot.y] = 1;
     }
-    int size = CLAMP((rect.width * 2 / 5 - AXIS) / MAX(count, 1), 3, 5), width = lay_out_axis(columns, size),
-        height = lay_out_axis(rows, 1);
+    int size = CLAMP((rect.width * 2 / 5 - AXIS) / MAX(count, 1), 3, 6);
+    int pitch = size >= 5 && rect.height - 6 >= 3 * lines ? 3 : 1,
+        tall = MAX(pitch - 1, 1); /* with room, cores are square */
+    int width = lay_out_axis(columns, size), height = lay_out_axis(rows, pitch);
     Rect field = {rect.x + AXIS - 1, rect.y + 1, MIN(width + 1, rect.width - AXIS + 1), MIN(height, rect.height - 3)};
-    int left = MAX(columns[cursor.x] + size + 1 - field.width, 0), top = MAX(rows[cursor.y] + 1 - field.height, 0);
+    int left = MAX(columns[cursor.x] + size + 1 - field.width, 0), top = MAX(rows[cursor.y] + tall - field.height, 0);
     grid_text(grid, rect.x, rect.y, AXIS, "y\\x", DIM);
     for (int i = 0; i < COORDINATES; i++) {
         if (columns[i] >= left && columns[i] - left + size <= field.width)
@@ -128,15 +131,15 @@ Rect map_draw(TableView *view, Grid *grid, Rect rect, long double low, long doub
     view->map_cells.count = view->placed.count = 0;
     for (uint32_t item = 0; item < table->item_count; item++) {
         Spot spot = spot_of(table, item);
-        Rect cell = {field.x + columns[spot.x] - left, field.y + rows[spot.y] - top, size, 1};
+        Rect cell = {field.x + columns[spot.x] - left, field.y + rows[spot.y] - top, size, tall};
         bool visible = spot.sheet == cursor.sheet && rect_holds(field, cell.x, cell.y) &&
-                       rect_holds(field, cell.x + size - 1, cell.y);
+                       rect_holds(field, cell.x + size - 1, cell.y + tall - 1);
         vec_push(&view->map_cells, visible ? cell : (Rect){0});
         if (visible) draw_core(table, item, grid, cell, low, high);
     }
     Rect cell = view->map_cells.at[selected];
-    if (cell.width) grid_put(grid, cell.x, cell.y, '[', BOLD);
-    if (cell.width) grid_put(grid, cell.x + size, cell.y, ']', BOLD);
+    grid_fill(grid, (Rect){cell.x, cell.y, 1, cell.height}, '[', BOLD);
+    grid_fill(grid, (Rect){cell.x + size, cell.y, 1, cell.height}, ']', BOLD);
     Rect used = {rect.x, rect.y, MIN(MAX(AXIS - 1 + field.width, 38), rect.width), field.height + 3};
     draw_legend(view, grid, (Rect){rect.x, field.y + field.height, used.width, 2}, low, high);
     return used;

@@ -39,7 +39,9 @@ static void draw_diverging(Grid *grid, Rect rect, double fraction) {
     if (!(fraction < 0)) return;
     int halves = (int)MAX(lround(-fraction * half * 2), 1);
     grid_fill(grid, (Rect){middle - halves / 2, rect.y, halves / 2, 1}, glyph(grid, 0x2588, '#'), style(INK_BETTER, 0));
-    if (halves % 2) grid_put(grid, middle - halves / 2 - 1, rect.y, glyph(grid, 0x2590, '#'), style(INK_BETTER, 0));
+    if (halves % 2)
+        grid_put(grid, middle - halves / 2 - 1, rect.y,
+                 -fraction * half < 0.25 ? glyph(grid, 0x2595, '|') : glyph(grid, 0x2590, '#'), style(INK_BETTER, 0));
 }
 
 static void draw_bar(const TableView *view, uint32_t item, Grid *grid, Rect rect) {

@@ -109,7 +109,8 @@ static size_t busiest_line(const TrackView *view, size_t page) {
     Ticks most = -1;
     for (size_t i = 0; i < MIN(view->lines.count, page); i++) {
         Ticks busy = view->lines.at[i].kind == SHOW_ROW ? lane_busy(view->index->lanes[view->lines.at[i].track]) : -1;
-        if (busy > most && view->run->tracks.at[view->lines.at[i].track].kind != TRACK_SUMMARY) {
+        TrackKind kind = view->run->tracks.at[view->lines.at[i].track].kind;
+        if (busy > most && kind != TRACK_SUMMARY && (kind != TRACK_ASYNC || most < 0)) {
             most = busy;
             best = i;
         }

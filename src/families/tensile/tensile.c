@@ -92,7 +92,7 @@ static bool finish(Run *run, const LoadOptions *options, Error *error) {
     check_hierarchy(run, &tallies);
     tallies_free(&tallies);
     selection_free(&whole);
-    run->timeline_note = "Rebuilt from the order of the records: the lengths are real, the starts are not.";
+    run->timeline_note = "Rebuilt from the order of the records: lengths are real, starts are not.";
     return true;
 }
 

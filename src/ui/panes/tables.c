@@ -34,6 +34,8 @@ static bool build(App *app, Error *error) {
         app->group[app->place.pane] = NULL;
     }
     if (!table) return false;
+    if (table->rows.count && table_cell(table, table->rows.at[0], table_column(table, "pct_wall")).number > 101)
+        table_note(table, "Calls that run at the same time can add up to over 100%% of the wall time.");
     table_view_set(view, table, app->body.height - 2);
     if (table->map.value && !view->moved) table_view_reveal(view, table->map_focus);
     if (table->beside)
