@@ -105,7 +105,7 @@ Rect map_draw(TableView *view, Grid *grid, Rect rect, long double low, long doub
     }
     if (isnan(low)) map_range(table, &low, &high);
     Spot cursor = spot_of(table, selected);
-    int columns[COORDINATES] = {0}, rows[COORDINATES] = {0}, count = 0;
+    int columns[COORDINATES] = {0}, rows[COORDINATES] = {0}, count = 0, lines = 0;
     for (uint32_t item = 0; item < table->item_count; item++) {
         Spot spot = spot_of(table, item);
         if (spot.sheet != cursor.sheet) continue;
