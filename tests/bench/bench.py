@@ -78,7 +78,7 @@ def measure_once(command: Command, output: Optional[IO[str]] = None) -> Cost:
 def measure(*commands: Command) -> List[Cost]:
     """The median cost of each command. They take turns, so that a busy moment slows all alike."""
     rounds = [[measure_once(command) for command in commands] for _ in range(REPEATS)]
-    return [Cost(*map(statistics.median, zip(*costs))) for costs in zip(*rounds)]
+    return [Cost(*(statistics.median(values) for values in zip(*costs))) for costs in zip(*rounds)]
 
 
 def against(value: float, limit: float, digits: int = 2) -> str:
