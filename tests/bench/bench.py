@@ -129,10 +129,10 @@ class Bench:
 
     def expect_calls(self, trace: Trace, expected: int, *options: str) -> None:
         """A time means nothing unless every span was read."""
-        output = subprocess.check_output(self.report("ops", trace, "-F", "json", *options), stderr=subprocess.DEVNULL)
-        calls = sum(row["calls"] for row in json.loads(output)["rows"])
+        command = self.report("slowest", trace, "-n", "1", "-F", "json", *options)
+        calls = json.loads(subprocess.check_output(command))["totals"]["rows"]
         if calls != expected:
-            sys.exit(f"bench: {self.file(trace)}: ops counts {calls} calls, not {expected}")
+            sys.exit(f"bench: {self.file(trace)}: found {calls} spans, not {expected}")
 
     def main(self) -> None:
         rows = [["trace", "spans", "tracetop s", "CPU s", "gzip -dc s", "ratio / target", "MB / target", "Python s",
