@@ -134,6 +134,11 @@ class Families(unittest.TestCase):
         self.assertRegex(inside, rf"cpu_reference_gemm +1 +{worst['cpu_reference_gemm_ms'] / 1000:.2f} s")
         self.assertEqual(screen(down + "Enter Esc", "tensile-slow.log.gz"), screen(down, "tensile-slow.log.gz"))
 
+    def test_compared_problems_count_nested_phases_once(self):
+        worst = max(rows("problems", SAMPLES / "tensile-slow.log.gz"), key=lambda row: row["total_ns"])
+        row = selected(screen("7 V V V", "-d", "tensile-base.log.gz", "tensile-slow.log.gz", size="160x24"))
+        self.assertRegex(row, rf"^>{worst['size']} .* ms +{worst['total_ns'] / 1e9:.2f} s +\+")
+
     def test_the_straggler_opens_as_its_riscs(self):
         lanes = screen("5 Enter", "tenstorrent.csv.gz")
         self.assertIn("chip 0 core 5,7", lanes)
