@@ -6,7 +6,7 @@ import json
 import statistics
 import unittest
 
-from harness import SAMPLES, Case, failure, pick, report, rows, run, span, text, trace
+from harness import SAMPLES, Case, failure, pick, report, rows, run, span, text, trace, warning_counts
 
 COMMON = {
     "summary": "file family spans tracks wall_ns",
@@ -99,6 +99,11 @@ class Saving(SampleCase):
             self.assertEqual(after["spans"], before["spans"], sample)
             if sample.endswith(".json.gz"):
                 self.assertEqual(rows("ops", saved), rows("ops", self.sample(sample)), sample)
+
+    def test_a_trace_saved_in_a_later_format_is_flagged(self):
+        for version, expected in (1, {}), (2, {"bad_value": 1}):
+            saved = trace([span("a", 0, 5)], tracetop={"format": version})
+            self.assertEqual(warning_counts(report("ops", stdin=saved)), expected)
 
     def test_only_what_is_chosen_is_saved(self):
         saved = self.folder / "saved.json"

@@ -3,7 +3,7 @@ import csv
 import re
 import unittest
 
-from harness import CORPUS, Case, needs_corpus, pick, report, rows, sections, span, text, trace
+from harness import CORPUS, Case, needs_corpus, pick, report, rows, sections, span, text, trace, warning_counts
 
 FOLDER = CORPUS / "pytorch"
 
@@ -165,6 +165,10 @@ class OwnTraces(Case):
 
     def test_a_rank_written_as_a_float(self):
         self.assertEqual(pick(rows("gpu", stdin=training(rank=3.0)), "rank"), [3])
+
+    def test_an_unreadable_rank_is_counted(self):
+        self.assertEqual(warning_counts(report("gpu", stdin=training(rank="three"))), {"bad_value": 1})
+        self.assertEqual(warning_counts(report("gpu", stdin=training(rank=3))), {})
 
     def test_a_host_thread_with_a_gpus_pid_is_not_on_it(self):
         source = trace([*launched("a", 1, 10, 10), *launched("b", 2, 15, 10, stream=9),

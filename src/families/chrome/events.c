@@ -275,6 +275,11 @@ static bool on_event(void *context, const Event *event) {
 static void read_saved_header(ChromeReader *reader, JsonValue header) {
     Run *run = reader->run;
     double ticks_per_us = 0;
+    uint64_t format = 0;
+    if (parse_u64(json_get(header, "format").text, &format) && format > SAVED_FORMAT)
+        warn(&run->warnings, WARN_BAD_VALUE,
+             ((Location){.file = run_location(run, 0).file, .path = SAVED_MEMBER ".format"}),
+             "saved by a later tracetop; read as format %d, so its times may be wrong", SAVED_FORMAT);
     if (run->tracks.count) return; /* of a later, concatenated document */
     if (parse_double(json_get(header, "ticks_per_us").text, &ticks_per_us) && ticks_per_us >= 0 &&
         ticks_per_us <= 1e6) {

@@ -110,10 +110,16 @@ static void added(ChromeReader *reader, const Event *event, uint32_t span) {
 }
 
 static void member(ChromeReader *reader, const JsonMember *member) {
+    if (!slice_is(member->key, "distributedInfo")) return;
+    Run *run = reader_run(reader);
+    JsonValue written = json_get(member->value, "rank");
     int64_t rank = 0;
-    if (slice_is(member->key, "distributedInfo") && parse_scaled(json_get(member->value, "rank").text, 0, &rank) &&
-        rank >= 0)
-        reader_name_source(reader, intern_format(&reader_run(reader)->strings, "rank %lld", (long long)rank));
+    if (parse_scaled(written.text, 0, &rank) && rank >= 0)
+        reader_name_source(reader, intern_format(&run->strings, "rank %lld", (long long)rank));
+    else if (!json_is_null(written))
+        warn(&run->warnings, WARN_BAD_VALUE,
+             ((Location){.file = run_location(run, 0).file, .path = "distributedInfo.rank"}),
+             "not a rank; read as a trace without one");
 }
 
 static bool read_profile(Run *run, Stream *stream, const LoadOptions *options, Error *error) {
