@@ -49,13 +49,13 @@ static void preview(App *app) {
     Error error;
     /* Reading an argument's column is too costly to do for every letter of its name. */
     bool costly = starts_with(last, "args.") && !strpbrk(last, "=~<>");
-    bool valid = !costly && try_filter(app, slice_of(text), *last != '\0', &error);
+    bool valid = !costly && try_filter(app, text_slice(&prompt->text), *last != '\0', &error);
     if (valid && has_matches(app)) {
         set_note(prompt, xformat("%s span%s", label_count(app->selection.count).text, plural(app->selection.count)));
         return;
     }
     set_note(prompt, xstrdup(valid ? "no match yet" : ""));
-    try_filter(app, last > text ? slice_between(text, last) : SLICE(""), false, &error);
+    try_filter(app, slice_between(text, last), false, &error);
 }
 
 static void accept_filter(App *app) {

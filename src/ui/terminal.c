@@ -12,6 +12,7 @@
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
+#include <term.h>
 
 enum { ESCAPE_DELAY_MS = 25, QUEUE_LENGTH = 256 };
 
@@ -100,9 +101,15 @@ static void prepare_farewell(void) {
     vec_free(&text);
 }
 
+/* Asked first because newterm leaks when it fails. */
+static bool terminfo_knows(const char *name) {
+    int status = 0;
+    return name && *name && setupterm(name, STDOUT_FILENO, &status) == OK && del_curterm(cur_term) == OK;
+}
+
 static bool start_curses(Error *error) {
     const char *name = getenv("TERM");
-    terminal.screen = name && *name ? newterm(NULL, stdout, terminal.keyboard) : NULL;
+    terminal.screen = terminfo_knows(name) ? newterm(NULL, stdout, terminal.keyboard) : NULL;
     if (terminal.screen && tigetstr("cup")) return true;
     terminal_close();
     return fail(error,
