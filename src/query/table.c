@@ -154,6 +154,25 @@ static void put_parents_first(Table *table) {
     free(size);
 }
 
+/* Only siblings are ever compared, so each parent's children are sorted apart. `keys` is by item. */
+static void sort_siblings(Table *table, const int64_t *keys, IndexOrder tie, const Ordering *ordering) {
+    uint32_t count = table->item_count, *end = xcalloc((size_t)count + 2, sizeof *end);
+    int64_t *row_keys = xmalloc(count, sizeof *row_keys);
+    for (uint32_t item = 0; item < count; item++) end[MIN(table->parent[item], count) + 1]++;
+    for (uint32_t parent = 0; parent < count; parent++) end[parent + 1] += end[parent];
+    for (uint32_t item = 0; item < count; item++) {
+        uint32_t row = end[MIN(table->parent[item], count)]++;
+        table->rows.at[row] = item;
+        row_keys[row] = keys[item];
+    }
+    for (uint32_t parent = 0, from = 0; parent <= count; from = end[parent++])
+        if (end[parent] - from > 1)
+            sort_by_key(row_keys + from, table->rows.at + from, end[parent] - from, tie, ordering);
+    free(row_keys);
+    free(end);
+    put_parents_first(table);
+}
+
 void table_sort(Table *table, const TableColumn *column, bool ascending) {
     Ordering ordering = {.table = table, .column = column, .direction = ascending ? 1 : -1};
     if (type_is_text(column->type)) ordering.text_of = xcalloc(table->item_count, sizeof *ordering.text_of);
@@ -163,13 +182,22 @@ void table_sort(Table *table, const TableColumn *column, bool ascending) {
         table->rows.at[item] = item;
         keys[item] = sort_key(&ordering, item);
     }
-    sort_by_key(keys, table->rows.at, table->item_count, ordering.text_of ? compare_texts : NULL, &ordering);
+    IndexOrder tie = ordering.text_of ? compare_texts : NULL;
+    if (table->parent) sort_siblings(table, keys, tie, &ordering);
+    else sort_by_key(keys, table->rows.at, table->item_count, tie, &ordering);
     free(keys);
     free(ordering.text_of);
     strings_free(&ordering.texts);
-    if (table->parent) put_parents_first(table);
     table->sorted_by = column->id;
     table->ascending = ascending;
+}
+
+void table_sort_by_weight(Table *table, int64_t *weights, const char *column_id) {
+    for (uint32_t item = 0; item < table->item_count; item++) weights[item] = -weights[item];
+    table->rows.count = table->item_count;
+    sort_siblings(table, weights, NULL, NULL);
+    table->sorted_by = column_id;
+    table->ascending = false;
 }
 
 uint32_t *table_depths(const Table *table) {

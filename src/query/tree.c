@@ -85,6 +85,7 @@ static void count_span(const Selection *selection, Node *node, uint32_t span, bo
     if (duration > node->longest) {
         node->longest = duration;
         node->span = span;
+        node->site = run->site[span];
     }
 }
 
@@ -202,17 +203,18 @@ static bool can_narrow(const Query *query, const Tree *shape, const Tree *whole)
 
 static Tree *narrowed(const Tree *whole, const Selection *selection) {
     Tree *tree = xmemdup(whole, 1, sizeof *whole);
-    tree->nodes.at = xmemdup(whole->nodes.at, whole->nodes.count, sizeof(Node));
+    tree->nodes.at = xmalloc(whole->nodes.count, sizeof(Node));
     tree->nodes.capacity = tree->nodes.count;
     for (size_t i = 0; i < tree->nodes.count; i++) {
-        Node *node = &tree->nodes.at[i];
-        if (node->kind == NODE_CALLS && !bits_has(&selection->sites, selection->run->site[node->span]))
-            *node = (Node){.longest = -1,
-                           .label = node->label,
-                           .parent = node->parent,
-                           .span = node->span,
-                           .kind = NODE_ANCESTOR,
-                           .key = node->key};
+        const Node *node = &whole->nodes.at[i];
+        if (node->kind != NODE_CALLS || bits_has(&selection->sites, node->site)) tree->nodes.at[i] = *node;
+        else
+            tree->nodes.at[i] = (Node){.longest = -1,
+                                       .label = node->label,
+                                       .parent = node->parent,
+                                       .span = node->span,
+                                       .kind = NODE_ANCESTOR,
+                                       .key = node->key};
     }
     return tree;
 }

@@ -4,21 +4,7 @@
 /* Inverting costs the nodes times this. */
 enum { CALLER_LEVELS = 16 };
 
-typedef enum {
-    NAME,
-    PATH,
-    KEY,
-    CALLS,
-    TOTAL,
-    SELF,
-    DEVICE,
-    AVG,
-    OF_PARENT,
-    OF_WALL,
-    WEIGHT,
-    MATCHED,
-    UNFINISHED
-} Field;
+typedef enum { NAME, PATH, KEY, CALLS, TOTAL, SELF, DEVICE, AVG, OF_PARENT, OF_WALL, MATCHED, UNFINISHED } Field;
 
 void tree_path(const Run *run, const Tree *tree, uint32_t node, Text *path) {
     IndexList chain = {0};
@@ -31,10 +17,6 @@ void tree_path(const Run *run, const Tree *tree, uint32_t node, Text *path) {
         if (chain.count) text_add(path, PATH_SEPARATOR);
     }
     free(chain.at);
-}
-
-static bool is_work(const Run *run, const Node *node) {
-    return node->span != NONE && span_is_work(run, node->span) && !node->total;
 }
 
 static Cell share_of_wall(const Table *table, const Node *node) {
@@ -74,7 +56,7 @@ static Cell node_cell(Table *table, uint32_t item, const TableColumn *column) {
                    ? number_cell(percent_of((long double)node->total, (long double)parent->total))
                    : NULL_CELL;
     case OF_WALL: return share_of_wall(table, node);
-    case WEIGHT: return ticks_cell(run, (long double)(is_work(run, node) || !node->total ? node->device : node->total));
+
     case MATCHED: return number_cell(node->kind != NODE_ANCESTOR);
     case UNFINISHED: return number_cell(node->unfinished);
     }
@@ -170,11 +152,18 @@ Table *tree_to_table(const Query *query, Tree *tree) {
                                  k < 4 && tree->identity.count > 2 ? SHOW_IF_WIDE : SHOW_ON_REQUEST);
     add_totals(table, tree);
     table->parent = tree->parents = xmalloc(tree->nodes.count, sizeof *tree->parents);
-    for (size_t i = 0; i < tree->nodes.count; i++) tree->parents[i] = tree->nodes.at[i].parent;
+    int64_t *weights = xmalloc(tree->nodes.count, sizeof *weights);
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        const Node *node = &tree->nodes.at[i];
+        Wide weight = node->total ? node->total : node->device;
+        weights[i] = (int64_t)CLAMP(weight, -INT64_MAX, INT64_MAX);
+        tree->parents[i] = node->parent;
+    }
+    table_sort_by_weight(table, weights, "total_ns");
+    free(weights);
     table->bar = "total_ns";
     table->bar_part = "self_ns";
     table->zero_is_blank = true;
-    table_sort(table, &(TableColumn){"total_ns", NULL, TYPE_TIME, SHOW_ALWAYS, WEIGHT, NULL}, false);
     return table;
 }
 

@@ -63,29 +63,37 @@ static void open_hot_paths(TableView *view, int page) {
     }
 }
 
+/* What names a row across tables. Made on first use: most trees are never folded by hand. */
+static uint64_t path_hash(TableView *view, uint32_t of) {
+    if (view->path_hash) return view->path_hash[of];
+    Table *table = view->table;
+    const TableColumn *name = table_column(table, "name");
+    view->path_hash = xmalloc(table->item_count, sizeof *view->path_hash);
+    for (uint32_t item = 0; item < table->item_count; item++) {
+        uint32_t parent = table->parent[item];
+        view->path_hash[item] = (parent == NONE ? 1 : view->path_hash[parent]) * 0x9E3779B97F4A7C15U +
+                                hash_bytes(slice_of(table_cell(table, item, name).text));
+    }
+    return view->path_hash[of];
+}
+
 static void apply_folds(TableView *view, int page) {
     const Table *table = view->table;
     bits_free(&view->open);
     view->open = bits_new(table->item_count, view->fold_all > 0);
     if (!view->fold_all) open_hot_paths(view, page);
     for (uint32_t item = 0; view->folds.count && item < table->item_count; item++) {
-        uint32_t opened = map_get(&view->folds, view->path_hash[item]);
+        uint32_t opened = map_get(&view->folds, path_hash(view, item));
         if (opened != NONE) (opened ? bits_add : bits_remove)(&view->open, item);
     }
 }
 
 static void index_tree(TableView *view) {
-    Table *table = view->table;
-    const TableColumn *name = table_column(table, "name");
+    const Table *table = view->table;
     view->depth = table_depths(table);
     view->children = xcalloc(table->item_count, sizeof *view->children);
-    view->path_hash = xmalloc(table->item_count, sizeof *view->path_hash);
-    for (uint32_t item = 0; item < table->item_count; item++) {
-        uint32_t parent = table->parent[item];
-        if (parent != NONE) view->children[parent]++;
-        view->path_hash[item] = (parent == NONE ? 1 : view->path_hash[parent]) * 0x9E3779B97F4A7C15U +
-                                hash_bytes(slice_of(table_cell(table, item, name).text));
-    }
+    for (uint32_t item = 0; item < table->item_count; item++)
+        if (table->parent[item] != NONE) view->children[table->parent[item]]++;
 }
 
 void table_view_set(TableView *view, Table *table, int page) {
@@ -134,7 +142,7 @@ uint32_t table_view_item(const TableView *view) {
 
 static void set_open(TableView *view, uint32_t item, bool open) {
     (open ? bits_add : bits_remove)(&view->open, item);
-    map_put(&view->folds, view->path_hash[item], open);
+    map_put(&view->folds, path_hash(view, item), open);
 }
 
 void table_view_reveal(TableView *view, uint32_t item) {

@@ -152,6 +152,8 @@ Cell key_cell(const Run *run, const Key *key, uint32_t span);
 
 /* Stable, with unknown cells last. A tree's siblings are sorted. */
 void table_sort(Table *table, const TableColumn *column, bool ascending);
+/* Puts a tree's heaviest siblings first, without the cost of making cells. `weights` is by item; it is spoilt. */
+void table_sort_by_weight(Table *table, int64_t *weights, const char *column_id);
 
 /* The depth of each item of a tree, for the caller to free. */
 ALLOCATES uint32_t *table_depths(const Table *table);

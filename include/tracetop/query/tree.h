@@ -21,6 +21,7 @@ typedef struct {
     uint32_t span;   /* its slowest call, or any; NONE if it has none */
     NodeKind kind;
     const Key *key; /* of a heading that stands for a key's value */
+    uint32_t site;  /* of `span`, in a call tree's NODE_CALLS; looking it up would miss the cache */
     bool approximate, unfinished;
     bool set_apart; /* its time already lies in some other root */
 } Node;
