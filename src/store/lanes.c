@@ -1,6 +1,6 @@
 #include "tracetop/store/lanes.h"
 
-enum { BLOCK = 16 };
+enum { BLOCK = 16, SEARCH_WAYS = 16 };
 
 typedef enum { BLOCK_UNKNOWN, BLOCK_NONE_CHOSEN } BlockState;
 
@@ -149,18 +149,26 @@ const uint32_t *lane_row_spans(const Lane *lane, uint32_t row, uint32_t *count) 
     return lane->order + (exists ? lane->row_start.at[row] : 0);
 }
 
+/* The first block in [first, end] that starts at or after `time`. Each step reads several blocks, so that their cache
+ * misses overlap, which those of halving would not. */
+static uint32_t first_block_starting(const Lane *lane, uint32_t first, uint32_t end, Ticks time) {
+    while (first < end) {
+        uint32_t stride = (end - first + SEARCH_WAYS - 1) / SEARCH_WAYS, earlier = 0;
+        for (uint32_t block = first + stride - 1; block < end; block += stride)
+            earlier += lane->first_start[block] < time;
+        first += earlier * stride;
+        end = MIN(end, first + stride - 1);
+    }
+    return first;
+}
+
 /* The first position in [low, high) whose span starts at or after `time`. */
 static uint32_t first_starting(const Lane *lane, uint32_t low, uint32_t high, Ticks time) {
     uint32_t first = (low + BLOCK - 1) / BLOCK, end = MIN((high + BLOCK - 1) / BLOCK, lane->blocks);
-    if (first < end) {
-        uint32_t block = first;
-        for (uint32_t count = end - first; count > 1; count -= count / 2)
-            block += lane->first_start[block + count / 2] < time ? count / 2 : 0;
-        block += lane->first_start[block] < time;
-        if (block > first) low = (block - 1) * BLOCK + 1;
-        if (block < end) high = block * BLOCK;
-    }
-    uint32_t position = low; /* counting lets the cache misses overlap, which halving would not */
+    uint32_t block = first_block_starting(lane, first, end, time);
+    if (block > first) low = (block - 1) * BLOCK + 1;
+    if (block < end) high = block * BLOCK;
+    uint32_t position = low;
     for (uint32_t i = low; i < high; i++) position += lane->run->start[lane->order[i]] < time;
     return position;
 }
