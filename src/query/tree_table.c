@@ -153,15 +153,18 @@ Table *tree_to_table(const Query *query, Tree *tree) {
     add_totals(table, tree);
     table->parent = tree->parents = xmalloc(tree->nodes.count, sizeof *tree->parents);
     int64_t *weights = xmalloc(tree->nodes.count, sizeof *weights);
+    Wide longest = 0;
     for (size_t i = 0; i < tree->nodes.count; i++) {
         const Node *node = &tree->nodes.at[i];
         Wide weight = node->total ? node->total : node->device;
         weights[i] = (int64_t)CLAMP(weight, -INT64_MAX, INT64_MAX);
         tree->parents[i] = node->parent;
+        longest = MAX(longest, MAX(node->total, -node->total));
     }
     table_sort_by_weight(table, weights, "total_ns");
     free(weights);
     table->bar = "total_ns";
+    table->longest_bar = cell_size(ticks_cell(run, (long double)longest));
     table->bar_part = "self_ns";
     table->zero_is_blank = true;
     return table;

@@ -9,8 +9,9 @@ static const TableColumn *choose_bar(TableView *view) {
     const TableColumn *bar = table_column(table, view->sort);
     if (!bar || type_is_text(bar->type) || bar->type == TYPE_FLAG || !table->bar) bar = table_column(table, table->bar);
     if (bar != view->measured_bar) {
-        view->largest = 0;
-        for (uint32_t item = 0; item < table->item_count; item++)
+        bool known = table->longest_bar > 0 && bar == table_column(table, table->bar);
+        view->largest = known ? table->longest_bar : 0;
+        for (uint32_t item = 0; !known && item < table->item_count; item++)
             view->largest = fmaxl(view->largest, fabsl(cell_size(table_cell(table, item, bar))));
     }
     return view->measured_bar = bar;

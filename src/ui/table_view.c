@@ -32,6 +32,34 @@ static bool could_open(const TableView *view, uint32_t item) {
     return view->children[item] && !bits_has(&view->open, item) && (parent == NONE || bits_has(&view->open, parent));
 }
 
+static void list_openable(const TableView *view, uint32_t below, IndexList *openable) {
+    const Table *table = view->table;
+    for (uint32_t item = below == NONE ? 0 : below + 1; item < table->item_count; item++)
+        if ((below == NONE || table->parent[item] == below) && could_open(view, item)) vec_push(openable, item);
+}
+
+/* Opens the heaviest rows whose children fit in `room` more lines; the earlier on a tie. */
+static void open_heaviest(TableView *view, size_t room) {
+    IndexList openable = {0};
+    list_openable(view, NONE, &openable);
+    while (room) {
+        uint32_t best = NONE;
+        long double most = -1;
+        for (size_t i = 0; i < openable.count; i++) {
+            uint32_t item = openable.at[i];
+            long double weight = weight_of(view->table, item);
+            if (!could_open(view, item) || view->children[item] > room) continue;
+            if (weight > most || (weight == most && item < best)) best = item;
+            most = MAX(most, weight);
+        }
+        if (best == NONE) break;
+        bits_add(&view->open, best);
+        room -= view->children[best];
+        list_openable(view, best, &openable);
+    }
+    vec_free(&openable);
+}
+
 /* Opens the first child of the first child while it stays hot, then the ancestors of a filter's matches, then the
  * heaviest others while the page has room. */
 static void open_hot_paths(TableView *view, int page) {
@@ -51,16 +79,7 @@ static void open_hot_paths(TableView *view, int page) {
         bits_add(&view->open, item);
         rows += view->children[item];
     }
-    while (rows < room) {
-        uint32_t best = NONE;
-        long double most = -1;
-        for (uint32_t item = 0; item < table->item_count; item++)
-            if (could_open(view, item) && rows + view->children[item] <= room && weight_of(table, item) > most)
-                most = weight_of(table, best = item);
-        if (best == NONE) break;
-        bits_add(&view->open, best);
-        rows += view->children[best];
-    }
+    if (rows < room) open_heaviest(view, room - rows);
 }
 
 /* What names a row across tables. Made on first use: most trees are never folded by hand. */

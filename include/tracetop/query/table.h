@@ -115,6 +115,7 @@ struct Table {
     const char *empty; /* what to say when there are no rows */
 
     const char *bar, *bar_part;       /* the column drawn as a bar, and one that is a part of it */
+    long double longest_bar;          /* the largest size in `bar`, or 0 to have it found */
     const char *stack[MAX_STACK];     /* or columns drawn as one stacked bar */
     const char *breakdown[MAX_STACK]; /* for a table of few rows: the selected one's parts, listed as bars */
     MapColumns map;                   /* or rows placed on a map */
