@@ -92,10 +92,22 @@ bool parse_scaled(Slice text, int shift, int64_t *value) {
     return parse_any_scaled(text, shift, value);
 }
 
+/* Up to 15 digits and their power of ten are exact as doubles, so one division rounds as strtod does. */
+static bool divide_exactly(const Decimal *decimal, double *value) {
+    size_t digits = decimal->whole.length + decimal->fraction.length;
+    if (decimal->exponent || digits > 15) return false;
+    int64_t sum = 0, power = 1;
+    for (size_t i = 0; i < digits; i++) sum = sum * 10 + digit_at(decimal, i);
+    for (size_t i = 0; i < decimal->fraction.length; i++) power *= 10;
+    *value = (double)sum / (double)(decimal->negative ? -power : power);
+    return true;
+}
+
 bool parse_double(Slice text, double *value) {
     Decimal decimal;
     char copy[400];
     if (text.length >= sizeof copy || !split_decimal(text, &decimal)) return false;
+    if (divide_exactly(&decimal, value)) return true;
     memcpy(copy, text.at, text.length);
     copy[text.length] = '\0';
     *value = strtod(copy, NULL); /* the program never sets LC_NUMERIC */
