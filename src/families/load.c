@@ -31,7 +31,7 @@ static bool read_stream(Run *run, Stream *stream, const LoadOptions *options, Er
         do stream->at = stream->end; /* on to the checksum */
         while (stream_refill(stream));
     }
-    return !(options->progress && options->progress->cancelled) ? ok : fail_cancelled(error);
+    return !progress_cancelled(options->progress) ? ok : fail_cancelled(error);
 }
 
 /* Takes over `source` and reads it into *run if that is of a text family, or else into a new, unfinished run. */
@@ -45,7 +45,7 @@ static bool read_part(Run **run, Source *source, const LoadOptions *options, Err
     if (into) vec_push(&into->parts, source);
     bool ok = into && read_stream(into, &stream, options, error);
     stream_close(&stream);
-    if (options->progress && options->progress->cancelled) ok = fail_cancelled(error);
+    if (progress_cancelled(options->progress)) ok = fail_cancelled(error);
     if (ok) {
         warnings_add(&into->warnings, &early, true);
         warn_of_bad_ending(into, source_end(source));

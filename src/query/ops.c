@@ -228,6 +228,7 @@ static void spread_group(const Tally *tally, Group *group, Ticks *values, size_t
 /* Once the durations are listed, each group's end where the last share's next_duration points. */
 static void spread_some_groups(void *context, size_t job) {
     const Tally *tally = context;
+    if (!progress_report(tally->query->progress, "Finding percentiles", (double)job / GROUP_JOBS)) return;
     for (size_t i = job; i < tally->ops->groups.count; i += GROUP_JOBS) {
         Group *group = &tally->ops->groups.at[i];
         if (group->calls && !group->aggregated)
@@ -270,7 +271,7 @@ static bool add_spreads(Tally *tally, Shares shares) {
     if (ok) parallel_for_items(total, GROUP_JOBS, spread_some_groups, tally);
     free(tally->durations);
     free(next);
-    return ok;
+    return ok && !progress_cancelled(tally->query->progress);
 }
 
 /* Pools the statistics that the file gives, weighting each region by its calls. */

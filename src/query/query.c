@@ -9,6 +9,7 @@ void query_cache_free(QueryCache *cache) {
     tree_free(cache->tree);
     findings_free(cache->findings);
     free(cache->activity);
+    free(cache->longest_of_64);
     *cache = (QueryCache){0};
 }
 

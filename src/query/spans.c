@@ -180,13 +180,17 @@ static int64_t fine_rank(const Query *query, Stat stat, uint32_t span) {
     return isnan(duration) ? INT64_MAX : (int64_t)CLAMP(-duration * 1024, -9e18L, 9e18L);
 }
 
-/* Whether all 64 spans of a word of bits are too short to be ranked. Nearly all are, and this loop is vectorised. */
-static bool all_too_short(const Run *run, size_t word, int64_t cutoff) {
+/* Whether all 64 spans of a word of bits are too short to be ranked, as nearly all are. */
+static bool all_too_short(const Query *query, size_t word, int64_t cutoff) {
+    const Run *run = query->run;
     if (run->aggregates.calls || cutoff > 0 || (word + 1) * 64 > run->span_count) return false;
-    const Ticks *duration = run->duration + word * 64;
-    int64_t signs = -1;
-    for (size_t i = 0; i < 64; i++) signs &= duration[i] + cutoff;
-    return signs < 0;
+    QueryCache *cache = query->cache;
+    if (cache && !cache->longest_of_64) cache->longest_of_64 = xcalloc(run->span_count / 64, sizeof(Ticks));
+    Ticks longest = cache ? cache->longest_of_64[word] : 0;
+    if (!longest)
+        for (size_t span = word * 64; span < (word + 1) * 64; span++) longest = MAX(longest, run->duration[span]);
+    if (cache) cache->longest_of_64[word] = longest;
+    return -longest > cutoff;
 }
 
 static bool rank_calls(const Query *query, const Bits *calls, Ranking *ranking) {
@@ -196,7 +200,7 @@ static bool rank_calls(const Query *query, const Bits *calls, Ranking *ranking) 
         if (word % 4096 == 4095 &&
             !progress_report(query->progress, "Ranking calls", (double)word * 64 / run->span_count))
             return false;
-        if (calls->words[word] && all_too_short(run, word, ranking->cutoff)) continue;
+        if (calls->words[word] && all_too_short(query, word, ranking->cutoff)) continue;
         for (uint64_t bits = calls->words[word]; bits; bits &= bits - 1) {
             uint32_t span = (uint32_t)(word * 64) + (uint32_t)__builtin_ctzll(bits);
             int64_t key = run->aggregates.calls ? fine_rank(query, query->stat, span)

@@ -66,7 +66,7 @@ static uint32_t take_row(RowEnds *rows, uint32_t least, Ticks start, Ticks end) 
     return row;
 }
 
-static void assign_rows(Lane *lane, const Track *track) {
+static void assign_rows(Lane *lane, const Track *track, Progress *progress) {
     const Run *run = lane->run;
     uint32_t count = track->kind == TRACK_TOTALS ? 0 : track->end - track->first;
     uint32_t *row_of = xmalloc(count, sizeof *row_of);
@@ -75,6 +75,10 @@ static void assign_rows(Lane *lane, const Track *track) {
     Ticks covered_until = INT64_MIN;
     vec_push(starts, 0);
     for (uint32_t i = 0; i < count; i++) {
+        if (!progress_step(progress, "Indexing the timeline", track->first + i, run->drawn_count)) {
+            count = i;
+            break;
+        }
         uint32_t span = track->first + i, parent = run->parent[span];
         Ticks end = span_end(run, span);
         row_of[i] = take_row(&ends, parent == NONE ? 0 : row_of[parent - track->first] + 1, run->start[span], end);
@@ -107,11 +111,15 @@ static Longest scan_range(const Lane *lane, uint32_t from, uint32_t to, uint64_t
     return best;
 }
 
-Lane *lane_new(const Run *run, uint32_t track) {
+Lane *lane_new(const Run *run, uint32_t track, Progress *progress) {
     Lane *lane = xcalloc(1, sizeof *lane);
     lane->run = run;
     lane->last_search = xmemdup(&(Search){.row = NONE}, 1, sizeof(Search));
-    assign_rows(lane, &run->tracks.at[track]);
+    assign_rows(lane, &run->tracks.at[track], progress);
+    if (progress_cancelled(progress)) {
+        lane_free(lane);
+        return NULL;
+    }
     size_t blocks = lane->blocks = vec_last(&lane->row_start) / BLOCK;
     lane->first_start = xmalloc(blocks, sizeof *lane->first_start);
     lane->busy_before = xcalloc(blocks + 1, sizeof *lane->busy_before);

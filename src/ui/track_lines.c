@@ -10,16 +10,15 @@ typedef struct {
 
 static void index_track(void *context, size_t track) {
     const Indexing *job = context;
-    if (!job->index->lanes[track] &&
-        progress_report(job->progress, "Indexing the timeline", (double)track / (double)job->index->count))
-        job->index->lanes[track] = lane_new(job->run, (uint32_t)track);
+    if (!job->index->lanes[track] && !progress_cancelled(job->progress))
+        job->index->lanes[track] = lane_new(job->run, (uint32_t)track, job->progress);
 }
 
 bool track_index_build(TrackIndex *index, const Run *run, Progress *progress) {
     if (index->calls) return true;
     if (!index->lanes) index->lanes = (Lane **)xcalloc(index->count = run->tracks.count, sizeof(Lane *));
     parallel_for_items(run->drawn_count, index->count, index_track, &(Indexing){index, run, progress});
-    if (progress && progress->cancelled) return false; /* the lanes made so far are kept */
+    if (progress_cancelled(progress)) return false; /* the lanes made so far are kept */
     index->calls = xcalloc(run->sites.count, sizeof *index->calls);
     index->total = xcalloc(run->sites.count, sizeof *index->total);
     for (uint32_t span = 0; span < run->span_count; span++) {

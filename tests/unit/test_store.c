@@ -104,7 +104,7 @@ static void check_nesting(const Run *run, uint32_t index, Random *random) {
 
 static void check_rows(const Run *run, uint32_t index, Random *random) {
     const Track *track = &run->tracks.at[index];
-    Lane *lane = lane_new(run, index);
+    Lane *lane = lane_new(run, index, NULL);
     bool painted[TIME_LIMIT] = {0};
     Ticks busy = 0;
     uint32_t placed = 0, count = 0;
@@ -154,7 +154,7 @@ static void check_cell(const Run *run, Lane *lane, uint32_t row, Ticks from, Tic
 }
 
 static void check_cells(const Run *run, uint32_t track, Random *random) {
-    Lane *lane = lane_new(run, track);
+    Lane *lane = lane_new(run, track, NULL);
     Bits chosen = bits_new(run->span_count, false);
     for (int i = 0; i < 400; i++) {
         if (i % 40 == 0) bits_add(&chosen, random_below(random, run->span_count));

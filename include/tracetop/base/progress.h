@@ -18,6 +18,8 @@ struct Progress {
     uint64_t bytes_total;             /* 0 when unknown */
 };
 
+static inline bool progress_cancelled(const Progress *progress) { return progress && progress->cancelled; }
+
 /* False when the work should stop. Safe on any thread; NULL never stops. */
 static inline bool progress_report(Progress *progress, const char *task, double fraction) {
     if (!progress) return true;

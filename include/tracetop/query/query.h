@@ -16,6 +16,7 @@ typedef struct {
     Tree *tree;
     Findings *findings;
     struct Activity *activity;
+    Ticks *longest_of_64; /* by word of a selection's bits; 0 until needed */
 } QueryCache;
 
 void query_cache_free(QueryCache *cache);

@@ -4,6 +4,7 @@
 #define TRACETOP_STORE_LANES_H
 
 #include "tracetop/base/bits.h"
+#include "tracetop/base/progress.h"
 #include "tracetop/store/run.h"
 
 typedef struct Lane Lane;
@@ -14,8 +15,8 @@ typedef struct {
     Ticks busy;
 } LaneCell;
 
-/* Borrows `run`. A lane remembers its last search, so only one thread may ask it at a time. */
-ALLOCATES Lane *lane_new(const Run *run, uint32_t track);
+/* Borrows `run`; NULL when called off. A lane remembers its last search, so only one thread may ask it at a time. */
+Lane *lane_new(const Run *run, uint32_t track, Progress *progress);
 void lane_free(Lane *lane);
 
 uint32_t lane_rows(const Lane *lane);
