@@ -100,9 +100,10 @@ static void add_columns(Text *text, const char *raw, int from, int to, bool asci
     }
 }
 
-/* A template's first arguments tell it apart; after a label such as "file.py(12): ", the end does. */
+/* A template's first arguments tell it apart, and the overload that most operators end in does not; after a label such
+ * as "file.py(12): ", the end does. */
 static int tail_width(const char *name, int width) {
-    if (strchr(name, '<')) return 0;
+    if (strchr(name, '<') || ends_with(name, ".default")) return 0;
     return strstr(name, ": ") ? width * 3 / 4 : width < 16 ? 0 : width / 3;
 }
 

@@ -77,18 +77,22 @@ bool tracks_share_process(const Track *a, const Track *b) {
            a->slot[TRACK_PROCESS] == b->slot[TRACK_PROCESS];
 }
 
-/* Returns the number of lines with at most `limit` rows to a track. A process with no spans starts folded. */
+static bool track_matters(const Track *track) {
+    return track->kind == TRACK_COUNTER || (track->kind != TRACK_SUMMARY && track->first < track->end);
+}
+
+/* Lists at most `limit` rows to a track. A process with no spans starts folded. Returns the number of lines that should
+ * fit the page: summaries and empty processes at the end may lie below it. */
 static size_t add_lines(TrackView *view, const Bits *listed, uint32_t limit, bool fold_processes, bool counting) {
     const Run *run = view->run;
     size_t count = 0;
     FOR_BITS (number, listed)
         if (view->states.at[number].pinned) add_track(view, number, limit, counting, &count);
+    size_t wanted = count;
     for (uint32_t first = 0, end = 0; first < run->tracks.count; first = end) {
         bool matters = !run->span_count;
-        for (; end < run->tracks.count && tracks_share_process(&run->tracks.at[first], &run->tracks.at[end]); end++) {
-            const Track *track = &run->tracks.at[end];
-            matters |= track->kind == TRACK_COUNTER || (track->kind != TRACK_SUMMARY && track->first < track->end);
-        }
+        for (; end < run->tracks.count && tracks_share_process(&run->tracks.at[first], &run->tracks.at[end]); end++)
+            matters |= track_matters(&run->tracks.at[end]);
         if (bits_next(listed, first, end) == end) continue;
         Fold fold = view->states.at[first].process_fold;
         bool folded = fold == FOLD_AUTO ? fold_processes || !matters : fold == FOLD_CLOSED;
@@ -96,10 +100,13 @@ static size_t add_lines(TrackView *view, const Bits *listed, uint32_t limit, boo
         if (!counting)
             vec_push(&view->lines, (TrackLine){folded ? SHOW_PROCESS_FOLDED : SHOW_PROCESS, first, end, true, 0});
         uint32_t open_end = folded ? first : end;
-        FOR_BITS_IN (number, listed, first, open_end)
+        if (matters) wanted = count;
+        FOR_BITS_IN (number, listed, first, open_end) {
             if (!view->states.at[number].pinned) add_track(view, number, limit, counting, &count);
+            if (track_matters(&run->tracks.at[number])) wanted = count;
+        }
     }
-    return count;
+    return wanted;
 }
 
 /* The first row of the busiest track on the first page. */

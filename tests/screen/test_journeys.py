@@ -41,6 +41,20 @@ class Small(unittest.TestCase):
         self.assertIn("load  300 us at 0  in main", self.show("4 Down 3"))
         self.assertRegex(selected(self.show("4 G 2")), r"read +1 +100 us")
 
+    def test_summaries_do_not_crowd_out_the_rows_of_a_real_track(self):
+        nested = [span(f"level{depth}", depth, 1000 - 2 * depth) for depth in range(10)]
+        totals = [span(f"Total level{n}", 0, 900, tid=2 + n, args={"count": 1, "avg ms": 0}) for n in range(30)]
+        self.write("clang.json", nested + totals)
+        shown = self.show("3", "clang.json")
+        self.assertIn("(summary)", shown)
+        self.assertIn("[level9", shown)
+
+    def test_a_shortened_operator_keeps_what_tells_it_apart(self):
+        self.write("ops.json", [span(f"tensor_cast.all_{kind}.default", 0, 5, tid=kind)
+                                for kind in ("reduce", "gather")])
+        shown = screen("4", "ops.json", size="72x12", cwd=self.folder)
+        self.assertEqual(sorted(re.findall(r"^[ >]\w+\.all_(\w+)\S*\u2026", shown, re.M)), ["gather", "reduce"])
+
     def test_enter_lists_calls_and_escape_returns(self):
         calls = self.show("4 Down Enter")
         self.assertEqual(re.findall(r"^[ >]load +(\d+ us)", calls, re.M), ["300 us", "200 us"])
