@@ -87,6 +87,12 @@ void text_join(Text *text, const char *separator, const char *item) {
     text_add(text, item);
 }
 
+void text_shell_quoted(Text *text, const char *word) {
+    text_char(text, '\'');
+    for (; *word; word++) text_add(text, *word == '\'' ? "'\\''" : (char[]){*word, 0});
+    text_char(text, '\'');
+}
+
 const char *text_str(Text *text) {
     vec_reserve(text, text->count + 1);
     text->at[text->count] = '\0';

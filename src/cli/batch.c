@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 static bool progress_is_shown;
@@ -17,10 +16,8 @@ static void clear_progress(void) {
 static bool show_progress(Progress *progress, const char *task, double fraction) {
     enum { FIRST_AFTER_MS = 500, EVERY_MS = 100 };
     static int64_t next_ms;
-    struct timespec now;
     (void)progress;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    int64_t ms = now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    int64_t ms = monotonic_ms();
     if (!next_ms) next_ms = ms + FIRST_AFTER_MS;
     if (ms < next_ms) return true;
     next_ms = ms + EVERY_MS;
@@ -144,8 +141,7 @@ static bool save_run(Batch *batch, Run *run, void *context) {
                          ? output_open(batch->options->save, &inputs, &batch->error)
                          : NULL;
     ok = output && save_trace(run, &selection, output, &batch->progress, &batch->error);
-    if (ok) ok = output_commit(output, &batch->error);
-    else if (output) output_discard(output);
+    ok = output_finish(output, ok, &batch->error);
     text_list_free(&inputs);
     selection_free(&selection);
     run_free(run);
@@ -181,8 +177,7 @@ Status batch_run(const Options *options) {
                    .progress = {.show = show_progress, .owner = pthread_self()},
                    .output = output_to_fd(STDOUT_FILENO, "standard output")};
     bool ok = do_work(&batch);
-    if (ok) ok = output_commit(batch.output, &batch.error);
-    else output_discard(batch.output);
+    ok = output_finish(batch.output, ok, &batch.error);
     if (!options->request.load.validate) print_warnings(&batch);
     if (!ok && batch.error.message[0]) complain("%s", batch.error.message);
     batch.failed_check |= options->strict && repair_count(&batch.warnings);

@@ -1,5 +1,6 @@
 #include "tracetop/cli/options.h"
 #include "tracetop/families/families.h"
+#include "tracetop/query/grouping.h"
 #include "tracetop/query/views.h"
 
 #include <getopt.h>
@@ -169,7 +170,7 @@ static bool read_option(Options *options, int code, const char *name, const char
     switch (code) {
     case 'f': vec_push(&request->filters, xstrdup(value)); return true;
     case 'g':
-        if (value[0] == '=') options->groups.count = 0;
+        if (group_replaces(value)) options->groups.count = 0;
         text_join(&options->groups, ",", value);
         request->group = text_str(&options->groups);
         return true;

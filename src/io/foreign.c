@@ -42,13 +42,9 @@ static bool is_perfetto(Slice head) {
 static void add_path(Text *advice, const char *path) {
     bool plain = true;
     for (const char *at = path; *at; at++) plain &= is_letter(*at) || is_digit(*at) || strchr("/._-+,:=@", *at);
-    if (plain || same_text(path, "(stdin)")) {
-        text_add(advice, plain ? path : "FILE");
-        return;
-    }
-    text_char(advice, '\'');
-    for (; *path; path++) text_add(advice, *path == '\'' ? "'\\''" : (char[]){*path, 0});
-    text_char(advice, '\'');
+    if (plain) text_add(advice, path);
+    else if (same_text(path, "(stdin)")) text_add(advice, "FILE");
+    else text_shell_quoted(advice, path);
 }
 
 static bool advise(Text *advice, const char *format, const char *before_path, const char *path,

@@ -120,7 +120,7 @@ static void print_ruler(const Query *query, Ticks from, Ticks to, int width, Tex
     for (int mark = 0, column = 0;; mark++) {
         long double at = (ceill(time_size(first) / step) + mark) * step;
         int place = (int)((at - time_size(first)) / per_column);
-        Label label = label_instant(in_cycles ? (Time){NAN, (double)at} : time_of_ns(at), time_of_ns(step));
+        Label label = label_instant(time_of_size(at, in_cycles), time_of_ns(step));
         if (place + (int)strlen(label.text) >= width || mark > width) break;
         if (place < column) continue;
         text_printf(text, "%*s|%s", place - column, "", label.text);

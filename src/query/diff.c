@@ -150,7 +150,7 @@ static void match_groups(Diff *diff) {
                            .span = group->slowest,
                            .calls = group->calls,
                            .total = diff_units(diff, s, total),
-                           .self = diff_units(diff, s, (long double)(group->aggregated ? group->total : group->self)),
+                           .self = diff_units(diff, s, (long double)group_own_time(group)),
                            .avg = diff_units(diff, s, less_inner ? total / (long double)group->calls : group->avg),
                            .p50 = diff_units(diff, s, group->p50),
                            .min = diff_units(diff, s, group->min),

@@ -97,8 +97,7 @@ static void add_key_columns(Table *table, const Diff *diff) {
                      (TableColumn){"name", "Name", TYPE_NAME, named ? SHOW_ALWAYS : SHOW_ON_REQUEST, NAME, NULL});
     KeyList asked = {0};
     Error ignored;
-    const char *group = diff->query[1].group;
-    key_list_add(&asked, &diff->query[1], group ? group + (group[0] == '=') : NULL, &ignored);
+    key_list_add(&asked, &diff->query[1], group_keys(diff->query[1].group), &ignored);
     for (size_t k = named; !diff->parents && k < keys->count; k++) {
         bool varies = key_distinct(diff->query[1].run, keys->at[k])->count > 1;
         Prominence prominence = key_list_has(&asked, keys->at[k]) || (k == 1 && varies) ? SHOW_ALWAYS
@@ -121,9 +120,7 @@ static void add_totals(Table *table, const Diff *diff) {
 
 Table *diff_table(Diff *diff) {
     static const TableOps ops = {.cell = row_cell, .describe = describe_row, .free = free_diff};
-    static const char *const stat_words[] = {
-        [STAT_TOTAL] = "total", [STAT_AVG] = "avg", [STAT_P50] = "p50", [STAT_MIN] = "min"};
-    const char *stat = stat_words[diff->stat];
+    const char *stat = stat_word(diff->stat);
     Label a_title = label_format("A %s", stat), b_title = label_format("B %s", stat);
     const TableColumn columns[] = {
         {"status", NULL, TYPE_TEXT, SHOW_ON_REQUEST, STATUS, NULL},

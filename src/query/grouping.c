@@ -34,21 +34,30 @@ bool identity_keys(KeyList *keys, const Query *query, Error *error) {
 }
 
 bool grouping_keys(KeyList *keys, const Query *query, Error *error) {
-    bool replaces = query->group && query->group[0] == '=';
     keys->count = 0;
-    return (replaces || identity_keys(keys, query, error)) &&
-           key_list_add(keys, query, replaces ? query->group + 1 : query->group, error) &&
+    return (group_replaces(query->group) || identity_keys(keys, query, error)) &&
+           key_list_add(keys, query, group_keys(query->group), error) &&
            (!query->run->ledger || add_key(keys, query, query->run->ledger->name, error));
 }
 
-void key_list_describe(Run *run, const KeyList *keys, uint32_t span, Text *filter, Text *label) {
+Link link_to_calls(Table *table, const KeyList *keys, uint32_t span) {
+    Run *run = table->run;
+    Text filter = {0}, label = {0};
     for (size_t i = 0; i < keys->count; i++) {
         const Key *key = keys->at[i];
         const char *value = run_text(run, key_text(run, key, span));
-        filter_write_term(filter, key->name, value);
-        if (i == 0 && value && key->kind == KEY_SITE && key->slot == SITE_NAME) text_add(label, value);
-        else if (i == 0) text_printf(label, "%s=%s", key->name, value ? value : "-");
+        filter_write_term(&filter, key->name, value);
+        if (i == 0 && value && key->kind == KEY_SITE && key->slot == SITE_NAME) text_add(&label, value);
+        else if (i == 0) text_printf(&label, "%s=%s", key->name, value ? value : "-");
     }
+    Link link = {.pane = PANE_SLOWEST,
+                 .view = "Calls",
+                 .span = span,
+                 .filter = strings_keep(&table->strings, text_str(&filter)),
+                 .label = strings_keep(&table->strings, text_str(&label))};
+    vec_free(&filter);
+    vec_free(&label);
+    return link;
 }
 
 void grouper_init(Grouper *grouper, Run *run, const KeyList *keys) {
@@ -84,16 +93,19 @@ uint32_t grouper_refine(Grouper *grouper, uint32_t group, uint32_t span) {
     return group;
 }
 
-bool grouper_agrees(const Grouper *grouper, const Selection *selection) {
+bool selects_whole_groups(const Query *query, const KeyList *keys) {
     enum { TAKEN = 1, LEFT = 2 };
-    if (!selection->sites.words) return false;
-    uint8_t *seen = xcalloc(grouper->site_groups, 1);
-    bool agrees = true;
-    for (uint32_t site = 0; agrees && site < selection->sites.length; site++)
-        agrees =
-            (seen[grouper->site_group[site]] |= bits_has(&selection->sites, site) ? TAKEN : LEFT) != (TAKEN | LEFT);
+    const Bits *sites = &query->selection->sites;
+    if (!sites->words) return false;
+    Grouper grouper;
+    grouper_init(&grouper, query->run, keys);
+    uint8_t *seen = xcalloc(grouper.site_groups, 1);
+    bool whole = true;
+    for (uint32_t site = 0; whole && site < sites->length; site++)
+        whole = (seen[grouper.site_group[site]] |= bits_has(sites, site) ? TAKEN : LEFT) != (TAKEN | LEFT);
     free(seen);
-    return agrees;
+    grouper_free(&grouper);
+    return whole;
 }
 
 Bits calls_after_warm_up(const Query *query, Grouper *grouper) {

@@ -1,10 +1,11 @@
 #include "tracetop/query/key_check.h"
+#include "tracetop/query/grouping.h"
 #include "tracetop/query/match.h"
 #include "tracetop/store/family.h"
 
 void key_check_want(KeyCheck *check, const Filter *filter, const char *group) {
     for (size_t i = 0; filter && i < filter->count; i++) intern_text(&check->wanted, term_key_name(&filter->at[i]));
-    for (Slice rest = slice_of(group ? group + (*group == '=') : NULL), piece; slice_split(&rest, ',', &piece);)
+    for (Slice rest = slice_of(group_keys(group)), piece; slice_split(&rest, ',', &piece);)
         if (slice_trim(piece).length) intern(&check->wanted, slice_trim(piece));
     vec_extend(&check->found, strings_limit(&check->wanted), 0);
 }

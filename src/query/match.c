@@ -160,7 +160,7 @@ Bits spans_of_sites(const Run *run, const Bits *sites) {
 static Bits spans_under_sites(const Run *run, const Bits *sites) {
     Bits spans = bits_new(run->span_count, false);
     for (uint32_t span = 0; span < run->span_count; span++) {
-        uint32_t above = span_is_work(run, span) ? run->launches.link[span] : run->parent[span];
+        uint32_t above = span_above(run, span);
         if (above != NONE && (bits_has(&spans, above) || bits_has(sites, run->site[above]))) bits_add(&spans, span);
     }
     return spans;

@@ -387,11 +387,7 @@ static bool can_narrow(const Query *query, const KeyList *keys, const Ops *whole
         return false;
     /* The unattributed row mixes sites. */
     if (query->selection->filtered && whole->groups.count && vec_last(&whole->groups).slowest == NONE) return false;
-    Grouper grouper;
-    grouper_init(&grouper, query->run, keys);
-    bool agrees = grouper_agrees(&grouper, query->selection);
-    grouper_free(&grouper);
-    return agrees;
+    return selects_whole_groups(query, keys);
 }
 
 Ops *ops_compute(const Query *query, bool spreads, Error *error) {

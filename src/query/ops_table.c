@@ -70,18 +70,10 @@ static void describe_group(Table *table, uint32_t item, RowInfo *info) {
     const Ops *ops = table->data;
     const Group *group = &ops->groups.at[item];
     if (group->slowest == NONE) return;
-    Text filter = {0}, label = {0};
-    key_list_describe(table->run, &ops->keys, group->slowest, &filter, &label);
-    info->link = (Link){.pane = PANE_SLOWEST,
-                        .view = "Calls",
-                        .span = group->slowest,
-                        .filter = strings_keep(&table->strings, text_str(&filter)),
-                        .label = strings_keep(&table->strings, text_str(&label))};
+    info->link = link_to_calls(table, &ops->keys, group->slowest);
     info->identity = info->link.filter;
     info->has_histogram = group->histogram != NONE;
     if (info->has_histogram) info->histogram = ops->histograms.at[group->histogram];
-    vec_free(&filter);
-    vec_free(&label);
 }
 
 static uint32_t find_group(Table *table, uint32_t span) {
@@ -104,7 +96,7 @@ static Table *table_of_keys(const Query *query, Ops *ops) {
     Table *table = table_new(query, &table_ops, ops, (uint32_t)ops->groups.count);
     KeyList asked = {0};
     Error ignored;
-    key_list_add(&asked, query, query->group ? query->group + (query->group[0] == '=') : NULL, &ignored);
+    key_list_add(&asked, query, group_keys(query->group), &ignored);
     for (size_t k = 0; k < ops->keys.count; k++) {
         const Key *key = ops->keys.at[k];
         table_add_key_column(table, key, KEY,

@@ -87,8 +87,6 @@ static void copy_lines(Findings *into, const Findings *from, bool sections) {
     }
 }
 
-static Wide weight(const Group *group) { return group->aggregated ? group->total : group->self; }
-
 static void add_heaviest_of_ledger(const Query *query, const Ops *ops, uint32_t ledger, Findings *overview) {
     Run *run = query->run;
     IndexList groups = {0};
@@ -98,8 +96,8 @@ static void add_heaviest_of_ledger(const Query *query, const Ops *ops, uint32_t 
         const Group *group = &ops->groups.at[i];
         if (group->slowest == NONE || span_ledger(run, group->slowest) != ledger) continue;
         vec_push(&groups, i);
-        vec_push(&keys, -(int64_t)MIN(weight(group), INT64_MAX));
-        all += (long double)weight(group);
+        vec_push(&keys, -(int64_t)MIN(group_own_time(group), INT64_MAX));
+        all += (long double)group_own_time(group);
     }
     sort_by_key(keys.at, groups.at, groups.count, NULL, NULL);
     bool several = run->ledgers.count > 1;
@@ -114,9 +112,9 @@ static void add_heaviest_of_ledger(const Query *query, const Ops *ops, uint32_t 
             const char *value = run_text(run, key_value(run, ops->keys.at[k], group->slowest));
             if (ops->keys.at[k] != run->ledger && value && *value) text_printf(&name, " on %s", value);
         }
-        Label time = query_label(query, (long double)weight(group));
+        Label time = query_label(query, (long double)group_own_time(group));
         findings_bar(overview, text_str(&name), group->approximate ? label_format("~%.40s", time.text) : time,
-                     (long double)weight(group), all, (Link){.pane = PANE_OPS, .span = group->slowest});
+                     (long double)group_own_time(group), all, (Link){.pane = PANE_OPS, .span = group->slowest});
         vec_free(&name);
     }
     vec_free(&groups);

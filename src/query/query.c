@@ -4,6 +4,12 @@
 #include "tracetop/query/ops.h"
 #include "tracetop/query/tree.h"
 
+const char *stat_word(Stat stat) {
+    static const char *const words[] = {
+        [STAT_TOTAL] = "total", [STAT_AVG] = "avg", [STAT_P50] = "p50", [STAT_MIN] = "min"};
+    return words[stat];
+}
+
 void query_cache_free(QueryCache *cache) {
     for (size_t i = 0; i < COUNT_OF(cache->ops); i++) ops_free(cache->ops[i]);
     tree_free(cache->tree);

@@ -95,7 +95,7 @@ static void add_key_columns(Table *table, const KeyList *keys, Prominence promin
 /* The keys that the user asked for, then the family's, then its metrics. */
 static Table *with_keys(Table *table, const Query *query, Error *error) {
     KeyList asked = {0}, own = {0};
-    if (!key_list_add(&asked, query, query->group ? query->group + (query->group[0] == '=') : NULL, error) ||
+    if (!key_list_add(&asked, query, group_keys(query->group), error) ||
         !key_list_add(&own, query, query->run->family->span_keys, error)) {
         table_free(table);
         return NULL;

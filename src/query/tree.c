@@ -173,18 +173,17 @@ static void sum_and_prune(Tree *tree) {
 static bool choose_shape(const Query *query, Tree *shape, Error *error) {
     const Run *run = query->run;
     const char *list = query->group ? query->group : run->family->tree_keys ? run->family->tree_keys(run) : NULL;
-    bool replaces = list && list[0] == '=', past_name = false;
+    bool past_name = false;
     KeyList keys = {0};
     if (run->ledger_walls.count) keys.at[keys.count++] = run->ledger;
-    if (!identity_keys(&shape->identity, query, error) ||
-        !key_list_add(&keys, query, replaces ? list + 1 : list, error))
+    if (!identity_keys(&shape->identity, query, error) || !key_list_add(&keys, query, group_keys(list), error))
         return false;
     for (size_t k = 0; k < keys.count; k++) {
         KeyList *side = past_name ? &shape->after : &shape->before;
         if (keys.at[k] == shape->identity.at[0]) past_name = true;
         else side->at[side->count++] = keys.at[k];
     }
-    shape->without_calls = replaces && !past_name && shape->before.count;
+    shape->without_calls = group_replaces(list) && !past_name && shape->before.count;
     return true;
 }
 
@@ -194,11 +193,7 @@ static bool can_narrow(const Query *query, const Tree *shape, const Tree *whole)
         memcmp(&whole->before, &shape->before, sizeof(KeyList)) != 0 ||
         memcmp(&whole->after, &shape->after, sizeof(KeyList)) != 0)
         return false;
-    Grouper grouper;
-    grouper_init(&grouper, query->run, &shape->identity);
-    bool agrees = grouper_agrees(&grouper, query->selection);
-    grouper_free(&grouper);
-    return agrees;
+    return selects_whole_groups(query, &shape->identity);
 }
 
 static Tree *narrowed(const Tree *whole, const Selection *selection) {

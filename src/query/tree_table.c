@@ -68,17 +68,8 @@ static void describe_node(Table *table, uint32_t item, RowInfo *info) {
     const Node *node = &tree->nodes.at[item];
     info->dim = node->kind == NODE_ANCESTOR || node->kind == NODE_REMAINDER;
     info->identity = run_text(table->run, node->label);
-    if (node->span == NONE) return;
-    Text filter = {0}, label = {0};
-    key_list_describe(table->run, node->key ? &(KeyList){{node->key}, 1} : &tree->identity, node->span, &filter,
-                      &label);
-    info->link = (Link){.pane = PANE_SLOWEST,
-                        .view = "Calls",
-                        .span = node->span,
-                        .filter = strings_keep(&table->strings, text_str(&filter)),
-                        .label = strings_keep(&table->strings, text_str(&label))};
-    vec_free(&filter);
-    vec_free(&label);
+    if (node->span != NONE)
+        info->link = link_to_calls(table, node->key ? &(KeyList){{node->key}, 1} : &tree->identity, node->span);
 }
 
 /* The node of that name whose ancestors agree furthest with the span's. */

@@ -241,8 +241,9 @@ bool save_trace(Run *run, const Selection *selection, Output *output, Progress *
     ok = ok && save_metadata(&saver);
     for (size_t i = 0; ok && i < items.order.count && output_drain(output); i++) {
         if (i && items.positions.at[i] == items.positions.at[i - 1]) continue; /* one event, several series */
-        if (i && items.positions.at[i - 1] >= 0 && items.positions.at[i] >> 44 != items.positions.at[i - 1] >> 44)
-            source_rest(run->parts.at[items.positions.at[i - 1] >> 44]);
+        if (i && items.positions.at[i - 1] >= 0 &&
+            items.positions.at[i] >> OFFSET_BITS != items.positions.at[i - 1] >> OFFSET_BITS)
+            source_rest(run->parts.at[items.positions.at[i - 1] >> OFFSET_BITS]);
         ok = (progress_step(progress, "Saving", i, items.order.count) || fail_cancelled(error)) &&
              save_item(&saver, (ItemKind)items.kinds.at[items.order.at[i]], items.indexes.at[items.order.at[i]]);
     }

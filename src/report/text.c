@@ -81,7 +81,7 @@ static void fit(Page *page, int width) {
 }
 
 static void write_field(const Page *page, const Field *field, const char *raw, int indent, Text *out) {
-    bool ascii = page->report->ascii, left = type_is_text(field->column->type) && field->column->type != TYPE_NUMERAL;
+    bool ascii = page->report->ascii, left = is_left_aligned(field->column);
     Text fitted = {0};
     if (left) text_fit_name(&fitted, raw, MAX(field->width - indent, 4), ascii);
     else text_display(&fitted, raw, ascii);

@@ -1,28 +1,20 @@
 #include "state.h"
 #include "tracetop/query/key_check.h"
 
-#include <time.h>
-
 const Pane *const PANES[PANE_COUNT] = {&OVERVIEW_PANE, &TREE_PANE,    &TIMELINE_PANE, &OPS_PANE,
                                        &DEVICE_PANE,   &SLOWEST_PANE, &COMPARE_PANE};
 
 enum { PROGRESS_AFTER_MS = 120, PROGRESS_EVERY_MS = 60, CALLS_ON_SCREEN = 2000 };
 
-static int64_t now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static bool show_progress(Progress *progress, const char *task, double fraction) {
     App *app = progress->context;
-    bool is_late = now_ms() >= app->next_progress_ms;
+    bool is_late = monotonic_ms() >= app->next_progress_ms;
     uint32_t key = app->host->waiting_key && (is_late || app->yields) ? app->host->waiting_key() : 0;
     if (key && app->yields) return false;
     if (key == PRESS_ESCAPE) app->host->drop_key();
     if (key == PRESS_ESCAPE || action_of_key(key) == DO_QUIT) return false;
     if (is_late && app->host->present) {
-        app->next_progress_ms = now_ms() + PROGRESS_EVERY_MS;
+        app->next_progress_ms = monotonic_ms() + PROGRESS_EVERY_MS;
         frame_draw_progress(app, task, fraction);
         app->host->present(&app->grid);
     }
@@ -32,7 +24,7 @@ static bool show_progress(Progress *progress, const char *task, double fraction)
 void app_begin_work(App *app, bool yields) {
     app->progress.cancelled = false;
     app->yields = yields;
-    app->next_progress_ms = now_ms() + PROGRESS_AFTER_MS;
+    app->next_progress_ms = monotonic_ms() + PROGRESS_AFTER_MS;
 }
 
 App *app_new(const Request *request, const Host *host) {

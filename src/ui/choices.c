@@ -74,7 +74,7 @@ static void pick_zone(App *app) {
 }
 
 static bool is_grouped_by(const char *group, const char *key) {
-    for (Slice rest = slice_of(group ? group + (*group == '=') : NULL), piece; slice_split(&rest, ',', &piece);)
+    for (Slice rest = slice_of(group_keys(group)), piece; slice_split(&rest, ',', &piece);)
         if (slice_is(piece, key)) return true;
     return false;
 }
@@ -104,11 +104,11 @@ static void toggle_group(App *app, const Choice *choice) {
         return;
     }
     Text keys = {0};
-    for (Slice rest = slice_of(group ? group + (*group == '=') : NULL), piece; slice_split(&rest, ',', &piece);)
+    for (Slice rest = slice_of(group_keys(group)), piece; slice_split(&rest, ',', &piece);)
         if (!slice_is(piece, choice->payload))
             text_printf(&keys, "%s%.*s", keys.count ? "," : "", (int)piece.length, piece.at);
     if (!is_grouped_by(group, choice->payload)) text_join(&keys, ",", choice->payload);
-    char *changed = xformat("%s%s", group && *group == '=' ? "=" : "", text_str(&keys));
+    char *changed = xformat("%s%s", group_replaces(group) ? "=" : "", text_str(&keys));
     set_group(app, changed);
     free(changed);
     vec_free(&keys);
@@ -117,7 +117,7 @@ static void toggle_group(App *app, const Choice *choice) {
 /* The arguments of the span under the cursor. */
 static void offer_arguments(App *app) {
     Run *run = app_run(app);
-    uint32_t span = app->place.pane == PANE_COMPARE ? NONE : app_pane(app)->span(app);
+    uint32_t span = app_span(app);
     Error ignored;
     cJSON *event = span != NONE && run->family->is_json ? raw_span_tree(run, span, &ignored) : NULL,
           *arguments = json_tree_get(event, "args");
@@ -167,7 +167,7 @@ static void pick_columns(App *app) {
 }
 
 static void focus_on_selection(App *app) {
-    uint32_t span = app->place.pane == PANE_COMPARE ? NONE : app_pane(app)->span(app);
+    uint32_t span = app_span(app);
     if (span == NONE) {
         app_say(app, "No span is under the cursor.");
         return;

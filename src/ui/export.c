@@ -24,9 +24,7 @@ static void add_word(Text *command, const char *option, const char *word) {
     text_printf(command, " %s%s", option, *option ? " " : "");
     bool plain =
         !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+./:,=-")] && *word != '=';
-    if (!plain) text_char(command, '\'');
-    for (; *word; word++) text_add(command, *word == '\'' ? "'\\''" : (char[]){*word, 0});
-    if (!plain) text_char(command, '\'');
+    (plain ? text_add : text_shell_quoted)(command, word);
 }
 
 static void add_narrowing(Text *command, const Narrowing *narrowing, const char *option) {
@@ -57,7 +55,6 @@ static void add_files(Text *command, const RunSpec *spec) {
 }
 
 static void write_command(App *app, Text *command) {
-    static const char *const stats[] = {NULL, "total", "avg", "p50", "min"};
     const LoadOptions *load = &app->request->load;
     const Table *table = app_table(app)->table;
     const View *view = table && app->place.pane != PANE_COMPARE ? app_view(app) : NULL;
@@ -67,7 +64,7 @@ static void write_command(App *app, Text *command) {
     add_word(command, "-g", app->group[app->place.pane] || !view ? app->group[app->place.pane] : view->group);
     if (sorted && (app_table(app)->sort || (view && !view->report)))
         add_word(command, "-s", label_format("%s%s", table->ascending ? "+" : "", sorted->id).text);
-    add_word(command, "--stat", stats[app->stat]);
+    add_word(command, "--stat", stat_word(app->stat));
     if (app->request->skip_first) text_printf(command, " --skip-first %u", app->request->skip_first);
     if (app->place.launch) text_printf(command, " --launch %u", app->place.launch);
     if (load->mhz > 0) text_printf(command, " --mhz %g", load->mhz);
@@ -86,8 +83,7 @@ static void write_command(App *app, Text *command) {
 
 static void copy(App *app, bool command) {
     Text raw = {0}, text = {0};
-    uint32_t item = app_table(app)->table ? table_view_item(app_table(app)) : NONE,
-             span = app->place.pane == PANE_COMPARE ? NONE : app_pane(app)->span(app);
+    uint32_t item = app_table(app)->table ? table_view_item(app_table(app)) : NONE, span = app_span(app);
     if (command) write_command(app, &raw);
     else if (item != NONE) report_row_text(app_table(app)->table, item, &text);
     else if (span != NONE) text_add(&raw, span_name(app_run(app), span));
@@ -133,8 +129,7 @@ static void export_to(App *app, const char *path) {
     Error error;
     Output *output = output_open(strcmp(path, "-") == 0 ? "./-" : path, &inputs, &error);
     bool ok = output && write_view(app, path, output, &error);
-    if (ok) ok = output_commit(output, &error);
-    else if (output) output_discard(output);
+    ok = output_finish(output, ok, &error);
     app_say(app, ok ? "Wrote %s" : "%s", ok ? path : error.message);
     text_list_free(&inputs);
 }

@@ -73,7 +73,7 @@ static void draw_breadcrumb(App *app, Grid *grid, Rect *body) {
 
 static void draw_views(App *app, Grid *grid, Rect *body) {
     const char *titles[MAX_VIEWS];
-    size_t count = app_pane(app)->views && pane_applies(app, app_pane(app)) ? app_pane(app)->views(app, titles) : 0;
+    size_t count = app_view_titles(app, titles);
     memset(app->view_tabs, 0, sizeof app->view_tabs);
     if (count < 2) return;
     Rect line = cut_top(body, 1);

@@ -100,6 +100,10 @@ Action action_of_key(uint32_t key) {
     return DO_NOTHING;
 }
 
+Action action_in_list(uint32_t key) {
+    return key == PRESS_WHEEL_UP ? DO_UP : key == PRESS_WHEEL_DOWN ? DO_DOWN : action_of_key(key);
+}
+
 const Binding *binding_of(Action action) {
     const Binding *binding = BINDINGS;
     while (binding->action && binding->action != action) binding++;

@@ -77,14 +77,10 @@ static void draw_legend(const TableView *view, Grid *grid, Rect rect, long doubl
     uint32_t item = table_view_item(view);
     bool in_cycles = table->run->clock.ticks_per_us == 0;
     int x = rect.x + 1;
-    x += grid_text(grid, x, rect.y, rect.width, label_time(in_cycles ? (Time){NAN, (double)low} : time_of_ns(low)).text,
-                   DIM) +
-         1;
+    x += grid_text(grid, x, rect.y, rect.width, label_time(time_of_size(low, in_cycles)).text, DIM) + 1;
     for (int heat = 0; heat < HEATS; heat++)
         grid_put(grid, x++, rect.y, heat_glyph(grid, heat), style(INK_HEAT + (unsigned)heat, 0));
-    x += grid_text(grid, x + 1, rect.y, rect.width,
-                   label_time(in_cycles ? (Time){NAN, (double)high} : time_of_ns(high)).text, DIM) +
-         1;
+    x += grid_text(grid, x + 1, rect.y, rect.width, label_time(time_of_size(high, in_cycles)).text, DIM) + 1;
     grid_text(grid, x + 2, rect.y, rect.x + rect.width - x - 2, "!! straggler", DIM);
     Spot spot = spot_of(table, item);
     Label sheet = spot.sheet || spot_of(table, table->item_count - 1).sheet

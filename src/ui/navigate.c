@@ -241,7 +241,7 @@ static void turn_to_run(App *app, bool forward) {
 
 bool app_navigate(App *app, Action action, uint32_t key) {
     const char *titles[MAX_VIEWS];
-    size_t views = app_pane(app)->views && pane_applies(app, app_pane(app)) ? app_pane(app)->views(app, titles) : 0;
+    size_t views = app_view_titles(app, titles);
     switch (action) {
     case DO_PANE: switch_pane(app, (PaneId)(key - '1')); break;
     case DO_NEXT_PANE: switch_pane(app, (PaneId)((app->place.pane + 1) % PANE_COUNT)); break;

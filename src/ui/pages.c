@@ -6,9 +6,7 @@ void page_open(App *app, const char *title, void (*draw)(App *, Grid *, Rect)) {
 }
 
 void page_press(App *app, Press press) {
-    Action action = press.key == PRESS_WHEEL_UP     ? DO_UP
-                    : press.key == PRESS_WHEEL_DOWN ? DO_DOWN
-                                                    : action_of_key(press.key);
+    Action action = action_in_list(press.key);
     size_t top = (size_t)app->page.top;
     if (action_moves(action == DO_FOLD ? DO_PAGE_DOWN : action, app->body.height, (size_t)app->page.length + 1, &top))
         app->page.top = (int)top;

@@ -25,9 +25,7 @@ static IndexList found_choices(Picker *picker) {
 
 void picker_press(App *app, Press press) {
     Picker *picker = &app->picker;
-    Action action = press.key == PRESS_WHEEL_UP     ? DO_UP
-                    : press.key == PRESS_WHEEL_DOWN ? DO_DOWN
-                                                    : action_of_key(press.key);
+    Action action = action_in_list(press.key);
     IndexList found = found_choices(picker);
     if (press.key == PRESS_CLICK) {
         action = rect_holds(picker->body, press.x, press.y) ? DO_ENTER : DO_BACK;

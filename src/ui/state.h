@@ -156,6 +156,14 @@ static inline TableView *app_table(App *app) { return &app->tables[app->place.pa
 static inline const char *app_keep(App *app, const char *text) { return strings_keep(&app->strings, text); }
 static inline bool pane_applies(const App *app, const Pane *pane) { return !pane->applies || pane->applies(app); }
 
+/* The span under the cursor, if it is one of app_run's; Compare's may not be. */
+static inline uint32_t app_span(App *app) { return app->place.pane == PANE_COMPARE ? NONE : app_pane(app)->span(app); }
+
+/* Returns their number. */
+static inline size_t app_view_titles(const App *app, const char **titles) {
+    return app_pane(app)->views && pane_applies(app, app_pane(app)) ? app_pane(app)->views(app, titles) : 0;
+}
+
 /* app.c */
 PRINTF_LIKE(2) void app_say(App *app, const char *format, ...);
 void app_begin_work(App *app, bool yields);

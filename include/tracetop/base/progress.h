@@ -6,6 +6,14 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <time.h>
+
+/* For pacing what is shown. */
+static inline int64_t monotonic_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
 
 typedef struct Progress Progress;
 struct Progress {

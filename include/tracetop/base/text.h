@@ -71,6 +71,9 @@ __attribute__((format(printf, 2, 0))) void text_vprintf(Text *text, const char *
 /* Adds `item`, after `separator` unless the text is empty. */
 void text_join(Text *text, const char *separator, const char *item);
 
+/* Adds `word` in the single quotes of a shell. */
+void text_shell_quoted(Text *text, const char *word);
+
 /* The terminated contents, valid until the next change. */
 const char *text_str(Text *text);
 static inline Slice text_slice(Text *text) { return (Slice){text_str(text), text->count}; }

@@ -27,6 +27,9 @@ typedef struct {
 
 Time clock_time(Clock clock, long double ticks);
 static inline Time time_of_ns(long double ns) { return (Time){ns, NAN}; }
+static inline Time time_of_size(long double size, bool in_cycles) {
+    return in_cycles ? (Time){NAN, (double)size} : time_of_ns(size);
+}
 
 /* The figure to compare and draw: nanoseconds, or cycles without a clock. */
 static inline long double time_size(Time time) { return isnan(time.ns) ? time.cycles : time.ns; }

@@ -24,6 +24,13 @@ bool output_drain(Output *output);
 bool output_commit(Output *output, Error *error);
 void output_discard(Output *output);
 
+/* Commits if `ok`, and otherwise discards, in which case `output` may be NULL. True if it was committed. */
+static inline bool output_finish(Output *output, bool ok, Error *error) {
+    if (ok) return output_commit(output, error);
+    if (output) output_discard(output);
+    return false;
+}
+
 /* Removes the temporary file of an unfinished Output. Safe in a signal handler. */
 void output_remove_pending(void);
 

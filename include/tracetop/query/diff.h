@@ -54,9 +54,7 @@ double diff_contribution(const Diff *diff, const DiffRow *row);
 /* True if the filter, --skip-first or the trace itself leaves the side no finished call. */
 bool diff_side_is_empty(const Diff *diff, int side);
 
-static inline Time diff_time(const Diff *diff, double figure) {
-    return diff->in_cycles ? (Time){NAN, figure} : time_of_ns(figure);
-}
+static inline Time diff_time(const Diff *diff, double figure) { return time_of_size(figure, diff->in_cycles); }
 static inline double diff_units(const Diff *diff, int side, long double ticks) {
     return (double)(diff->in_cycles ? ticks : query_time(&diff->query[side], ticks).ns);
 }

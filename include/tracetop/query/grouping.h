@@ -2,7 +2,7 @@
 #ifndef TRACETOP_QUERY_GROUPING_H
 #define TRACETOP_QUERY_GROUPING_H
 
-#include "tracetop/query/query.h"
+#include "tracetop/query/table.h"
 
 enum { MAX_GROUP_KEYS = 24 };
 
@@ -10,6 +10,10 @@ typedef struct {
     const Key *at[MAX_GROUP_KEYS];
     size_t count;
 } KeyList;
+
+/* A list as --group-by gives it, which may be NULL. A leading '=' makes its keys replace the name. */
+static inline bool group_replaces(const char *group) { return group && group[0] == '='; }
+static inline const char *group_keys(const char *group) { return group_replaces(group) ? group + 1 : group; }
 
 bool key_list_has(const KeyList *keys, const Key *key);
 
@@ -22,8 +26,8 @@ bool identity_keys(KeyList *keys, const Query *query, Error *error);
 /* The identity changed by query->group, and always the ledger. */
 bool grouping_keys(KeyList *keys, const Query *query, Error *error);
 
-/* Appends a filter for the spans that share `span`'s values, and a short description of them. */
-void key_list_describe(Run *run, const KeyList *keys, uint32_t span, Text *filter, Text *label);
+/* A link to the calls that share `span`'s values. Its strings live in the table's. */
+Link link_to_calls(Table *table, const KeyList *keys, uint32_t span);
 
 typedef struct {
     Run *run;
@@ -44,8 +48,8 @@ static inline uint32_t grouper_group(Grouper *grouper, uint32_t span) {
     return grouper->others.count ? grouper_refine(grouper, group, span) : group;
 }
 
-/* Whether the selection takes each group whole or not at all, as far as sites can tell. */
-bool grouper_agrees(const Grouper *grouper, const Selection *selection);
+/* Whether the query's selection takes each group of `keys` whole or not at all, as far as sites can tell. */
+bool selects_whole_groups(const Query *query, const KeyList *keys);
 
 /* The selected, finished calls that are left when each group's first query->skip_first are dropped. */
 Bits calls_after_warm_up(const Query *query, Grouper *grouper);

@@ -18,6 +18,9 @@ typedef struct {
     bool approximate, aggregated;
 } Group;
 
+/* Aggregated regions have no self time, so their total stands in. */
+static inline Wide group_own_time(const Group *group) { return group->aggregated ? group->total : group->self; }
+
 typedef struct Ops {
     KeyList keys;
 

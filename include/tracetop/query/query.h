@@ -7,6 +7,9 @@
 
 typedef enum { STAT_DEFAULT, STAT_TOTAL, STAT_AVG, STAT_P50, STAT_MIN } Stat;
 
+/* As --stat takes it; NULL for the default. */
+const char *stat_word(Stat stat);
+
 /* What a map of cores is coloured by. */
 typedef enum { MEASURE_TOTAL, MEASURE_START, MEASURE_END, MEASURES } Measure;
 

@@ -40,6 +40,8 @@ typedef struct {
     const Key *key; /* where it shows one */
 } TableColumn;
 
+static inline bool is_left_aligned(const TableColumn *column) { return column->type < TYPE_NUMERAL; }
+
 /* Unknown when `text` is NULL and both numbers are NaN. A time is in ns. `text` lasts until the next cell is asked for.
  */
 typedef struct {

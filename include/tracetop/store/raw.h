@@ -25,8 +25,9 @@ bool raw_span_line(Run *run, uint32_t span, Text *line, Error *error);
 void raw_sort_by_position(const Run *run, uint32_t *spans, size_t count);
 
 /* One number that orders places across a run's files. */
+enum { OFFSET_BITS = 44 };
 static inline int64_t raw_position(uint32_t part, uint64_t offset) {
-    return (int64_t)((uint64_t)part << 44 | (offset & (((uint64_t)1 << 44) - 1)));
+    return (int64_t)((uint64_t)part << OFFSET_BITS | (offset & (((uint64_t)1 << OFFSET_BITS) - 1)));
 }
 
 /* Prepares an args.PATH key. */

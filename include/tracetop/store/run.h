@@ -258,6 +258,11 @@ static inline uint32_t span_caller(const Run *run, uint32_t span) {
     return span_is_work(run, span) ? run->launches.owner[span - run->launches.first_work] : run->parent[span];
 }
 
+/* The same, but for device work its launch call. */
+static inline uint32_t span_above(const Run *run, uint32_t span) {
+    return span_is_work(run, span) ? run->launches.link[span] : run->parent[span];
+}
+
 /* The last span of `track` that starts at or before `time`, or NONE. */
 uint32_t track_span_before(const Run *run, const Track *track, Ticks time);
 

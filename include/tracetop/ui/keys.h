@@ -116,6 +116,7 @@ typedef struct {
 extern const Binding BINDINGS[];
 
 Action action_of_key(uint32_t key);
+Action action_in_list(uint32_t key); /* the wheel moves too */
 const Binding *binding_of(Action action);
 Label key_label(uint32_t key);
 

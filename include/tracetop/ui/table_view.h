@@ -67,7 +67,6 @@ enum { COLUMN_GAP = 2 };
 
 /* A cell as the screen shows it, in `text`. */
 const char *table_cell_text(Table *table, uint32_t item, const TableColumn *column, Text *text);
-static inline bool is_left_aligned(const TableColumn *column) { return column->type < TYPE_NUMERAL; }
 
 /* The notes, the rows and what goes with the selected one. */
 void table_view_draw(TableView *view, Grid *grid, Rect rect);

@@ -26,7 +26,7 @@ static inline long double viewport_edge(const Viewport *viewport, int column) {
     return viewport->from + viewport->step * column;
 }
 static inline Time viewport_time(const Viewport *viewport, long double at) {
-    return viewport->in_cycles ? (Time){NAN, (double)at} : time_of_ns(at);
+    return time_of_size(at, viewport->in_cycles);
 }
 int viewport_column(const Viewport *viewport, long double time);
 void viewport_draw_ruler(const Viewport *viewport, Grid *grid, Rect line);

@@ -110,8 +110,7 @@ static Source *spool_combined(Side *sides, size_t count, Warnings *warnings, Err
     if (spool < 0) return NULL;
     Output *output = output_to_fd(spool, "the temporary file (see TMPDIR)");
     bool written = write_combined(sides, count, output, warnings, error);
-    if (!written) output_discard(output);
-    if (written && output_commit(output, error)) return source_adopt(spool, sides[0].run->name, error);
+    if (output_finish(output, written, error)) return source_adopt(spool, sides[0].run->name, error);
     close(spool);
     return NULL;
 }

@@ -1,4 +1,5 @@
 #include "daisy.h"
+#include "tracetop/base/sort.h"
 #include "tracetop/query/details.h"
 #include "tracetop/query/ops.h"
 
@@ -31,7 +32,7 @@ void daisy_totals(const Query *query, Table *summary) {
     table_add_total(summary, "aggregated", TYPE_FLAG, number_cell(query->run->aggregates.calls != NULL), false);
 }
 
-static long double weight(const Group *group) { return (long double)(group->aggregated ? group->total : group->self); }
+static long double weight(const Group *group) { return (long double)group_own_time(group); }
 
 static const char *slot_text(const Run *run, uint32_t span, int slot) {
     const char *text = run_text(run, span_slot(run, span, slot));
@@ -52,26 +53,26 @@ static void say_hottest(const Query *query, const Ops *regions, Findings *findin
                  label_count(hottest->calls).text, plural(hottest->calls));
 }
 
+static int heavier_first(const void *context, uint32_t a, uint32_t b) {
+    const Group *groups = context;
+    return COMPARE(weight(&groups[b]), weight(&groups[a]));
+}
+
 static void show_targets(const Query *query, const Ops *targets, Findings *findings) {
     long double all = 0;
     for (size_t i = 0; i < targets->groups.count; i++) all += weight(&targets->groups.at[i]);
     findings_heading(findings, query->run->aggregates.calls ? "Targets, by total time" : "Targets, by self time");
-    Bits shown = bits_new((uint32_t)targets->groups.count, false);
-    for (uint32_t line = 0; line < MIN(shown.length, 8); line++) {
-        uint32_t best = NONE;
-        for (uint32_t i = 0; i < shown.length; i++)
-            if (!bits_has(&shown, i) &&
-                (best == NONE || weight(&targets->groups.at[i]) > weight(&targets->groups.at[best])))
-                best = i;
-        bits_add(&shown, best);
-        const Group *group = &targets->groups.at[best];
+    uint32_t *order = identity_order(targets->groups.count);
+    sort_indexes(order, targets->groups.count, heavier_first, targets->groups.at);
+    for (size_t line = 0; line < MIN(targets->groups.count, 8); line++) {
+        const Group *group = &targets->groups.at[order[line]];
         Text filter = {0};
         filter_write_term(&filter, "target", run_text(query->run, span_slot(query->run, group->slowest, SLOT_TARGET)));
         findings_bar(findings, slot_text(query->run, group->slowest, SLOT_TARGET), query_label(query, weight(group)),
                      weight(group), all, (Link){.pane = PANE_OPS, .filter = text_str(&filter), .span = NONE});
         vec_free(&filter);
     }
-    bits_free(&shown);
+    free(order);
 }
 
 void daisy_findings(const Query *query, Findings *findings) {

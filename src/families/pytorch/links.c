@@ -149,7 +149,7 @@ bool prepare_step(Run *run, Key *key, Progress *progress, Error *error) {
 
 static void inherit_modules(const Run *run, const StrId *own, StrId *module) {
     for (uint32_t span = 0; span < run->span_count; span++) {
-        uint32_t above = span_is_work(run, span) ? run->launches.link[span] : run->parent[span];
+        uint32_t above = span_above(run, span);
         module[span] = own[span] ? own[span] : above == NONE ? NO_STR : module[above];
     }
 }

@@ -18,12 +18,11 @@ static uint32_t choose_models(const Query *query, IndexList *models) {
 static bool choose_keys(const Query *query, KeyList *keys, Averages *averages, Error *error) {
     KeyList asked = {0};
     const Run *run = query->run;
-    bool replaces = query->group && query->group[0] == '=';
-    if (!key_list_add(&asked, query, replaces ? query->group + 1 : query->group, error)) return false;
+    if (!key_list_add(&asked, query, group_keys(query->group), error)) return false;
     const Key *name = run_find_key(run, "name"), *bound = run_find_key(run, "bound"),
               *shapes = run_find_key(run, "shapes");
     averages->by_bound = key_list_has(&asked, bound);
-    if (!replaces || key_list_has(&asked, name) || !asked.count) keys->at[keys->count++] = name;
+    if (!group_replaces(query->group) || key_list_has(&asked, name) || !asked.count) keys->at[keys->count++] = name;
     if (averages->by_bound) keys->at[keys->count++] = bound;
     if (key_list_has(&asked, shapes)) keys->at[keys->count++] = shapes;
     for (size_t k = 0; k < asked.count && keys->count < MAX_GROUP_KEYS; k++)

@@ -56,13 +56,7 @@ static void add_average_row(Table *table, const Averages *averages, size_t row) 
                  estimate->measured + estimate->fallbacks ? number_cell((long double)estimate->measured) : NULL_CELL);
         for (int part = 0; part < PARTS; part++) vec_push(&cells, number_cell(estimate_percent(estimate, (Part)part)));
     }
-    Text filter = {0}, label = {0};
-    key_list_describe(table->run, &averages->keys, average->span, &filter, &label);
-    sheet_add_row(
-        table, cells.at,
-        (Link){.pane = PANE_SLOWEST, .filter = text_str(&filter), .label = text_str(&label), .span = average->span});
-    vec_free(&filter);
-    vec_free(&label);
+    sheet_add_row(table, cells.at, link_to_calls(table, &averages->keys, average->span));
     vec_free(&cells);
 }
 

@@ -49,7 +49,7 @@ static bool select_side(App *app, int side, Query *query, Error *error) {
     if (selection->run) return true;
     Filter filter = {0};
     const char *group = form(app) == AS_FAMILY_VIEW ? family_view(app)->group : NULL;
-    bool ok = (!group || filter_add(&filter, label_format("%s~^", group + 1).text, false,
+    bool ok = (!group || filter_add(&filter, label_format("%s~^", group_keys(group)).text, false,
                                     error)) && /* only spans that have the key */
               narrowing_add_to(&own, &filter, error) &&
               narrowing_add_to(both, &filter, error) &&
