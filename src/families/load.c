@@ -31,7 +31,7 @@ static bool read_stream(Run *run, Stream *stream, const LoadOptions *options, Er
         do stream->at = stream->end; /* on to the checksum */
         while (stream_refill(stream));
     }
-    return !progress_cancelled(options->progress) ? ok : fail_cancelled(error);
+    return ok;
 }
 
 /* Takes over `source` and reads it into *run if that is of a text family, or else into a new, unfinished run. */

@@ -13,8 +13,7 @@ typedef struct {
     const Bits *calls;
     Grouper grouper;
     Ops *ops;
-    uint32_t from, to; /* the spans to count */
-    bool finished;
+    uint32_t from, to;     /* the spans to count */
     Ticks *durations;      /* in runs by group */
     size_t *next_duration; /* by group */
     uint32_t last_folded, last_unfolded;
@@ -86,8 +85,7 @@ static void add_calls(void *shares, size_t share) {
     const Selection *selection = tally->query->selection;
     const Run *run = selection->run;
     VEC(OpenCall) open = {0};
-    uint32_t span = tally->from;
-    for (; keep_counting(tally, span); span++) {
+    for (uint32_t span = tally->from; keep_counting(tally, span); span++) {
         /* NONE + 1 is 0, so a root closes every open call. */
         while (open.count && vec_last(&open).span >= run->parent[span] + 1)
             tally->ops->groups.at[open.at[--open.count].group].open--;
@@ -110,7 +108,6 @@ static void add_calls(void *shares, size_t share) {
         }
     }
     vec_free(&open);
-    tally->finished = span == tally->to;
 }
 
 /* Each share starts at a root. Groups that are numbered as they are met, or that are many, are not divided. */
@@ -142,9 +139,7 @@ static void shares_free(Shares shares) {
 /* False when it was called off. */
 static bool for_each_share(Shares shares, void (*job)(void *, size_t)) {
     parallel_for(shares.count, job, shares.at);
-    bool finished = true;
-    for (size_t i = 0; i < shares.count; i++) finished &= shares.at[i].finished;
-    return finished;
+    return !progress_cancelled(shares.at->query->progress);
 }
 
 static void add_share(Ops *ops, const Ops *share) {
@@ -166,8 +161,7 @@ static void add_share(Ops *ops, const Ops *share) {
 static Group add_device_time(Tally *tally) {
     const Selection *selection = tally->query->selection;
     const Run *run = selection->run;
-    Group unattributed = {
-        .slowest = NONE, .histogram = NONE, .min = NAN, .p50 = NAN, .p99 = NAN, .max = NAN, .deviation = NAN};
+    Group unattributed = NO_CALLS;
     for (uint32_t span = 0; run->launches.link && span < run->span_count; span++) {
         if (!span_is_work(run, span)) {
             if (run->launches.device[span] && is_call(run, tally->calls, span))
@@ -239,14 +233,12 @@ static void spread_some_groups(void *context, size_t job) {
 static void list_durations(void *shares, size_t share) {
     Tally *tally = (Tally *)shares + share;
     const Query *query = tally->query;
-    uint32_t span = tally->from;
-    for (; keep_counting(tally, span); span++) {
+    for (uint32_t span = tally->from; keep_counting(tally, span); span++) {
         if (!is_call(query->run, tally->calls, span)) continue;
         uint32_t group = grouper_group(&tally->grouper, span);
         if (!query->run->aggregates.calls || !tally->ops->groups.at[group].aggregated)
             tally->durations[tally->next_duration[group]++] = selected_duration(query->selection, span);
     }
-    tally->finished = span == tally->to;
 }
 
 static bool add_spreads(Tally *tally, Shares shares) {

@@ -47,8 +47,8 @@ static void open_heaviest(TableView *view, size_t room) {
         long double most = -1;
         for (size_t i = 0; i < openable.count; i++) {
             uint32_t item = openable.at[i];
-            long double weight = weight_of(view->table, item);
             if (!could_open(view, item) || view->children[item] > room) continue;
+            long double weight = weight_of(view->table, item);
             if (weight > most || (weight == most && item < best)) best = item;
             most = MAX(most, weight);
         }

@@ -12,7 +12,7 @@ typedef struct {
     Text scratch;
 } State;
 
-Role role_of_category(Slice category) {
+static Role role_of_category(Slice category) {
     static const struct {
         const char *category;
         Role role;

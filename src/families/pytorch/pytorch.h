@@ -17,8 +17,6 @@ typedef struct {
 #define CORRELATION_COLUMN "correlation"
 #define STEP_NAME "ProfilerStep*"
 
-Role role_of_category(Slice category);
-
 /* Fills run->launches from the correlation ids. */
 void link_launches(Run *run);
 

@@ -36,7 +36,6 @@ typedef struct {
 } Cursor;
 
 typedef struct {
-    Run *run;
     VEC(Cursor) ends;
     Map by_microsecond; /* (model, rounded end) to the latest such end */
     Map models;
@@ -80,7 +79,7 @@ static double choose_resolution(const Run *run) {
 void schedule_ops(Run *run) {
     double per_ns = choose_resolution(run);
     const double *seconds = column_values(run_column(run, SECONDS_COLUMN, COLUMN_NUMBER), run->span_count);
-    Schedule schedule = {.run = run, .ticks_per_second = per_ns * 1e9};
+    Schedule schedule = {.ticks_per_second = per_ns * 1e9};
     Cursor *cursors = xcalloc(run->tracks.count, sizeof *cursors);
     double *totals = xcalloc(run->ledgers.count + 1, sizeof *totals);
     for (uint32_t span = 0; span < run->span_count; span++) {
