@@ -1,14 +1,13 @@
 """Small traces of each family and a scratch folder, for the tests of awkward input and output."""
 import json
 import sys
-import tempfile
-import unittest
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
-from harness import ROOT, SAMPLES, TRACETOP, report, rows, run  # type: ignore[import]  # noqa: E402,F401
+import harness  # type: ignore[import]  # noqa: E402
+from harness import ROOT, SAMPLES, TRACETOP, report, rows, run  # noqa: E402,F401
 
 SEEDS = ROOT / "tests" / "fuzz" / "seeds"
 JSON_TRACES = [SEEDS / name for name in ("chrome/small.json", "pytorch/small.json", "tensorcast/small.json",
@@ -17,8 +16,8 @@ LOGS = [SEEDS / "tensile/small.log", SEEDS / "tenstorrent/small.csv"]
 TRACES = JSON_TRACES + LOGS
 
 
-def span(name: str, ts: float = 0, dur: float = 1, **members: object) -> dict[str, object]:
-    return {"ph": "X", "name": name, "ts": ts, "dur": dur, "pid": 1, "tid": 1, **members}
+def span(name: str, ts: float = 0, dur: float = 1, **members: object) -> Any:
+    return harness.span(name, ts, dur, **members)
 
 
 def warning_kinds(result: dict[str, Any]) -> set[str]:
@@ -32,17 +31,10 @@ def strict_json(data: bytes) -> Any:
     return json.loads(data.decode("utf-8"), parse_constant=refuse)
 
 
-class ScratchCase(unittest.TestCase):
-    def setUp(self) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
-
-    def write(self, data: object, name: str = "input") -> Path:
+class ScratchCase(harness.Case):
+    def write(self, data: object, name: str = "input") -> Any:
         """Bytes go as they are, anything else as JSON."""
-        path = self.folder / name
-        path.write_bytes(data if isinstance(data, bytes) else json.dumps(data).encode())
-        return path
+        return super().write(name, data if isinstance(data, bytes) else json.dumps(data))
 
     def assert_refused(self, done: CompletedProcess[bytes], *words: str) -> None:
         self.assertEqual(done.returncode, 2, done.stderr)

@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
-from harness import ROOT, SAMPLES, TRACETOP, rows  # noqa: E402
+from harness import ROOT, SAMPLES, TRACETOP, Case, rows, span  # noqa: E402
 
 REPLAY = str(Path(os.environ.get("builddir", ROOT)) / "tests" / "screen" / "replay")
 
-__all__ = ["ROOT", "SAMPLES", "TRACETOP", "rows", "screen"]
+__all__ = ["ROOT", "SAMPLES", "TRACETOP", "Case", "rows", "screen", "span"]
 
 
 def screen(keys, *arguments, size="80x24", cwd=SAMPLES):

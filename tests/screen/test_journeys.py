@@ -7,11 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from replaying import SAMPLES, TRACETOP, rows, screen
-
-
-def span(name, start, length, tid=1, **more):
-    return {"ph": "X", "name": name, "pid": 1, "tid": tid, "ts": start, "dur": length, **more}
+from replaying import SAMPLES, TRACETOP, Case, rows, screen, span
 
 
 def selected(shown):
@@ -22,16 +18,14 @@ def regions(shown):
     return sorted(re.findall(r"^[ >](\w+ \[L\d+-\d+\])", shown.rsplit("\n", 3)[0], re.M))
 
 
-class Small(unittest.TestCase):
+class Small(Case):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        super().setUp()
         self.write("t.json", [span("main", 0, 1000), span("load", 0, 300, args={"file": "a"}), span("read", 50, 100),
                               span("load", 500, 200, args={"file": "b"}), span("wait", 100, 350, tid=2)])
 
     def write(self, name, events):
-        (self.folder / name).write_text(json.dumps(events))
+        return super().write(name, json.dumps(events))
 
     def show(self, keys, *arguments):
         return screen(keys, *(arguments or ["t.json"]), cwd=self.folder)

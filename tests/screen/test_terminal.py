@@ -9,13 +9,12 @@ import shlex
 import signal
 import struct
 import subprocess
-import tempfile
 import termios
 import time
 import unittest
 from pathlib import Path
 
-from replaying import SAMPLES, TRACETOP
+from replaying import SAMPLES, TRACETOP, Case
 
 TRACE = SAMPLES / "clang.json.gz"
 PATIENCE = int(os.environ.get("PATIENCE", "60"))
@@ -177,12 +176,7 @@ class OnAPty(unittest.TestCase):
         self.assertEqual((terminal.read(0.7), wakeups()), before)
 
 
-class InTmux(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
+class InTmux(Case):
     def tmux(self, *words):
         command = ["tmux", "-u", "-f", "/dev/null", "-S", str(self.folder / "socket"), *words]
         return subprocess.run(command, check=True, capture_output=True, encoding="utf-8",
