@@ -12,6 +12,10 @@ typedef struct {
     size_t count;
     void (*job)(void *, size_t);
     void *context;
+
+    pthread_mutex_t lock;
+    pthread_cond_t helper_ended;
+    size_t helpers_ended; /* guarded by `lock` */
 } Batch;
 
 size_t parallel_threads(void) {
@@ -41,19 +45,64 @@ bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument) {
     return started;
 }
 
-static void *take_jobs(void *argument) {
+void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock) {
+    enum { MOMENT_NS = 50 * 1000 * 1000, SECOND_NS = 1000 * 1000 * 1000 };
+
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += (deadline.tv_nsec + MOMENT_NS) / SECOND_NS;
+    deadline.tv_nsec = (deadline.tv_nsec + MOMENT_NS) % SECOND_NS;
+
+    pthread_cond_timedwait(condition, lock, &deadline);
+}
+
+static void take_jobs(Batch *batch) {
+    for (size_t i = batch->next++; i < batch->count; i = batch->next++) batch->job(batch->context, i);
+}
+
+static void *help(void *argument) {
     Batch *batch = argument;
-    for (size_t i = 0; (i = atomic_fetch_add(&batch->next, 1)) < batch->count;) batch->job(batch->context, i);
+    take_jobs(batch);
+
+    pthread_mutex_lock(&batch->lock);
+    batch->helpers_ended++;
+    pthread_cond_signal(&batch->helper_ended);
+    pthread_mutex_unlock(&batch->lock);
     return NULL;
 }
 
-void parallel_for_items(size_t items, size_t count, void (*job)(void *, size_t), void *context) {
-    Batch batch = {.count = count, .job = job, .context = context};
+static bool helpers_have_ended(Batch *batch, size_t started) {
+    pthread_mutex_lock(&batch->lock);
+    if (batch->helpers_ended < started) wait_briefly(&batch->helper_ended, &batch->lock);
+    bool ended = batch->helpers_ended == started;
+    pthread_mutex_unlock(&batch->lock);
+
+    return ended;
+}
+
+static void run_batch(Batch *batch, size_t threads, Progress *progress) {
+    pthread_mutex_init(&batch->lock, NULL);
+    pthread_cond_init(&batch->helper_ended, NULL);
+
     pthread_t helpers[MAX_THREADS];
-    size_t started = 0, threads = items < FEW_ITEMS ? 1 : parallel_threads();
-    while (started + 1 < MIN(threads, count) && thread_start(&helpers[started], take_jobs, &batch)) started++;
-    take_jobs(&batch);
-    while (started) pthread_join(helpers[--started], NULL);
+    size_t started = 0;
+    while (started + 1 < MIN(threads, batch->count) && thread_start(&helpers[started], help, batch)) started++;
+
+    take_jobs(batch);
+    while (progress && !helpers_have_ended(batch, started)) progress_report_load(progress);
+    for (size_t i = 0; i < started; i++) pthread_join(helpers[i], NULL);
+
+    pthread_cond_destroy(&batch->helper_ended);
+    pthread_mutex_destroy(&batch->lock);
+}
+
+void parallel_for_items(size_t items, size_t count, void (*job)(void *, size_t), void *context) {
+    run_batch(&(Batch){.count = count, .job = job, .context = context}, items < FEW_ITEMS ? 1 : parallel_threads(),
+              NULL);
+}
+
+void parallel_load(size_t count, void (*job)(void *, size_t), void *context, Progress *progress) {
+    run_batch(&(Batch){.count = count, .job = job, .context = context}, parallel_threads(), progress);
 }
 
 void parallel_for(size_t count, void (*job)(void *, size_t), void *context) {

@@ -61,6 +61,8 @@ bool batch_each_run(Batch *batch, size_t at_once, bool (*use)(Batch *, Run *, vo
         for (size_t i = 0; i < count; i++) {
             Run *run = loaded[i].run;
             note_failures(batch, &loaded[i].failures);
+            warn_of_empty_files(&batch->warnings, &loaded[i].empty_files);
+            text_list_free(&loaded[i].empty_files);
             batch->runs_read += run != NULL;
             if (run) warnings_add(&batch->warnings, &run->warnings, false);
             if (run && ok) ok = use(batch, run, context);
@@ -97,18 +99,12 @@ Query batch_query(Batch *batch, Run *run, const Selection *selection) {
 bool batch_write_table(Batch *batch, const char *name, Table *table) {
     const Options *options = batch->options;
     const char *sort = options->request.sort;
-    const TableColumn *column = sort ? table_column_named(table, sort + (*sort == '+' || *sort == '-')) : NULL;
     if (!key_check_verdict(&batch->keys, &batch->warnings, &batch->error)) return false;
-    if (sort && !column) {
-        Text names = {0};
-        for (size_t i = 0; i < table->columns.count; i++) text_join(&names, " ", table->columns.at[i].id);
-        error_set(&batch->error, ERROR_FAILED, "the %s report has no column '%s'; its columns are: %s", name, sort,
-                  text_str(&names));
-        vec_free(&names);
-        return false;
-    }
-    if (column) table->sorts_by_size = false;
-    if (column) table_sort(table, column, *sort == '+');
+
+    const TableColumn *column = sort ? table_find_sort(table, name, sort, &batch->error) : NULL;
+    if (sort && !column) return false;
+
+    if (column) table_sort_as_asked(table, column, *sort == '+');
     if (options->top_given && !options->top) table->rows.count = 0;
     clear_progress();
     report_write(&(Report){name, options->format, options->top, options->request.ascii, options->request.colour,
@@ -164,11 +160,17 @@ static bool do_work(Batch *batch) {
 /* Remarks that most traces earn stay off standard error; the Overview and JSON have them. */
 static void print_warnings(const Batch *batch) {
     const uint64_t quiet = KIND_BIT(WARN_OVERLAP) | KIND_BIT(WARN_IGNORED) | KIND_BIT(WARN_UNREADABLE);
+
     for (size_t i = 0; i < batch->warnings.list.count; i++) {
-        Text text = {0};
-        warning_describe(&batch->warnings.list.at[i], &text);
-        if (!(quiet & KIND_BIT(batch->warnings.list.at[i].kind))) complain("%s", text_str(&text));
-        vec_free(&text);
+        const Warning *warning = &batch->warnings.list.at[i];
+        if (quiet & KIND_BIT(warning->kind)) continue;
+
+        for (size_t c = 0; c < warning->causes.count; c++) {
+            Text text = {0};
+            cause_describe(&warning->causes.at[c], &text);
+            complain("%s", text_str(&text));
+            vec_free(&text);
+        }
     }
 }
 

@@ -80,8 +80,8 @@ static Status run(Options *options) {
     request->colour = same_text(options->colour_choice, "auto")
                           ? on_terminal && !(no_colour && *no_colour) && !same_text(getenv("TERM"), "dumb")
                           : same_text(options->colour_choice, "always");
-    bool prints = options->report || options->format_given || options->save || request->load.validate ||
-                  !isnan(options->fail_over);
+    bool prints =
+        options->report || options->format_given || options->save || request->load.validate || options_gate(options);
     return on_terminal && !prints ? run_explorer(options) : batch_run(options);
 }
 

@@ -12,7 +12,11 @@ typedef enum {
     FILTER_A,
     FILTER_B,
     STAT,
+    RANGE_A,
+    RANGE_B,
+    PER_STEP,
     FAIL_OVER,
+    FAIL_ABOVE,
     MERGE,
     COMBINE,
     SAVE,
@@ -45,8 +49,12 @@ static const struct {
     {"diff", 'd', NULL, "compare two runs: A, the baseline, then B"},
     {"filter-a", FILTER_A, "EXPR", "a further filter for side A"},
     {"filter-b", FILTER_B, "EXPR", "a further filter for side B"},
+    {"range-a", RANGE_A, "FROM..TO", "the time range of side A"},
+    {"range-b", RANGE_B, "FROM..TO", "the time range of side B"},
+    {"per-step", PER_STEP, NULL, "judge one step, not the whole run"},
     {"stat", STAT, "STAT", "judge by total, avg, p50 or min"},
     {"fail-over", FAIL_OVER, "PCT", "exit 1 if B is more than PCT % slower"},
+    {"fail-above", FAIL_ABOVE, "TIME", "exit 1 if the run takes longer than TIME"},
     {"merge", MERGE, NULL, "all files are parts of one run"},
     {"combine", COMBINE, NULL, "daisy: unite the counters of several runs"},
     {"save", SAVE, "FILE", "write the filtered run as a Chrome trace"},
@@ -124,6 +132,9 @@ static bool read_checked(Options *options, int code, const char *name, const cha
     case LAUNCH:
         request->launch = 0;
         return strcmp(value, "last") == 0 || read_count(name, value, 1, &request->launch, error);
+    case FAIL_ABOVE:
+        return (parse_time(slice_of(value), &options->fail_above) && time_size(options->fail_above) >= 0) ||
+               fail(error, "--fail-above takes a time with its unit, as in 1.5s, not '%s'", value);
     case MHZ:
         return (parse_double(slice_of(value), &request->load.mhz) && request->load.mhz >= 1e-3 &&
                 request->load.mhz <= 1e6) ||
@@ -145,14 +156,15 @@ static bool read_option(Options *options, int code, const char *name, const char
         {'r', &options->report, NULL},
         {RANGE, &request->range, NULL},
         {'s', &request->sort, NULL},
-        {FILTER_A, &request->side_filters[0], &request->compare},
-        {FILTER_B, &request->side_filters[1], &request->compare},
+        {RANGE_A, &request->side_ranges[0], &request->compare},
+        {RANGE_B, &request->side_ranges[1], &request->compare},
         {SAVE, &options->save, NULL},
         {HIERARCHY, &request->load.hierarchy, NULL},
         {OPS_CSV, &request->load.ops_csv, NULL},
         {LABELS, &request->load.labels, NULL},
         {COMM, &request->load.communication, NULL},
         {'d', NULL, &request->compare},
+        {PER_STEP, NULL, &request->per_step},
         {MERGE, NULL, &options->merge},
         {COMBINE, NULL, &options->combine},
         {VALIDATE, NULL, &request->load.validate},
@@ -169,6 +181,11 @@ static bool read_option(Options *options, int code, const char *name, const char
     }
     switch (code) {
     case 'f': vec_push(&request->filters, xstrdup(value)); return true;
+    case FILTER_A:
+    case FILTER_B:
+        vec_push(&request->side_filters[code == FILTER_B], xstrdup(value));
+        request->compare = true;
+        return true;
     case 'g':
         if (group_replaces(value)) options->groups.count = 0;
         text_join(&options->groups, ",", value);
@@ -177,6 +194,20 @@ static bool read_option(Options *options, int code, const char *name, const char
     case NO_MOUSE: request->mouse = false; return true;
     default: return read_checked(options, code, name, value, error);
     }
+}
+
+/* No option may switch a gate off in silence. */
+static bool check_gate(const Options *options, Error *error) {
+    const Request *request = &options->request;
+    bool prints_diff = request->compare && (!options->report || same_text(options->report, "diff"));
+
+    if (!isnan(options->fail_over) && !prints_diff) return fail(error, "--fail-over goes with --diff and its report");
+    if (options_gate(options) && (request->load.validate || options->save))
+        return fail(error, "%s judges no time; run it apart from --fail-over and --fail-above",
+                    options->save ? "--save" : "--validate");
+    if (request->per_step && !prints_diff && !options_gate(options))
+        return fail(error, "--per-step goes with --diff or --fail-above");
+    return true;
 }
 
 static bool check_together(Options *options, Error *error) {
@@ -193,8 +224,7 @@ static bool check_together(Options *options, Error *error) {
         vec_free(&names);
         return false;
     }
-    if (!isnan(options->fail_over) && (!request->compare || (options->report && !same_text(options->report, "diff"))))
-        return fail(error, "--fail-over goes with --diff and its report");
+    if (!check_gate(options, error)) return false;
     if (options->merge && options->combine) return fail(error, "--merge and --combine cannot go together");
     if (options->save && (options->report || request->compare))
         return fail(error, "--save writes one run and prints no report; leave out --report and --diff");
@@ -202,7 +232,7 @@ static bool check_together(Options *options, Error *error) {
 }
 
 bool options_parse(Options *options, int argc, char **argv, Error *error) {
-    *options = (Options){.request.mouse = true, .fail_over = NAN, .colour_choice = "auto"};
+    *options = (Options){.request.mouse = true, .fail_over = NAN, .fail_above = UNKNOWN_TIME, .colour_choice = "auto"};
     struct option longs[COUNT_OF(OPTIONS) + 1] = {{0}};
     char shorts[2 * COUNT_OF(OPTIONS) + 2] = ":";
     for (size_t i = 0, length = 1; i < COUNT_OF(OPTIONS); i++) {
@@ -225,11 +255,16 @@ bool options_parse(Options *options, int argc, char **argv, Error *error) {
     return check_together(options, error);
 }
 
+static bool narrows_a_side(const Request *request) {
+    return request->side_filters[0].count || request->side_filters[1].count || request->side_ranges[0] ||
+           request->side_ranges[1];
+}
+
 bool options_list_runs(Options *options, Error *error) {
     Request *request = &options->request;
     size_t files = options->files.count;
-    bool one_run = (options->merge || options->combine) &&
-                   !(request->compare && files == 2 && !request->side_filters[0] && !request->side_filters[1]);
+    bool one_run =
+        (options->merge || options->combine) && !(request->compare && files == 2 && !narrows_a_side(request));
     for (size_t i = 0; i < files; i++) {
         const char *path = options->files.at[i];
         if (!one_run && !request->compare) {
@@ -239,7 +274,7 @@ bool options_list_runs(Options *options, Error *error) {
         if (!one_run || !i) vec_push(&request->runs, (RunSpec){.combine = options->combine});
         spec_add_path(&vec_last(&request->runs), path);
     }
-    bool parts = request->runs.count == 1 && (request->side_filters[0] || request->side_filters[1]);
+    bool parts = request->runs.count == 1 && narrows_a_side(request);
     if (request->compare && request->runs.count != 2 && !parts)
         return fail(error, "--diff takes two FILEs, or one with --filter-a and --filter-b");
     return !options->save || request->runs.count == 1 ||
@@ -249,6 +284,7 @@ bool options_list_runs(Options *options, Error *error) {
 void options_free(Options *options) {
     specs_free(&options->request.runs);
     text_list_free(&options->request.filters);
+    for (int side = 0; side < 2; side++) text_list_free(&options->request.side_filters[side]);
     text_list_free(&options->files);
     vec_free(&options->groups);
 }

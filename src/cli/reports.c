@@ -53,7 +53,7 @@ static bool report_on_run(Batch *batch, Run *run, void *context) {
         vec_free(&names);
     } else if ((ok = selection_make(&selection, run, &batch->filter, batch->range, &batch->progress, &batch->error))) {
         Query query = batch_query(batch, run, &selection);
-        ok = answer(batch, job, view, &query);
+        ok = answer(batch, job, view, &query) && gate_check_run(batch, run, &selection);
     }
     selection_free(&selection);
     run_free(run);

@@ -119,21 +119,45 @@ static const Family *search_family(Stream *stream, Warnings *warnings) {
         if (!family && !has_timings && !starts_as_json) family = later_text_family(stream_unread(stream));
         more = !family && !has_timings && widened(stream);
     }
-    return family ? family : &TENSILE_FAMILY; /* a log's first record may come later still */
+    return family;
+}
+
+static bool is_binary(Slice window) {
+    enum { HEAD_BYTES = 4096 };
+    return memchr(window.at, '\0', MIN(window.length, HEAD_BYTES)) && !slice_find(window, "TIMING:");
+}
+
+static void refuse_blank(const Stream *stream, Error *error) {
+    const char *name = source_name(stream->source);
+
+    if (source_end(stream->source) == SOURCE_COMPLETE)
+        error_set(error, ERROR_EMPTY,
+                  "%s: the file is empty; its writer may have died before writing, so record it again", name);
+    else
+        error_set(error, ERROR_FAILED,
+                  "%s: nothing could be read: the file is cut off or damaged; copy or record it again", name);
 }
 
 const Family *family_detect(Stream *stream, Warnings *warnings, Error *error) {
     const char *name = source_name(stream->source);
+
     Text advice = {0};
-    if (describe_foreign(stream_unread(stream), name, &advice) ||
-        (json_skip_blanks(stream->at) >= stream->end && stream->ended)) {
+    if (describe_foreign(stream_unread(stream), name, &advice)) {
         bool damaged = stream->ended && source_end(stream->source) != SOURCE_COMPLETE;
-        error_set(error, damaged ? ERROR_FAILED : ERROR_NOT_A_TRACE, "%s: %s", name,
-                  advice.count ? text_str(&advice)
-                  : damaged    ? "nothing could be read: the file is cut off or damaged; copy or record it again"
-                               : "the file is empty; its writer may have died before writing, so record it again");
+        error_set(error, damaged ? ERROR_FAILED : ERROR_NOT_A_TRACE, "%s: %s", name, text_str(&advice));
         vec_free(&advice);
         return NULL;
     }
-    return search_family(stream, warnings);
+
+    if (json_skip_blanks(stream->at) >= stream->end && stream->ended) {
+        refuse_blank(stream, error);
+        return NULL;
+    }
+
+    const Family *family = search_family(stream, warnings);
+    if (family) return family;
+
+    if (!is_binary(stream_unread(stream))) return &TENSILE_FAMILY; /* a log's first record may come later still */
+    error_set(error, ERROR_NOT_A_TRACE, "%s: this is binary data, with no trace events and no TIMING: records", name);
+    return NULL;
 }

@@ -7,33 +7,75 @@ enum { FOLDER_DEPTH_LIMIT = 64 };
 
 static int compare_paths(const void *a, const void *b) { return natural_compare(*(char *const *)a, *(char *const *)b); }
 
-/* Links to files are followed; links to folders are not, since they can loop. */
-static void add_folder(RunSpec *spec, const char *folder, int depth) {
-    TextList paths = {0};
-    DIR *listing = opendir(folder);
+typedef struct {
+    RunSpec *spec;
+    char *root;      /* with its links resolved */
+    Strings visited; /* folders, likewise */
+} Walk;
+
+bool is_named_like_a_trace(const char *path) {
+    static const char *const endings[] = {".json", ".gz", ".csv", ".log"};
+
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (ends_with(path, endings[i])) return true;
+    return false;
+}
+
+/* A link may lead back to a folder that is listed anyway, or out to one that holds the whole walk. */
+static bool enter_folder(Walk *walk, const char *folder) {
+    char *real = realpath(folder, NULL);
+    if (!real) return true;
+
+    char *prefix = xformat("%s%s", real, ends_with(real, "/") ? "" : "/");
+    bool enters = !strings_find(&walk->visited, slice_of(real)) && !(walk->root && starts_with(walk->root, prefix));
+    intern_text(&walk->visited, real);
+
+    free(prefix);
+    free(real);
+    return enters;
+}
+
+static void add_found(Walk *walk, const char *path) { vec_push(&walk->spec->files, (InputFile){xstrdup(path), true}); }
+
+/* What cannot be listed or followed is added as a file: opening it will say why. */
+static void add_folder(Walk *walk, const char *folder, int depth) {
+    if (!enter_folder(walk, folder)) return;
+
+    DIR *listing = depth <= FOLDER_DEPTH_LIMIT ? opendir(folder) : NULL;
     if (!listing) {
-        vec_push(&spec->files, (InputFile){xstrdup(folder), true}); /* opening it will say why */
+        add_found(walk, folder);
         return;
     }
-    for (const struct dirent *entry = NULL; (entry = readdir(listing)) != NULL;)
+
+    TextList paths = {0};
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
         if (entry->d_name[0] != '.')
             vec_push(&paths, xformat("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", entry->d_name));
     closedir(listing);
     if (paths.count) qsort((void *)paths.at, paths.count, sizeof *paths.at, compare_paths);
+
     for (size_t i = 0; i < paths.count; i++) {
         struct stat status;
-        if (lstat(paths.at[i], &status) == 0 && S_ISDIR(status.st_mode) && depth < FOLDER_DEPTH_LIMIT)
-            add_folder(spec, paths.at[i], depth + 1);
-        else if (stat(paths.at[i], &status) == 0 && S_ISREG(status.st_mode))
-            vec_push(&spec->files, (InputFile){xstrdup(paths.at[i]), true});
+        bool exists = stat(paths.at[i], &status) == 0;
+
+        if (exists && S_ISDIR(status.st_mode)) add_folder(walk, paths.at[i], depth + 1);
+        else if (exists ? S_ISREG(status.st_mode) : is_named_like_a_trace(paths.at[i])) add_found(walk, paths.at[i]);
     }
     text_list_free(&paths);
+}
+
+static void add_files_below(RunSpec *spec, const char *folder) {
+    Walk walk = {.spec = spec, .root = realpath(folder, NULL)};
+    add_folder(&walk, folder, 0);
+
+    free(walk.root);
+    strings_free(&walk.visited);
 }
 
 void spec_add_path(RunSpec *spec, const char *path) {
     struct stat status;
     if (!spec->name) spec->name = xstrdup(strcmp(path, "-") == 0 ? "(stdin)" : path);
-    if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) add_folder(spec, path, 0);
+    if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) add_files_below(spec, path);
     else vec_push(&spec->files, (InputFile){xstrdup(path), false});
 }
 

@@ -26,12 +26,22 @@ static Run *start_run(const Family *family, const char *name, const LoadOptions 
 }
 
 static bool read_stream(Run *run, Stream *stream, const LoadOptions *options, Error *error) {
+    enum { LOG_PREAMBLE_MIB = 256, JSON_PREAMBLE_MIB = 1024 };
+    unsigned limit = run->family->is_json ? JSON_PREAMBLE_MIB : LOG_PREAMBLE_MIB;
+
+    stream->patience = (uint64_t)limit << 20;
     bool ok = run->family->read(run, stream, options, error);
-    if (ok) {
-        do stream->at = stream->end; /* on to the checksum */
-        while (stream_refill(stream));
-    }
-    return ok;
+    if (stream->gave_up)
+        return fail_not_a_trace(error,
+                                "%s: no trace event or record within the limit of %u MiB from its start; if one "
+                                "follows, cut off what precedes it",
+                                source_name(stream->source), limit);
+    if (!ok) return false;
+
+    stream->patience = 0;
+    do stream->at = stream->end; /* on to the checksum */
+    while (stream_refill(stream));
+    return true;
 }
 
 /* Takes over `source` and reads it into *run if that is of a text family, or else into a new, unfinished run. */
@@ -43,8 +53,14 @@ static bool read_part(Run **run, Source *source, const LoadOptions *options, Err
     bool joins = family && *run && (*run)->family == family && !family->is_json;
     Run *into = !family ? NULL : joins ? *run : start_run(family, source_name(source), options);
     if (into) vec_push(&into->parts, source);
+    size_t tracks = into ? into->tracks.count : 0;
     bool ok = into && read_stream(into, &stream, options, error);
     stream_close(&stream);
+    if (!ok && joins) { /* a stray file is no part of the log */
+        into->parts.count--;
+        into->tracks.count = tracks;
+        into = NULL;
+    }
     if (progress_cancelled(options->progress)) ok = fail_cancelled(error);
     if (ok) {
         warnings_add(&into->warnings, &early, true);
@@ -93,9 +109,11 @@ static void read_file(void *context, size_t index) {
 }
 
 static void note_failure(Loaded *loaded, const InputFile *file, const Error *error) {
-    loaded->cancelled |= error->kind == ERROR_CANCELLED;
-    if (error->kind == ERROR_FAILED || (error->kind == ERROR_NOT_A_TRACE && !(file && file->found_in_folder)))
+    if (error->kind == ERROR_CANCELLED) loaded->cancelled = true;
+    else if (error->kind == ERROR_FAILED || !file || !file->found_in_folder)
         vec_push(&loaded->failures, xstrdup(error->message));
+    else if (error->kind == ERROR_EMPTY && is_named_like_a_trace(file->path))
+        vec_push(&loaded->empty_files, xstrdup(file->path));
 }
 
 static bool fits_clock_of(const Run *run, const Run *part) {
@@ -121,6 +139,8 @@ static char *obstacle_to_merging(const Run *run, const Run *part) {
 static void take_part(Loaded *loaded, const InputFile *file, Part *part) {
     Run *run = loaded->run;
     char *obstacle = NULL;
+    if (part->ok && part->run != run && !part->run->span_count) loaded->spanless_parts++;
+
     if (!part->ok) {
         note_failure(loaded, file, &part->error);
     } else if (!run || part->run == run) {
@@ -142,7 +162,7 @@ static void read_parts(const RunSpec *spec, const LoadOptions *options, Loaded *
         bool in_turn = loaded->run ? !loaded->run->family->is_json : true;
         count = in_turn ? 1 : MIN(threads, spec->files.count - done);
         for (size_t i = 0; i < count; i++) parts[i] = (Part){.run = in_turn ? loaded->run : NULL};
-        parallel_for(count, read_file, &(PartBatch){spec->files.at + done, options, parts});
+        parallel_load(count, read_file, &(PartBatch){spec->files.at + done, options, parts}, options->progress);
         for (size_t i = 0; i < count; i++) take_part(loaded, &spec->files.at[done + i], &parts[i]);
     }
     free(parts);
@@ -155,6 +175,8 @@ static Loaded load_combined(const RunSpec *spec, const LoadOptions *options) {
         Loaded one = load_run(&(RunSpec){.name = spec->files.at[i].path, .files = {&spec->files.at[i], 1, 1}}, options);
         for (size_t f = 0; f < one.failures.count; f++) vec_push(&result.failures, one.failures.at[f]);
         vec_free(&one.failures);
+        for (size_t f = 0; f < one.empty_files.count; f++) vec_push(&result.empty_files, one.empty_files.at[f]);
+        vec_free(&one.empty_files);
         result.cancelled |= one.cancelled;
         if (one.run) vec_push(&runs, one.run);
     }
@@ -167,6 +189,23 @@ static Loaded load_combined(const RunSpec *spec, const LoadOptions *options) {
     return result;
 }
 
+void warn_of_empty_files(Warnings *warnings, const TextList *paths) {
+    for (size_t i = 0; i < paths->count; i++)
+        warn(warnings, WARN_EMPTY, ((Location){.file = paths->at[i], .offset = NO_OFFSET}),
+             "the file is empty and was passed over; its writer may have died");
+}
+
+static void note_empty_parts(Loaded *loaded) {
+    Run *run = loaded->run;
+    run->empty_parts = loaded->spanless_parts + (uint32_t)loaded->empty_files.count;
+
+    warn_of_empty_files(&run->warnings, &loaded->empty_files);
+    text_list_free(&loaded->empty_files);
+    if (run->span_count)
+        warn_many(&run->warnings, WARN_EMPTY, loaded->spanless_parts, (Location){0},
+                  "a file of the merge holds no span");
+}
+
 Loaded load_run(const RunSpec *spec, const LoadOptions *options) {
     if (spec->combine) return load_combined(spec, options);
     Loaded loaded = {0};
@@ -177,6 +216,7 @@ Loaded load_run(const RunSpec *spec, const LoadOptions *options) {
         loaded.run = NULL;
     }
     if (!loaded.run) return loaded;
+    if (spec->files.count > 1) note_empty_parts(&loaded);
     if (loaded.run->parts.count > 1) {
         free(loaded.run->name);
         loaded.run->name = xstrdup(spec->name);
@@ -197,5 +237,5 @@ static void load_one(void *context, size_t index) {
 }
 
 void load_runs(const RunSpec *specs, size_t count, const LoadOptions *options, Loaded *loaded) {
-    parallel_for(count, load_one, &(RunBatch){specs, options, loaded});
+    parallel_load(count, load_one, &(RunBatch){specs, options, loaded}, options->progress);
 }

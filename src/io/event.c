@@ -137,6 +137,18 @@ void event_free(Event *event) {
     event->layouts = NULL;
 }
 
+/* What follows a member's key in `path`: nothing, or a dot and more. NULL if the path does not start with it. */
+static const char *path_after_key(const char *path, Slice key) {
+    Text scratch = {0};
+    if (memchr(key.at, '\\', key.length)) key = json_unescape((JsonValue){key, JSON_STRING, true}, &scratch);
+
+    bool starts = strnlen(path, key.length) == key.length && slice_equal(key, (Slice){path, key.length});
+    const char *rest = starts ? path + key.length : NULL;
+    vec_free(&scratch);
+
+    return rest && (!*rest || *rest == '.') ? rest : NULL;
+}
+
 static JsonValue value_at(JsonValue value, const char *path) {
     JsonValue found = {0};
     JsonMember item;
@@ -149,17 +161,18 @@ static JsonValue value_at(JsonValue value, const char *path) {
             if (index-- == 0) return path[length] ? value_at(item.value, path + length + 1) : item.value;
         return found;
     }
-    Slice whole = slice_of(path);
     for (Json json = json_enter(value, JSON_OBJECT); json_member(&json, &item);) {
-        size_t length = item.key.length;
-        if (length > whole.length || !slice_equal(item.key, (Slice){path, length})) continue;
-        if (!path[length]) found = item.value;
-        else if (path[length] == '.' && !found.type) found = value_at(item.value, path + length + 1);
+        const char *rest = path_after_key(path, item.key);
+        if (rest && !*rest) found = item.value;
+        else if (rest && !found.type) found = value_at(item.value, rest + 1);
     }
     return found;
 }
 
 JsonValue event_arg_at(const Event *event, const char *path) {
     JsonValue direct = event_arg(event, path);
-    return direct.type || !strchr(path, '.') ? direct : value_at(event->args, path);
+    if (direct.type || !event->args.text.length) return direct;
+
+    bool has_escapes = memchr(event->args.text.at, '\\', event->args.text.length) != NULL;
+    return has_escapes || strchr(path, '.') ? value_at(event->args, path) : direct;
 }

@@ -1,7 +1,9 @@
 #include "tracetop/io/outfile.h"
+#include "tracetop/base/number.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -13,7 +15,8 @@ enum { DRAIN_BYTES = 64 * 1024 };
 
 struct Output {
     char *name;
-    char *target, *temporary; /* NULL when written directly */
+    char *target;
+    char *temporary; /* NULL when written directly */
     int fd;
     bool owns_fd;
     gzFile gzip;
@@ -59,17 +62,54 @@ static bool is_input(const struct stat *file, const TextList *inputs) {
     return false;
 }
 
+/* The descriptor that a path such as /dev/fd/1 stands for, or -1. */
+static int descriptor_named(const char *path) {
+    uint64_t fd = 0;
+    bool is_descriptor = starts_with(path, "/dev/fd/") || (starts_with(path, "/proc/") && strstr(path, "/fd/"));
+    return is_descriptor && parse_u64(slice_of(base_name(path)), &fd) && fd <= INT_MAX ? (int)fd : -1;
+}
+
+/* Where a chain of links ends, though nothing may be there yet; NULL if it loops. The caller frees it. */
+static char *follow_links(const char *start) {
+    enum { LINK_LIMIT = 40 };
+    char *path = xstrdup(start);
+
+    for (int links = 0; links < LINK_LIMIT; links++) {
+        char target[PATH_MAX];
+        ssize_t length = descriptor_named(path) < 0 ? readlink(path, target, sizeof target) : -1;
+        if (length <= 0) return path;
+
+        int folder_length = target[0] == '/' ? 0 : (int)(base_name(path) - path);
+        char *next = xformat("%.*s%.*s", folder_length, path, (int)length, target);
+        free(path);
+        path = next;
+    }
+
+    free(path);
+    errno = ELOOP;
+    return NULL;
+}
+
 static void open_temporary(Output *output, const struct stat *replaced) {
     mode_t mask = umask(0);
     umask(mask);
-    output->target = replaced ? realpath(output->name, NULL) : NULL; /* write through a link, not over it */
-    if (!output->target) output->target = xstrdup(output->name);
+
     int folder_length = (int)(base_name(output->target) - output->target);
     output->temporary = xformat("%.*s.tracetop.XXXXXX", folder_length, output->target);
     output->fd = mkstemp(output->temporary);
     if (output->fd < 0) return;
+
     pending_temporary = output->temporary;
     fchmod(output->fd, replaced ? replaced->st_mode & 0777 : 0666 & ~mask);
+}
+
+/* Only a regular file is replaced. A descriptor keeps its place and its mode, so that >> still appends. */
+static void open_target(Output *output, const struct stat *existing) {
+    int fd = descriptor_named(output->target);
+
+    if (fd >= 0) output->fd = dup(fd);
+    else if (existing && !S_ISREG(existing->st_mode)) output->fd = open(output->target, O_WRONLY | O_CLOEXEC);
+    else if (!existing || access(output->target, W_OK) == 0) open_temporary(output, existing);
 }
 
 Output *output_open(const char *path, const TextList *inputs, Error *error) {
@@ -81,8 +121,8 @@ Output *output_open(const char *path, const TextList *inputs, Error *error) {
         return NULL;
     }
     Output *output = output_to_fd(-1, path);
-    if (exists && !S_ISREG(existing.st_mode)) output->fd = open(path, O_WRONLY | O_CLOEXEC);
-    else if (!exists || access(path, W_OK) == 0) open_temporary(output, exists ? &existing : NULL);
+    output->target = follow_links(path);
+    if (output->target) open_target(output, exists ? &existing : NULL);
     if (output->fd < 0) {
         error_set(error, ERROR_FAILED, "%s: cannot write: %s", path, strerror(errno));
         output_discard(output);

@@ -206,7 +206,8 @@ Source *source_adopt(int fd, const char *name, Error *error) { return decoded(so
 Source *source_open(const char *path, Progress *progress, Error *error) {
     bool is_stdin = strcmp(path, "-") == 0;
     const char *name = is_stdin ? "(stdin)" : path;
-    int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    /* Without O_NONBLOCK, a FIFO that has no writer yet would block where no key can end the wait. */
+    int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0) {
         error_set(error, ERROR_FAILED, "%s: %s", name, strerror(errno));
@@ -287,7 +288,11 @@ static bool fill_window(Source *source, uint64_t offset, size_t kept, size_t wan
     Text *window = &source->window;
     if (source->fd < 0 && !source->is_named)
         return fail(error, "%s: the piped input could not be kept; set TMPDIR to a folder with room", source->name);
-    if (source->fd < 0 && !source_changed(source)) source->fd = open(source->name, O_RDONLY | O_CLOEXEC);
+    if (source->fd < 0 && !source_changed(source)) {
+        source->fd = open(source->name, O_RDONLY | O_CLOEXEC);
+        if (source->fd < 0) return fail(error, "%s: cannot be opened again: %s", source->name, strerror(errno));
+    }
+
     size_t size = MAX(wanted, VIEW_BYTES);
     if (kept) memmove(window->at, window->at + window->count - kept, kept);
     vec_reserve(window, size + INPUT_PADDING);

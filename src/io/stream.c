@@ -2,9 +2,7 @@
 #include "tracetop/base/parallel.h"
 #include "tracetop/io/scan.h"
 
-#include <time.h>
-
-enum { BLOCK_BYTES = 256 * 1024, HEADROOM = 16 * 1024, BLOCKS = 12, LEAD_TO_STUDY = 5, WAIT_NS = 50 * 1000 * 1000 };
+enum { BLOCK_BYTES = 256 * 1024, HEADROOM = 16 * 1024, BLOCKS = 12, LEAD_TO_STUDY = 5 };
 
 typedef struct {
     char *memory; /* HEADROOM, where the last block's unread tail is put, then the data and its padding */
@@ -63,25 +61,15 @@ static void *read_ahead(void *argument) {
     return NULL;
 }
 
-static bool keep_going(Progress *progress) {
-    bool sized = progress && progress->bytes_total;
-    return progress_report(progress, "Loading",
-                           sized ? (double)progress->bytes_done / (double)progress->bytes_total : 0);
-}
-
 static bool wait_for_block(Stream *stream) {
     ReadAhead *ahead = stream->ahead;
     bool ready = false;
-    while (!ready && keep_going(stream->progress)) {
-        struct timespec deadline;
-        clock_gettime(CLOCK_REALTIME, &deadline);
-        deadline.tv_sec += (deadline.tv_nsec + WAIT_NS) / 1000000000;
-        deadline.tv_nsec = (deadline.tv_nsec + WAIT_NS) % 1000000000;
+    while (!ready && progress_report_load(stream->progress)) {
         pthread_mutex_lock(&ahead->lock);
         /* Releases all but the block in use, and wakes the reader only when there is a batch to refill. */
         ahead->released = ahead->taken - 1;
         if (ahead->produced - ahead->released <= BLOCKS / 2) pthread_cond_signal(&ahead->changed);
-        if (ahead->produced == ahead->taken) pthread_cond_timedwait(&ahead->changed, &ahead->lock, &deadline);
+        if (ahead->produced == ahead->taken) wait_briefly(&ahead->changed, &ahead->lock);
         ready = ahead->produced > ahead->taken;
         pthread_mutex_unlock(&ahead->lock);
     }
@@ -90,7 +78,8 @@ static bool wait_for_block(Stream *stream) {
 
 static const Block *next_block(Stream *stream) {
     ReadAhead *ahead = stream->ahead;
-    if (!(ahead->threaded ? wait_for_block(stream) : keep_going(stream->progress))) {
+    stream->gave_up = stream->patience && stream->end_offset >= stream->patience;
+    if (stream->gave_up || !(ahead->threaded ? wait_for_block(stream) : progress_report_load(stream->progress))) {
         stream->ended = true;
         return NULL;
     }

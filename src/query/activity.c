@@ -37,19 +37,60 @@ static void buckets_finish(Buckets *buckets) {
     free(buckets->steps);
 }
 
+/* A track that is being read, from its first span to its last. */
+typedef struct {
+    const Run *run;
+    Buckets *buckets;
+    Bits lenders; /* the calls that wait for a helper thread */
+    Ticks until;  /* all before it is accounted for */
+} Walk;
+
+/* The innermost open span works on until `end`, unless it only waits. */
+static void work_until(Walk *walk, uint32_t span, Ticks end) {
+    if (end < walk->until) return;
+
+    bool works = span != NONE && !(walk->run->flags[span] & SPAN_WAITS) && !bits_has(&walk->lenders, span);
+    if (works && (end > walk->until || !walk->run->duration[span])) buckets_add(walk->buckets, walk->until, end);
+    walk->until = end;
+}
+
+static void add_track(Walk *walk, const Track *track) {
+    const Run *run = walk->run;
+    uint32_t open = NONE;
+    walk->until = INT64_MIN;
+
+    for (uint32_t span = track->first; span < track->end; span++) {
+        for (; open != NONE && open != run->parent[span]; open = run->parent[open])
+            work_until(walk, open, span_end(run, open));
+        work_until(walk, open, run->start[span]);
+        open = span;
+    }
+    for (; open != NONE; open = run->parent[open]) work_until(walk, open, span_end(run, open));
+}
+
 Activity *activity_compute(const Run *run) {
     Activity *activity = xcalloc(1, sizeof *activity);
     if (run->aggregates.calls) return activity;
-    uint32_t first_work = run->launches.link ? run->launches.first_work : run->span_count;
-    Buckets host = buckets_new(activity->host, ACTIVITY_BUCKETS, 0, run->extent),
-            device = buckets_new(activity->device, ACTIVITY_BUCKETS, 0, run->extent);
-    for (uint32_t span = 0; span < run->span_count; span++)
-        if (span + 1 == run->span_count || run->parent[span + 1] != span)
-            buckets_add(span < first_work ? &host : &device, run->start[span], span_end(run, span));
+
+    Buckets host = buckets_new(activity->host, ACTIVITY_BUCKETS, 0, run->extent);
+    Buckets device = buckets_new(activity->device, ACTIVITY_BUCKETS, 0, run->extent);
+    Walk walk = {.run = run, .lenders = bits_new(run->span_count, false)};
+    for (size_t i = 0; i < run->loans.count; i++) bits_add(&walk.lenders, run->loans.at[i].span);
+
+    for (size_t i = 0; i < run->span_tracks.count; i++) {
+        const Track *track = &run->tracks.at[run->span_tracks.at[i]];
+        if (track->kind == TRACK_SUMMARY || run->flags[track->first] & SPAN_ASIDE) continue;
+
+        bool on_device = span_is_work(run, track->first);
+        activity->has_device |= on_device;
+        activity->has_host |= !on_device;
+        walk.buckets = on_device ? &device : &host;
+        add_track(&walk, track);
+    }
+
+    bits_free(&walk.lenders);
     buckets_finish(&host);
     buckets_finish(&device);
-    activity->has_host = first_work > 0;
-    activity->has_device = first_work < run->span_count;
     return activity;
 }
 

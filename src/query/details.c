@@ -79,13 +79,15 @@ static void add_time(Details *details, const Run *run, const char *label, Ticks 
 
 static void add_times(Details *details, const Run *run, uint32_t span) {
     uint8_t flags = run->flags[span];
-    const char *remark = flags & SPAN_UNFINISHED    ? ", unfinished"
-                         : flags & SPAN_APPROXIMATE ? ", approximate"
-                         : span >= run->span_count  ? ", a summary: not counted"
-                                                    : "";
+    const char *remark = span >= run->span_count ? ", a summary: not counted" : "";
+    if (flags & SPAN_APPROXIMATE) remark = ", approximate";
+    if (flags & SPAN_CLIPPED) remark = ", cut short: the recorded one is impossible";
+    if (flags & SPAN_UNFINISHED) remark = ", unfinished";
+
     add_time(details, run, span_is_aggregate(run, span) ? "total" : "duration", run->duration[span], remark);
     if (span_is_aggregate(run, span)) return;
-    if (run->self[span] != run->duration[span]) add_time(details, run, "self", run->self[span], "");
+    if (span_has_self(run, span) && run->self[span] != run->duration[span])
+        add_time(details, run, "self", run->self[span], "");
     add_time(details, run, "start", run->start[span], "");
     if (span >= run->span_count) return;
     if (run->launches.device && !span_is_work(run, span) && run->launches.device[span])
@@ -93,6 +95,19 @@ static void add_times(Details *details, const Run *run, uint32_t span) {
     uint32_t caller = span_caller(run, span);
     if (caller != NONE)
         details_field(details, span_is_work(run, span) ? "launched by" : "caller", "%s", span_name(run, caller));
+}
+
+static void add_flows(Details *details, const Run *run, uint32_t span) {
+    enum { FLOWS_SHOWN = 8 };
+    size_t count = 0;
+
+    for (size_t i = 0; i < run->flows.count; i++) {
+        Flow flow = run->flows.at[i];
+        if ((flow.from != span && flow.to != span) || ++count > FLOWS_SHOWN) continue;
+        details_field(details, flow.from == span ? "flows to" : "flows from", "%s",
+                      span_name(run, flow.from == span ? flow.to : flow.from));
+    }
+    if (count > FLOWS_SHOWN) details_field(details, "flows", "%zu more", count - FLOWS_SHOWN);
 }
 
 static void add_keys(Details *details, Run *run, uint32_t span, Progress *progress) {
@@ -118,6 +133,7 @@ Details *details_of_span(Run *run, uint32_t span, Progress *progress) {
     add_line(details, NULL, slice_of(span_name(run, span)), 0);
     vec_last(&details->lines).highlighted = true;
     add_times(details, run, span);
+    add_flows(details, run, span);
     if (run->family->details) run->family->details(run, span, details);
     details_heading(details, "Keys");
     add_keys(details, run, span, progress);

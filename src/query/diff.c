@@ -1,44 +1,29 @@
 #include "tracetop/query/diff.h"
 #include "tracetop/query/tree.h"
 
-/* The rule for "same"; the manual states it too. */
-#define SAME_BELOW 1.05
-#define NEVER_SAME_FROM 1.25
-#define STANDARD_ERRORS 3.0
-enum { ENOUGH_CALLS = 10 };
-
 double diff_figure(const Diff *diff, const DiffSide *side) {
     if (!side->present) return 0;
     if (diff->stat == STAT_MIN && !isnan(side->min)) return side->min;
     if (diff->stat == STAT_P50 && !isnan(side->p50)) return side->p50;
-    return diff->stat == STAT_TOTAL || !side->calls ? side->total : side->avg;
-}
-
-/* The smaller deviation is the yardstick, so that one outlier cannot excuse itself. */
-static bool within_spread(const Diff *diff, const DiffSide *a, const DiffSide *b) {
-    if (a->calls != b->calls || a->calls < ENOUGH_CALLS) return false;
-    double calls = (double)a->calls,
-           change = fabs(diff_figure(diff, b) - diff_figure(diff, a)) / (diff->stat == STAT_TOTAL ? calls : 1);
-    return change <= MIN(a->deviation, b->deviation) * MIN(1, STANDARD_ERRORS * sqrt(2 / calls));
+    return diff->stat == STAT_TOTAL || side->calls == 0 ? side->total : side->avg;
 }
 
 Change diff_change(const Diff *diff, const DiffRow *row) {
     const DiffSide *a = &row->side[0], *b = &row->side[1];
     if (!a->present || !b->present) return a->present ? CHANGE_REMOVED : CHANGE_ADDED;
     double before = diff_figure(diff, a), after = diff_figure(diff, b);
-    /* Calls of mixed sizes have a wide spread that is not noise, so it may excuse only so much. */
-    double limit = within_spread(diff, a, b) ? NEVER_SAME_FROM : SAME_BELOW;
+    double limit = row->within_noise ? NEVER_SAME_FROM : SAME_BELOW;
     if (before == after || MAX(before, after) < MIN(before, after) * limit) return CHANGE_SAME;
     return after > before ? CHANGE_SLOWER : CHANGE_FASTER;
 }
 
 double diff_contribution(const Diff *diff, const DiffRow *row) {
     const DiffSide *a = &row->side[0], *b = &row->side[1];
-    if (diff->stat == STAT_TOTAL || !a->calls || !b->calls) return b->self - a->self;
+    if (diff->stat == STAT_TOTAL || a->calls == 0 || b->calls == 0) return b->self - a->self;
     double own[2];
     for (int s = 0; s < 2; s++)
         own[s] = row->side[s].total > 0 ? diff_figure(diff, &row->side[s]) * row->side[s].self / row->side[s].total : 0;
-    return (own[1] - own[0]) * (double)MIN(a->calls, b->calls);
+    return (own[1] - own[0]) * MIN(a->calls, b->calls);
 }
 
 bool diff_side_is_empty(const Diff *diff, int side) {
@@ -133,6 +118,31 @@ static bool is_taken(const Diff *diff, const Strings *matches, Text *text, int s
     return match && diff->rows.count && diff->rows.at[match - 1].side[side].present;
 }
 
+static double steps_of(const Diff *diff, int side) { return MAX(diff->query[side].selection->steps, 1); }
+
+static double sum_in_units(const Diff *diff, int side, Wide ticks) {
+    return diff_units(diff, side, (long double)ticks) / steps_of(diff, side);
+}
+
+static DiffSide side_of_group(const Diff *diff, int s, const Group *group) {
+    Wide inner = diff->query[s].outermost ? group->inner : 0, total = group->total - inner;
+
+    return (DiffSide){.present = true,
+                      .approximate = group->approximate,
+                      .span = group->slowest,
+                      .calls = (double)group->calls / steps_of(diff, s),
+                      .total = sum_in_units(diff, s, total),
+                      .self = sum_in_units(diff, s, group_own_time(group)),
+                      .device = sum_in_units(diff, s, group->device),
+                      .self_device = sum_in_units(diff, s, group->self_device),
+                      .work = sum_in_units(diff, s, group_work(group)),
+                      .avg = diff_units(diff, s, inner ? (long double)total / (long double)group->calls : group->avg),
+                      .p50 = diff_units(diff, s, group->p50),
+                      .min = diff_units(diff, s, group->min),
+                      .max = diff_units(diff, s, group->max),
+                      .deviation = diff_units(diff, s, group->deviation)};
+}
+
 static void match_groups(Diff *diff) {
     Strings matches = {0};
     Text text = {0};
@@ -142,20 +152,7 @@ static void match_groups(Diff *diff) {
             if (group->slowest == NONE) continue;
             diff_match_text(diff, s, &diff->ops[s]->keys, group->slowest, &text);
             while (is_taken(diff, &matches, &text, s)) text_char(&text, '+');
-            long double total = (long double)(group->total - (diff->query[s].outermost ? group->inner : 0));
-            bool less_inner = diff->query[s].outermost && group->inner;
-            row_for(diff, &matches, &text)->side[s] =
-                (DiffSide){.present = true,
-                           .approximate = group->approximate,
-                           .span = group->slowest,
-                           .calls = group->calls,
-                           .total = diff_units(diff, s, total),
-                           .self = diff_units(diff, s, (long double)group_own_time(group)),
-                           .avg = diff_units(diff, s, less_inner ? total / (long double)group->calls : group->avg),
-                           .p50 = diff_units(diff, s, group->p50),
-                           .min = diff_units(diff, s, group->min),
-                           .max = diff_units(diff, s, group->max),
-                           .deviation = diff_units(diff, s, group->deviation)};
+            row_for(diff, &matches, &text)->side[s] = side_of_group(diff, s, group);
         }
     }
     vec_free(&text);
@@ -188,7 +185,14 @@ Diff *diff_compute(const Query *a, const Query *b, Error *error) {
     }
     diff->one_ledger_each = only_rival(a->run, diff->ops[0]) != NONE && only_rival(b->run, diff->ops[1]) != NONE;
     match_groups(diff);
-    diff_judge(diff);
+    diff_find_noise(diff);
+    if (!diff_judge(diff, error)) {
+        diff_free(diff);
+        return NULL;
+    }
+
+    diff_find_loss(diff);
+    diff_write_headline(diff);
     return diff;
 }
 
@@ -211,18 +215,18 @@ static void match_nodes(Diff *diff, int s, const Tree *tree, Strings *matches) {
         row->label[s] = node->label;
         bool is_work = node->span != NONE && span_is_work(run, node->span) && !node->total;
         DiffSide *side = &row->side[s];
-        *side =
-            (DiffSide){.present = true,
-                       .approximate = node->approximate,
-                       .span = node->span,
-                       .calls = side->calls + node->calls,
-                       .total = side->total + diff_units(diff, s, (long double)(is_work ? node->device : node->total)),
-                       .self = side->self + diff_units(diff, s, (long double)(is_work ? node->device : node->self)),
-                       .p50 = NAN,
-                       .min = NAN,
-                       .max = NAN,
-                       .deviation = NAN};
-        side->avg = side->calls ? side->total / (double)side->calls : NAN;
+        *side = (DiffSide){.present = true,
+                           .approximate = node->approximate,
+                           .span = node->span,
+                           .calls = side->calls + (double)node->calls / steps_of(diff, s),
+                           .total = side->total + sum_in_units(diff, s, is_work ? node->device : node->total),
+                           .self = side->self + sum_in_units(diff, s, is_work ? node->device : node->self),
+                           .device = side->device + sum_in_units(diff, s, node->device),
+                           .p50 = NAN,
+                           .min = NAN,
+                           .max = NAN,
+                           .deviation = NAN};
+        side->avg = side->calls > 0 ? side->total / side->calls : NAN;
     }
     vec_free(&text);
     free(row_of);
@@ -251,6 +255,8 @@ void diff_free(Diff *diff) {
     free(diff->parents);
     free(diff->identity);
     free(diff->headline);
+    free(diff->loss);
+    vec_free(&diff->judged);
     warnings_free(&diff->warnings);
     free(diff);
 }

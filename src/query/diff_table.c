@@ -15,6 +15,9 @@ typedef enum {
     B_FIGURE,
     DELTA,
     CONTRIBUTION,
+    A_DEVICE,
+    B_DEVICE,
+    DELTA_DEVICE,
     RATIO
 } Field;
 
@@ -28,11 +31,12 @@ static const char *const STATUS_WORDS[] = {[CHANGE_SAME] = "same",
 static const char *cause_of(const Diff *diff, const DiffRow *row) {
     const DiffSide *a = &row->side[0], *b = &row->side[1];
     Change change = diff_change(diff, row);
-    if ((change != CHANGE_SLOWER && change != CHANGE_FASTER) || !a->calls || !b->calls) return STATUS_WORDS[change];
+    if ((change != CHANGE_SLOWER && change != CHANGE_FASTER) || a->calls == 0 || b->calls == 0)
+        return STATUS_WORDS[change];
     /* Its own time moved the other way, so the cause lies in what it calls. */
     if (!diff->parents && diff_contribution(diff, row) * (change == CHANGE_SLOWER ? 1 : -1) < 0)
         return change == CHANGE_SLOWER ? "slower callees" : "faster callees";
-    double from_calls = ((double)b->calls - (double)a->calls) * (a->avg + b->avg) / 2;
+    double from_calls = (b->calls - a->calls) * (a->avg + b->avg) / 2;
     bool by_calls = diff->stat == STAT_TOTAL && from_calls / (b->total - a->total) > 0.5;
     if (change == CHANGE_SLOWER) return by_calls ? "more calls" : "slower per call";
     return by_calls ? "fewer calls" : "faster per call";
@@ -55,7 +59,8 @@ static Cell row_cell(Table *table, uint32_t item, const TableColumn *column) {
     const Diff *diff = table->data;
     const DiffRow *row = &diff->rows.at[item];
     Field field = (Field)column->field;
-    const DiffSide *side = &row->side[field == B_CALLS || field == B_TOTAL || field == B_AVG || field == B_FIGURE];
+    const DiffSide *side =
+        &row->side[field == B_CALLS || field == B_TOTAL || field == B_AVG || field == B_FIGURE || field == B_DEVICE];
     double before = diff_figure(diff, &row->side[0]), after = diff_figure(diff, &row->side[1]);
     bool approximate = row->side[0].approximate || row->side[1].approximate;
     switch (field) {
@@ -64,7 +69,7 @@ static Cell row_cell(Table *table, uint32_t item, const TableColumn *column) {
     case STATUS: return text_cell(STATUS_WORDS[diff_change(diff, row)]);
     case CAUSE: return text_cell(cause_of(diff, row));
     case A_CALLS:
-    case B_CALLS: return number_cell((long double)side->calls);
+    case B_CALLS: return number_cell(side->calls);
     case A_TOTAL:
     case B_TOTAL: return figure_cell(diff, side->total, true, side->approximate);
     case A_AVG:
@@ -73,6 +78,9 @@ static Cell row_cell(Table *table, uint32_t item, const TableColumn *column) {
     case B_FIGURE: return figure_cell(diff, diff_figure(diff, side), side->present, side->approximate);
     case DELTA: return figure_cell(diff, after - before, true, approximate);
     case CONTRIBUTION: return figure_cell(diff, diff_contribution(diff, row), true, approximate);
+    case A_DEVICE:
+    case B_DEVICE: return figure_cell(diff, side->device, true, false);
+    case DELTA_DEVICE: return figure_cell(diff, row->side[1].device - row->side[0].device, true, false);
     case RATIO:
         return !row->side[0].present || !row->side[1].present || (before == 0 && after != 0)
                    ? NULL_CELL
@@ -107,25 +115,57 @@ static void add_key_columns(Table *table, const Diff *diff) {
     }
 }
 
+static void add_device_columns(Table *table, const Diff *diff) {
+    const Run *a = diff->query[0].run, *b = diff->query[1].run;
+    if (!a->launches.link && !b->launches.link) return;
+
+    bool has_work = a->launches.first_work < a->span_count || b->launches.first_work < b->span_count;
+    const TableColumn columns[] = {
+        {"a_device_ns", "A device", TYPE_TIME, SHOW_ON_REQUEST, A_DEVICE, NULL},
+        {"b_device_ns", "B device", TYPE_TIME, SHOW_ON_REQUEST, B_DEVICE, NULL},
+        {"delta_device_ns", "Device delta", TYPE_DELTA, has_work ? SHOW_IF_ROOM : SHOW_ON_REQUEST, DELTA_DEVICE, NULL},
+    };
+    table_add_columns(table, columns, COUNT_OF(columns));
+}
+
+/* As in a_wall_ns, or a_gpu_covered_ns. */
+static void add_figure_totals(Table *table, const Diff *diff, const Judged *judged) {
+    bool needs_ledger = judged->ledger && judged->use == FIGURE_JUDGED;
+
+    for (int side = 0; side < 2; side++) {
+        char *id = xformat("%c_%s%s%s_ns", "ab"[side], needs_ledger ? judged->ledger : "", needs_ledger ? "_" : "",
+                           judged->basis);
+        table_add_total(table, id, TYPE_TIME, time_cell(diff_time(diff, judged->side[side])), false);
+        free(id);
+    }
+}
+
 static void add_totals(Table *table, const Diff *diff) {
+    const Judged *verdict = diff->judged.at;
+    double before = verdict->side[0], after = verdict->side[1];
+
     table_add_total(table, "rows", TYPE_COUNT, number_cell((long double)diff->rows.count), false);
-    table_add_total(table, "a_ns", TYPE_TIME, time_cell(diff_time(diff, diff->whole[0])), false);
-    table_add_total(table, "b_ns", TYPE_TIME, time_cell(diff_time(diff, diff->whole[1])), false);
-    table_add_total(table, "delta_ns", TYPE_DELTA, time_cell(diff_time(diff, diff->whole[1] - diff->whole[0])), false);
-    table_add_total(table, "ratio", TYPE_RATIO,
-                    diff->whole[0] > 0 ? number_cell(diff->whole[1] / diff->whole[0]) : NULL_CELL, false);
-    table_add_total(table, "basis", TYPE_TEXT, text_cell(diff->basis), false);
-    if (diff->ledger) table_add_total(table, "judged", TYPE_TEXT, text_cell(diff->ledger), false);
+    table_add_total(table, "a_ns", TYPE_TIME, time_cell(diff_time(diff, before)), false);
+    table_add_total(table, "b_ns", TYPE_TIME, time_cell(diff_time(diff, after)), false);
+    table_add_total(table, "delta_ns", TYPE_DELTA, time_cell(diff_time(diff, after - before)), false);
+    table_add_total(table, "ratio", TYPE_RATIO, before > 0 ? number_cell(after / before) : NULL_CELL, false);
+    table_add_total(table, "basis", TYPE_TEXT, text_cell(verdict->basis), false);
+    if (verdict->ledger) table_add_total(table, "judged", TYPE_TEXT, text_cell(verdict->ledger), false);
+    if (diff->loss) table_add_total(table, "b_incomplete", TYPE_TEXT, text_cell(diff->loss), false);
+
+    for (size_t i = 0; diff->judged.count > 1 && i < diff->judged.count; i++)
+        add_figure_totals(table, diff, &diff->judged.at[i]);
 }
 
 Table *diff_table(Diff *diff) {
     static const TableOps ops = {.cell = row_cell, .describe = describe_row, .free = free_diff};
     const char *stat = stat_word(diff->stat);
     Label a_title = label_format("A %s", stat), b_title = label_format("B %s", stat);
+    CellType calls = diff->query[0].selection->steps ? TYPE_NUMBER : TYPE_COUNT;
     const TableColumn columns[] = {
         {"status", NULL, TYPE_TEXT, SHOW_ON_REQUEST, STATUS, NULL},
-        {"a_calls", "A calls", TYPE_COUNT, SHOW_IF_ROOM, A_CALLS, NULL},
-        {"b_calls", "B calls", TYPE_COUNT, SHOW_IF_ROOM, B_CALLS, NULL},
+        {"a_calls", "A calls", calls, SHOW_IF_ROOM, A_CALLS, NULL},
+        {"b_calls", "B calls", calls, SHOW_IF_ROOM, B_CALLS, NULL},
         {"a_ns", a_title.text, TYPE_TIME, SHOW_ALWAYS, A_FIGURE, NULL},
         {"b_ns", b_title.text, TYPE_TIME, SHOW_ALWAYS, B_FIGURE, NULL},
         {"a_total_ns", NULL, TYPE_TIME, SHOW_ON_REQUEST, A_TOTAL, NULL},
@@ -140,9 +180,13 @@ Table *diff_table(Diff *diff) {
     Table *table = table_new(&diff->query[1], &ops, diff, (uint32_t)diff->rows.count);
     add_key_columns(table, diff);
     table_add_columns(table, columns, COUNT_OF(columns));
+    add_device_columns(table, diff);
     add_totals(table, diff);
     table_note(table, "%s", diff->headline);
-    for (size_t i = 0; i < diff->warnings.list.count; i++) table_note(table, "%s", diff->warnings.list.at[i].message);
+    for (size_t i = 0; i < diff->warnings.list.count; i++) {
+        const Warning *warning = &diff->warnings.list.at[i];
+        for (size_t c = 0; c < warning->causes.count; c++) table_note(table, "%s", warning->causes.at[c].message);
+    }
     table->has_cycles = diff->in_cycles;
     table->parent = diff->parents;
     table->sorts_by_size = table->notes_matter = true;

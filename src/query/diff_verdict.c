@@ -1,148 +1,154 @@
-#include "tracetop/base/sort.h"
+/* What a comparison judges, which figure decides, and whether B is whole enough to be judged. */
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/diff.h"
 
-enum { NAMED_ROWS = 3, NAME_COLUMNS = 32 };
-#define ENOUGH_EXPLAINED 0.8
+/* NULL where the sides share one ledger whatever its name: two single models, or the chief ledgers of two families. */
+static const char *ledger_name(const Diff *diff, int side, uint32_t ledger) {
+    const Run *run = diff->query[side].run;
+    bool same_family = diff->query[0].run->family == diff->query[1].run->family;
 
-static const char *row_ledger(const Diff *diff, const DiffRow *row) {
+    if (!run->ledger || diff->one_ledger_each || (!ledger && !same_family)) return NULL;
+    return run_text(run, run->ledgers.at[ledger]);
+}
+
+const char *diff_row_ledger(const Diff *diff, const DiffRow *row) {
+    int side = diff_named_side(row);
+    return ledger_name(diff, side, span_ledger(diff->query[side].run, row->side[side].span));
+}
+
+/* The entry that is like `wanted`, made if it is new. */
+static Judged *judged_like(Diff *diff, Judged wanted) {
+    for (size_t i = 0; i < diff->judged.count; i++) {
+        Judged *known = &diff->judged.at[i];
+        if (same_text(known->basis, wanted.basis) && same_text(known->ledger, wanted.ledger)) return known;
+    }
+    vec_push(&diff->judged, wanted);
+    return &vec_last(&diff->judged);
+}
+
+static bool judge_figures(Diff *diff, Error *error) {
+    Figures figures[2] = {{0}};
+    bool ok = figures_of_sides(diff->query, figures, error);
+
+    for (int side = 0; side < 2; side++) {
+        const Run *run = diff->query[side].run;
+        for (size_t i = 0; ok && i < figures[side].count; i++) {
+            const Figure *figure = &figures[side].at[i];
+            bool is_whole_run = same_text(figure->basis, "wall") && !run->ledger_walls.count;
+            Judged like = {.basis = figure->basis,
+                           .place = figure->place,
+                           .ledger = is_whole_run ? NULL : ledger_name(diff, side, figure->ledger),
+                           .use = figure->use,
+                           .on_device = run->launches.link && figure->ledger};
+            judged_like(diff, like)->side[side] += diff_units(diff, side, figure->ticks);
+        }
+        vec_free(&figures[side]);
+    }
+    return ok;
+}
+
+static Judged *judged_of_row(Diff *diff, const DiffRow *row, const char *basis) {
     int side = diff_named_side(row);
     const Run *run = diff->query[side].run;
-    if (!run->ledger || diff->one_ledger_each) return NULL;
-    uint32_t ledger = span_ledger(run, row->side[side].span);
-    return !ledger && diff->query[0].run->family != diff->query[1].run->family ? NULL
-                                                                               : run_text(run, run->ledgers.at[ledger]);
+    Judged like = {
+        .basis = basis, .ledger = diff_row_ledger(diff, row), .on_device = span_is_work(run, row->side[side].span)};
+
+    if (run->launches.link && run->ledgers.count > 1) like.place = like.on_device ? "on the device" : "on the host";
+    return judged_like(diff, like);
 }
 
-static double side_wall(const Diff *diff, int side, const char *ledger) {
-    const Run *run = diff->query[side].run;
-    for (size_t i = 0; ledger && i < run->ledger_walls.count; i++)
-        if (same_text(run_text(run, run->ledgers.at[i]), ledger))
-            return diff_units(diff, side, (long double)run->ledger_walls.at[i]);
-    return ledger && run->ledger_walls.count ? 0 : diff_units(diff, side, (long double)run->wall);
+/* Aggregated regions have no place in time, and so cover nothing. */
+static void judge_totals(Diff *diff) {
+    for (size_t i = 0; i < diff->rows.count; i++) {
+        Judged *judged = judged_of_row(diff, &diff->rows.at[i], "total");
+        for (int side = 0; side < 2; side++) judged->side[side] += diff->rows.at[i].side[side].total;
+    }
 }
 
-/* A ledger that one side lacks cannot be judged, and loses to any that can. */
-static double worsening(const double *whole) { return whole[0] > 0 && whole[1] > 0 ? whole[1] / whole[0] : -1; }
+/* The mean of the rows' figures, weighted on both sides by A's calls. */
+static void judge_statistic(Diff *diff) {
+    VEC(double) weights = {0};
 
-static void judge_ledgers(Diff *diff) {
-    bool by_wall = true, aggregated = false;
-    for (int s = 0; s < 2; s++) {
-        const Query *query = &diff->query[s];
-        by_wall &= selection_is_whole(query->selection) && !query->skip_first && query->run->wall >= 0;
-        aggregated |= query->run->aggregates.calls != NULL;
+    for (size_t i = 0; i < diff->rows.count; i++) {
+        const DiffSide *a = &diff->rows.at[i].side[0], *b = &diff->rows.at[i].side[1];
+        Judged *judged = judged_of_row(diff, &diff->rows.at[i], stat_word(diff->stat));
+        judged->side[0] += diff_figure(diff, a) * a->calls;
+        judged->side[1] += a->present ? diff_figure(diff, b) * a->calls : b->total;
+
+        size_t place = (size_t)(judged - diff->judged.at);
+        vec_extend(&weights, place + 1, 0);
+        weights.at[place] += a->calls;
     }
-    diff->basis = by_wall ? "wall" : aggregated ? "total" : "self";
-    bool rivals = diff->query[0].run->ledger_walls.count && diff->query[1].run->ledger_walls.count;
-    Strings seen = {0};
-    for (size_t i = 0; i < MAX(diff->rows.count, 1); i++) {
-        const char *ledger = diff->rows.count && (rivals || !by_wall) ? row_ledger(diff, &diff->rows.at[i]) : NULL;
-        uint32_t known = strings_limit(&seen);
-        if (intern_text(&seen, ledger ? ledger : "") < known) continue;
-        double whole[2] = {0};
-        for (int s = 0; s < 2; s++) {
-            for (size_t r = 0; !by_wall && r < diff->rows.count; r++) {
-                const DiffRow *row = &diff->rows.at[r];
-                if (same_text(row_ledger(diff, row), ledger))
-                    whole[s] += aggregated ? row->side[s].total : row->side[s].self;
-            }
-            if (by_wall) whole[s] = side_wall(diff, s, ledger);
-        }
-        if (i && worsening(whole) <= worsening(diff->whole)) continue;
-        memcpy(diff->whole, whole, sizeof whole);
-        diff->ledger = ledger;
-    }
-    strings_free(&seen);
+
+    for (size_t i = 0; i < weights.count; i++)
+        for (int side = 0; weights.at[i] > 0 && side < 2; side++) diff->judged.at[i].side[side] /= weights.at[i];
+    vec_free(&weights);
 }
 
-/* The rows that moved the way the whole did, within the ledger of the one that moved most. */
-static IndexList leading_rows(const Diff *diff, double direction, double *all) {
-    const char *ledger = diff->ledger;
-    double most = 0;
-    for (size_t i = 0; !diff->ledger && i < diff->rows.count; i++) {
-        double part = direction * diff_contribution(diff, &diff->rows.at[i]);
-        if (part > most) ledger = row_ledger(diff, &diff->rows.at[i]);
-        most = MAX(most, part);
-    }
-    IndexList rows = {0};
-    VEC(int64_t) keys = {0};
-    for (uint32_t i = 0; i < diff->rows.count; i++) {
-        double part = direction * diff_contribution(diff, &diff->rows.at[i]);
-        if (!(part > 0) || !same_text(row_ledger(diff, &diff->rows.at[i]), ledger)) continue;
-        *all += part;
-        if (diff_change(diff, &diff->rows.at[i]) == CHANGE_SAME) continue;
-        vec_push(&rows, i);
-        vec_push(&keys, (int64_t)MAX(-part * 16, -9e18));
-    }
-    sort_by_key(keys.at, rows.at, rows.count, NULL, NULL);
-    vec_free(&keys);
-    return rows;
+/* A figure that one side lacks loses to any that both have. */
+static double worsening(const Judged *judged) {
+    if (judged->use == FIGURE_SHOWN) return -3;
+    if (judged->side[0] > 0 && judged->side[1] > 0) return judged->side[1] / judged->side[0];
+    return judged->side[0] > 0 || judged->side[1] > 0 ? -1 : -2;
 }
 
-static void explain(const Diff *diff, double direction, Text *text) {
-    double all = 0, explained = 0;
-    IndexList rows = leading_rows(diff, direction, &all);
-    Text names = {0};
-    for (size_t i = 0; i < MIN(rows.count, NAMED_ROWS) && explained < all * ENOUGH_EXPLAINED; i++) {
-        const DiffRow *row = &diff->rows.at[rows.at[i]];
-        const char *name = diff_row_name(diff, row);
-        explained += direction * diff_contribution(diff, row);
-        if (i) text_add(&names, ", ");
-        text_fit_name(&names, name ? name : "-", NAME_COLUMNS, diff->query[0].ascii);
+bool diff_judge(Diff *diff, Error *error) {
+    if (diff->stat != STAT_TOTAL) judge_statistic(diff);
+    else if (diff->query[0].run->aggregates.calls || diff->query[1].run->aggregates.calls) judge_totals(diff);
+    else if (!judge_figures(diff, error)) return false;
+    if (!diff->judged.count) vec_push(&diff->judged, (Judged){.basis = stat_word(diff->stat)});
+
+    Judged *judged = diff->judged.at;
+    for (size_t i = 1; i < diff->judged.count; i++) {
+        if (worsening(&judged[i]) <= worsening(&judged[0])) continue;
+        Judged worse = judged[i];
+        judged[i] = judged[0];
+        judged[0] = worse;
     }
-    if (rows.count)
-        text_printf(text, "; %.0f%% of the %s is in %s", percent_of(explained, all),
-                    direction > 0 ? "increase" : "decrease", text_str(&names));
-    else text_add(text, "; no row stands out from the noise");
-    vec_free(&names);
-    vec_free(&rows);
+    return true;
 }
 
-static uint32_t count_sequence(const Query *query) {
-    const char *name = query->run->family->sequence_key;
-    const Key *key = NULL;
-    Error ignored;
-    if (!name || !run_key(query->run, name, NULL, &key, &ignored) || !key) return 0;
-    Bits seen = bits_new(strings_limit(&query->run->strings), false);
-    FOR_BITS (span, &query->selection->spans) bits_add(&seen, key_value(query->run, key, span));
-    bits_remove(&seen, NO_STR);
-    uint32_t count = bits_count(&seen);
-    bits_free(&seen);
-    return count;
+/* A span of `after` that never ends, though none of its name stays open in `before`; or NONE. */
+static uint32_t newly_unfinished(const Run *before, const Run *after) {
+    if (!warning_count(&after->warnings, WARN_UNFINISHED) && !warning_count(&after->warnings, WARN_NEGATIVE_DURATION))
+        return NONE;
+
+    Bits excused = bits_new(strings_limit(&after->strings), false);
+    for (uint32_t span = 0; span < before->span_count; span++)
+        if (before->flags[span] & SPAN_UNFINISHED)
+            bits_add(&excused,
+                     strings_find(&after->strings, slice_of(run_text(before, span_slot(before, span, SITE_NAME)))));
+
+    uint32_t span = 0;
+    while (span < after->span_count &&
+           (!(after->flags[span] & SPAN_UNFINISHED) || bits_has(&excused, span_slot(after, span, SITE_NAME))))
+        span++;
+    bits_free(&excused);
+    return span < after->span_count ? span : NONE;
 }
 
-static void add_cautions(Diff *diff) {
-    const Family *a = diff->query[0].run->family, *b = diff->query[1].run->family;
-    Location nowhere = {0};
-    if (a != b) {
-        warn(&diff->warnings, WARN_MIXED, nowhere, "A is %s and B is %s: rows are matched by name alone.", a->title,
-             b->title);
-        return;
+static char *find_loss(const Run *before, const Run *after, bool ascii) {
+    enum { NAME_COLUMNS = 32 };
+    if (warning_count(&after->warnings, WARN_TRUNCATED) || warning_count(&after->warnings, WARN_CORRUPT))
+        return xstrdup("was cut off");
+    if (after->empty_parts > before->empty_parts)
+        return xformat("has %u empty file%s", after->empty_parts, plural(after->empty_parts));
+    if (run_ranks(after) && run_ranks(after) < run_ranks(before))
+        return xformat("has %u rank%s where A has %u", run_ranks(after), plural(run_ranks(after)), run_ranks(before));
+
+    uint32_t open = newly_unfinished(before, after);
+    if (open != NONE) {
+        Text text = {0};
+        text_add(&text, "ends inside an unfinished ");
+        text_fit_name(&text, span_name(after, open), NAME_COLUMNS, ascii);
+        return text_take(&text);
     }
-    uint32_t in_a = count_sequence(&diff->query[0]), in_b = count_sequence(&diff->query[1]);
-    if (in_a != in_b)
-        warn(&diff->warnings, WARN_CALL_COUNT, nowhere, "A has %u %s and B has %u%s.", in_a,
-             in_a == 1 ? a->sequence_key : a->sequence_noun, in_b,
-             diff->stat == STAT_TOTAL ? ": totals grow with length, so try --stat avg" : "");
+
+    const char *loss =
+        before->family == after->family && after->family->loss ? after->family->loss(before, after) : NULL;
+    return loss ? xstrdup(loss) : NULL;
 }
 
-void diff_judge(Diff *diff) {
-    judge_ledgers(diff);
-    add_cautions(diff);
-    double delta = diff->whole[1] - diff->whole[0];
-    Text text = {0};
-    if (diff_side_is_empty(diff, 0) || diff_side_is_empty(diff, 1)) {
-        text_printf(&text, "%s has no spans to compare", diff_side_is_empty(diff, 0) ? "A" : "B");
-    } else {
-        if (delta == 0) text_add(&text, "B takes as long as A");
-        else
-            text_printf(&text, "B is %s %s", label_time(diff_time(diff, fabs(delta))).text,
-                        delta > 0 ? "slower" : "faster");
-        text_add(&text, " (");
-        if (delta != 0 && diff->whole[0] > 0) text_printf(&text, "%+.1f%% ", percent_of(delta, diff->whole[0]));
-        text_printf(&text, "%s%s%s time)", diff->ledger ? diff->ledger : "", diff->ledger ? " " : "", diff->basis);
-        explain(diff, delta < 0 ? -1 : 1, &text);
-    }
-    text_char(&text, '.');
-    diff->headline = text_take(&text);
+void diff_find_loss(Diff *diff) {
+    diff->loss = find_loss(diff->query[0].run, diff->query[1].run, diff->query[0].ascii);
 }

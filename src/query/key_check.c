@@ -4,7 +4,8 @@
 #include "tracetop/store/family.h"
 
 void key_check_want(KeyCheck *check, const Filter *filter, const char *group) {
-    for (size_t i = 0; filter && i < filter->count; i++) intern_text(&check->wanted, term_key_name(&filter->at[i]));
+    for (size_t i = 0; filter && i < filter->terms.count; i++)
+        intern_text(&check->wanted, term_key_name(&filter->terms.at[i]));
     for (Slice rest = slice_of(group_keys(group)), piece; slice_split(&rest, ',', &piece);)
         if (slice_trim(piece).length) intern(&check->wanted, slice_trim(piece));
     vec_extend(&check->found, strings_limit(&check->wanted), 0);

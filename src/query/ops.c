@@ -54,6 +54,10 @@ static inline bool keep_counting(const Tally *tally, uint32_t span) {
 static void add_extras(const Selection *selection, Group *group, uint32_t span) {
     const Run *run = selection->run;
     group->approximate |= run->flags[span] & SPAN_APPROXIMATE;
+    group->unplaced |= (run->flags[span] & SPAN_UNPLACED) != 0;
+    if (run->flags[span] & SPAN_WAITS) group->waiting += selected_self(selection, span);
+    else if (run->flags[span] & SPAN_ASIDE) group->aside += selected_self(selection, span);
+
     if (span_is_aggregate(run, span)) {
         group->aggregated = true;
         group->calls += (uint64_t)run->aggregates.calls[span] - 1;
@@ -76,8 +80,11 @@ static uint32_t unfolded(Tally *tally, uint32_t span) {
 static void add_folded(Tally *tally, uint32_t span) {
     const Selection *selection = tally->query->selection;
     uint32_t call = unfolded(tally, span);
-    if (call != NONE && is_call(selection->run, tally->calls, call) && selected_duration(selection, span) > 0)
-        group_of(tally, call)->self += selected_self(selection, span);
+    if (call == NONE || !is_call(selection->run, tally->calls, call) || !selected_duration(selection, span)) return;
+
+    Group *group = group_of(tally, call);
+    group->self += selected_self(selection, span);
+    if (selection->run->flags[span] & SPAN_WAITS) group->waiting += selected_self(selection, span);
 }
 
 static void add_calls(void *shares, size_t share) {
@@ -150,6 +157,9 @@ static void add_share(Ops *ops, const Ops *share) {
         group->total += part->total;
         group->self += part->self;
         group->inner += part->inner;
+        group->waiting += part->waiting;
+        group->aside += part->aside;
+        group->unplaced |= part->unplaced;
         group->approximate |= part->approximate;
         if (part->longest <= group->longest) continue;
         group->longest = part->longest;
@@ -165,12 +175,12 @@ static Group add_device_time(Tally *tally) {
     for (uint32_t span = 0; run->launches.link && span < run->span_count; span++) {
         if (!span_is_work(run, span)) {
             if (run->launches.device[span] && is_call(run, tally->calls, span))
-                group_of(tally, span)->device += run->launches.device[span];
+                group_of(tally, span)->device += selected_device(selection, span);
             continue;
         }
         uint32_t owner = unfolded(tally, span_caller(run, span));
         if (owner != NONE && is_call(run, tally->calls, owner))
-            group_of(tally, owner)->self_device += run->launches.device[span];
+            group_of(tally, owner)->self_device += selected_device(selection, span);
         if (!is_call(run, tally->calls, span)) continue;
         Group *group = group_of(tally, span);
         group->self_device = group->device += selected_duration(selection, span);
@@ -179,6 +189,16 @@ static Group add_device_time(Tally *tally) {
         unattributed.self_device = unattributed.device += selected_duration(selection, span);
     }
     return unattributed;
+}
+
+static void add_loans(Tally *tally) {
+    const Run *run = tally->query->run;
+
+    for (size_t i = 0; i < run->loans.count; i++) {
+        uint32_t call = unfolded(tally, run->loans.at[i].span);
+        if (call != NONE && is_call(run, tally->calls, call))
+            group_of(tally, call)->lent += selected_loan(tally->query->selection, &run->loans.at[i]);
+    }
 }
 
 /* Grows in step with the logarithm, and costs far less. */
@@ -351,6 +371,7 @@ static Ops *count_groups(const Query *query, const KeyList *keys, bool spreads, 
     shares_free(shares);
     if (ok) {
         Group unattributed = add_device_time(&tally);
+        add_loans(&tally);
         if (query->run->aggregates.calls) pool_aggregates(&tally);
         average_metrics(&tally);
         vec_push(&ops->groups, unattributed);

@@ -28,7 +28,8 @@ static double metric_mean(const Ops *ops, uint32_t item, const Key *key) {
 static long double group_ticks(const Group *group, Field field) {
     switch (field) {
     case TOTAL: return (long double)group->total;
-    case SELF: return group->aggregated ? NAN : (long double)group->self;
+    /* As key_averages() has it, which knows nothing of helper threads. */
+    case SELF: return group->aggregated || group->unplaced ? NAN : (long double)(group->self + group->lent);
     case OUTER: return (long double)(group->total - group->inner);
     case AVG:
         return group->aggregated || !group->calls ? group->avg : (long double)group->total / (long double)group->calls;
@@ -131,7 +132,7 @@ static void add_totals(Table *table, const Ops *ops) {
         chief = MIN(chief, ledger);
         sums[ledger].calls += group->calls;
         sums[ledger].total += group->total;
-        sums[ledger].self += group->self;
+        sums[ledger].self += group->self + group->lent;
         sums[ledger].aggregated |= group->aggregated;
     }
     table_add_total(table, "rows", TYPE_COUNT, number_cell((long double)ops->groups.count), true);
@@ -179,6 +180,9 @@ Table *ops_table(const Query *query, Error *error) {
     add_totals(table, ops);
     if (query->skip_first && run->aggregates.calls)
         table_note(table, "Aggregated regions keep all their calls: the first cannot be told apart.");
+    uint32_t cores = selected_cores(query->selection);
+    if (cores > 1) table_note(table, "Calls, Total and Self are summed over %u cores.", cores);
+
     table->bar = "total_ns";
     table->bar_part = "self_ns";
     table_sort(table, table_column(table, "total_ns"), false);

@@ -5,7 +5,7 @@
 #include "tracetop/query/ops.h"
 #include "tracetop/query/sheet.h"
 
-enum { HEAVIEST = 8, HEAVIEST_PER_LEDGER = 5 };
+enum { HEAVIEST = 8, HEAVIEST_PER_LEDGER = 5, HEAVIEST_APART = 2, WORTH_A_SECTION_PERCENT = 5 };
 
 void summary_line(const Run *run, Text *text) {
     uint32_t tracks = run_counted_tracks(run);
@@ -16,12 +16,14 @@ void summary_line(const Run *run, Text *text) {
 }
 
 static void find_longest_call(const Query *query, Findings *findings) {
+    const uint8_t no_work = SPAN_UNFINISHED | SPAN_WAITS | SPAN_ASIDE | SPAN_UNPLACED;
     const Run *run = query->run;
     uint32_t longest = NONE;
+
     for (uint32_t span = 0; span < run->span_count; span++)
-        if (!(run->flags[span] & SPAN_UNFINISHED) && (longest == NONE || run->self[span] > run->self[longest]))
-            longest = span;
+        if (!(run->flags[span] & no_work) && (longest == NONE || run->self[span] > run->self[longest])) longest = span;
     if (longest == NONE) return;
+
     findings_say(findings, LINE_FINDING, (Link){.pane = PANE_TIMELINE, .span = longest},
                  "The call with the most time of its own is %s: %s, %.0f%% of the run.",
                  findings_name(findings, span_name(run, longest)),
@@ -29,13 +31,24 @@ static void find_longest_call(const Query *query, Findings *findings) {
                  percent_of((long double)run->self[longest], (long double)run->wall));
 }
 
+/* The time in which a track has a span open, less that in which it only waits. */
+static Ticks time_at_work(const Selection *whole, const Track *track) {
+    const Run *run = whole->run;
+    uint32_t spans = 0;
+    Ticks busy = selected_busy(whole, track, &spans);
+    if (!spans || run->flags[track->first] & SPAN_ASIDE) return 0;
+
+    for (uint32_t span = track->first; span < track->end; span++)
+        if (run->flags[span] & SPAN_WAITS) busy -= MIN(run->self[span], busy);
+    return busy;
+}
+
 static void find_busiest_track(const Query *query, Findings *findings) {
     const Run *run = query->run;
     const Track *busiest = NULL;
     long double most = 0, all = 0;
     for (size_t i = 0; i < run->tracks.count; i++) {
-        uint32_t spans = 0;
-        long double busy = (long double)selected_busy(query->selection, &run->tracks.at[i], &spans);
+        long double busy = (long double)time_at_work(query->selection, &run->tracks.at[i]);
         all += busy;
         if (busy > most) busiest = &run->tracks.at[i];
         most = MAX(most, busy);
@@ -87,38 +100,83 @@ static void copy_lines(Findings *into, const Findings *from, bool sections) {
     }
 }
 
-static void add_heaviest_of_ledger(const Query *query, const Ops *ops, uint32_t ledger, Findings *overview) {
-    Run *run = query->run;
-    IndexList groups = {0};
+typedef Wide (*GroupTime)(const Group *group);
+
+static Wide group_waiting(const Group *group) { return group->waiting; }
+static Wide group_aside(const Group *group) { return group->aside; }
+
+/* A ledger's groups that have any such time, the heaviest first. */
+typedef struct {
+    IndexList groups;
+    GroupTime time;
+    long double all;
+} Ranking;
+
+static Ranking rank_groups(const Run *run, const Ops *ops, uint32_t ledger, GroupTime time) {
+    Ranking ranking = {.time = time};
     VEC(int64_t) keys = {0};
-    long double all = 0;
+
     for (uint32_t i = 0; i < ops->groups.count; i++) {
         const Group *group = &ops->groups.at[i];
-        if (group->slowest == NONE || span_ledger(run, group->slowest) != ledger) continue;
-        vec_push(&groups, i);
-        vec_push(&keys, -(int64_t)MIN(group_own_time(group), INT64_MAX));
-        all += (long double)group_own_time(group);
+        if (group->slowest == NONE || span_ledger(run, group->slowest) != ledger || time(group) <= 0) continue;
+
+        vec_push(&ranking.groups, i);
+        vec_push(&keys, -(int64_t)MIN(time(group), INT64_MAX));
+        ranking.all += (long double)time(group);
     }
-    sort_by_key(keys.at, groups.at, groups.count, NULL, NULL);
-    bool several = run->ledgers.count > 1;
-    if (groups.count)
-        findings_say(overview, LINE_HEADING, NO_LINK, "Heaviest%s%s, by %s time", several ? " on " : "",
-                     several ? run_text(run, run->ledgers.at[ledger]) : "", run->aggregates.calls ? "total" : "self");
-    for (size_t i = 0; i < MIN(groups.count, several ? HEAVIEST_PER_LEDGER : HEAVIEST); i++) {
-        const Group *group = &ops->groups.at[groups.at[i]];
+    sort_by_key(keys.at, ranking.groups.at, ranking.groups.count, NULL, NULL);
+    vec_free(&keys);
+    return ranking;
+}
+
+/* Takes over `ranking`. */
+static void add_bars(const Query *query, const Ops *ops, Ranking ranking, size_t most, Findings *overview) {
+    const Run *run = query->run;
+
+    for (size_t i = 0; i < MIN(ranking.groups.count, most); i++) {
+        const Group *group = &ops->groups.at[ranking.groups.at[i]];
+        const Key *second = ops->keys.count > 1 && ops->keys.at[1] != run->ledger ? ops->keys.at[1] : NULL;
+        const char *place = second ? run_text(run, key_value(run, second, group->slowest)) : NULL;
+
         Text name = {0};
         text_add(&name, run_text(run, span_slot(run, group->slowest, SITE_NAME)));
-        for (size_t k = 1; k < MIN(ops->keys.count, 2); k++) {
-            const char *value = run_text(run, key_value(run, ops->keys.at[k], group->slowest));
-            if (ops->keys.at[k] != run->ledger && value && *value) text_printf(&name, " on %s", value);
-        }
-        Label time = query_label(query, (long double)group_own_time(group));
-        findings_bar(overview, text_str(&name), group->approximate ? label_format("~%.40s", time.text) : time,
-                     (long double)group_own_time(group), all, (Link){.pane = PANE_OPS, .span = group->slowest});
+        if (place && *place) text_printf(&name, " on %s", place);
+
+        long double ticks = (long double)ranking.time(group);
+        Label time = query_label(query, ticks);
+        findings_bar(overview, text_str(&name), group->approximate ? label_format("~%.40s", time.text) : time, ticks,
+                     ranking.all, (Link){.pane = PANE_OPS, .span = group->slowest});
         vec_free(&name);
     }
-    vec_free(&groups);
-    vec_free(&keys);
+    vec_free(&ranking.groups);
+}
+
+static const char *what_is_summed(const Selection *selection) {
+    if (selection->run->aggregates.calls) return "total time, in which nested regions count again";
+    return selected_cores(selection) > 1 ? "self time summed over cores" : "self time";
+}
+
+static void add_heaviest_of_ledger(const Query *query, const Ops *ops, uint32_t ledger, Findings *overview) {
+    const Run *run = query->run;
+    bool several = run->ledgers.count > 1;
+
+    Ranking work = rank_groups(run, ops, ledger, group_work);
+    if (work.groups.count)
+        findings_say(overview, LINE_HEADING, NO_LINK, "Heaviest%s%s, by %s", several ? " on " : "",
+                     several ? run_text(run, run->ledgers.at[ledger]) : "", what_is_summed(query->selection));
+    add_bars(query, ops, work, several ? HEAVIEST_PER_LEDGER : HEAVIEST, overview);
+
+    const struct {
+        GroupTime time;
+        const char *heading;
+    } others[] = {{group_waiting, "Blocked or asleep, which is no work"},
+                  {group_aside, "Beside the threads, and not added to them"}};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        Ranking ranking = rank_groups(run, ops, ledger, others[i].time);
+        bool matters = percent_of(ranking.all, ranking.all + work.all) >= WORTH_A_SECTION_PERCENT;
+        if (matters) findings_heading(overview, others[i].heading);
+        add_bars(query, ops, ranking, matters ? HEAVIEST_APART : 0, overview);
+    }
 }
 
 static bool add_heaviest(const Query *query, Findings *overview, Error *error) {
@@ -150,17 +208,23 @@ static void add_activity(const Query *query, Findings *overview) {
 }
 
 static void add_warnings(const Run *run, Findings *overview) {
+    size_t name_length = strlen(run->name);
     if (run->warnings.list.count)
         findings_heading(overview, repair_count(&run->warnings) ? "Repairs and notes" : "Notes");
+
     for (size_t i = 0; i < run->warnings.list.count; i++) {
         const Warning *warning = &run->warnings.list.at[i];
-        Text text = {0};
-        warning_describe(warning, &text);
-        const char *message = text_str(&text);
-        if (starts_with(message, run->name) && message[strlen(run->name)] == ':') message += strlen(run->name) + 1;
-        findings_say(overview, warning_is_repair(warning->kind) ? LINE_ALERT : LINE_FINDING, NO_LINK, "%s%s",
-                     is_digit(*message) ? "line " : "", message + (*message == ' '));
-        vec_free(&text);
+        for (size_t c = 0; c < warning->causes.count; c++) {
+            Text text = {0};
+            cause_describe(&warning->causes.at[c], &text);
+
+            const char *message = text_str(&text);
+            bool names_run = starts_with(message, run->name) && message[name_length] == ':';
+            if (names_run) message += name_length + 1;
+            findings_say(overview, warning_is_repair(warning->kind) ? LINE_ALERT : LINE_FINDING, NO_LINK, "%s%s",
+                         names_run && is_digit(*message) ? "line " : "", message + (*message == ' '));
+            vec_free(&text);
+        }
     }
 }
 

@@ -1,43 +1,48 @@
 #include "tracetop/query/selection.h"
+#include "tracetop/base/cover.h"
 #include "tracetop/query/match.h"
+#include "tracetop/store/family.h"
 
 static atomic_uint_least64_t last_version;
 
 typedef bool (*TermMatcher)(const Run *run, const Term *term, const Key *key, Bits *matches, Error *error);
 
-/* Terms are ANDed into an alternative, alternatives ORed into a clause, and clauses ANDed. */
+/* Narrows `result` to what passes the filter. */
 static bool evaluate(const Run *run, const Filter *filter, const Key *const *keys, TermMatcher match, Bits *result,
                      Error *error) {
-    Bits clause = {0}, alternative = {0};
+    Bits *stack = xcalloc(filter->terms.count, sizeof *stack);
+    size_t depth = 0, term = 0;
     bool ok = true;
-    for (size_t i = 0; ok && i < filter->count; i++) {
-        Bits matches = {0};
-        ok = match(run, &filter->at[i], keys[i], &matches, error);
-        if (alternative.words) bits_intersect(&matches, &alternative);
-        bits_free(&alternative);
-        const Term *next = i + 1 < filter->count ? &filter->at[i + 1] : NULL;
-        if (next && !next->starts_alternative && !next->starts_clause) {
-            alternative = matches;
-            continue;
+
+    for (size_t i = 0; ok && i < filter->program.count; i++) {
+        FilterStep step = filter->program.at[i];
+        if (step == FILTER_TERM) {
+            ok = match(run, &filter->terms.at[term], keys[term], &stack[depth++], error);
+            term++;
+        } else if (step == FILTER_NOT) {
+            bits_invert(&stack[depth - 1]);
+        } else {
+            depth--;
+            if (step == FILTER_AND) bits_intersect(&stack[depth - 1], &stack[depth]);
+            else bits_unite(&stack[depth - 1], &stack[depth]);
+            bits_free(&stack[depth]);
         }
-        if (clause.words) bits_unite(&matches, &clause);
-        bits_free(&clause);
-        clause = matches;
-        if (next && !next->starts_clause) continue;
-        bits_intersect(result, &clause);
-        bits_free(&clause);
     }
-    bits_free(&clause);
-    bits_free(&alternative);
+
+    for (size_t i = 0; i < depth; i++) {
+        if (ok) bits_intersect(result, &stack[i]);
+        bits_free(&stack[i]);
+    }
+    free(stack);
     return ok;
 }
 
 static bool apply_filter(Selection *selection, Run *run, const Filter *filter, Progress *progress, Error *error) {
-    const Key **keys = xcalloc(filter->count, sizeof(const Key *));
+    const Key **keys = xcalloc(filter->terms.count, sizeof(const Key *));
     bool ok = true, by_site = true;
-    for (size_t i = 0; ok && i < filter->count; i++) {
-        ok = run_key(run, term_key_name(&filter->at[i]), progress, &keys[i], error);
-        by_site &= !term_is_under(&filter->at[i]) && (!keys[i] || keys[i]->kind == KEY_SITE);
+    for (size_t i = 0; ok && i < filter->terms.count; i++) {
+        ok = run_key(run, term_key_name(&filter->terms.at[i]), progress, &keys[i], error);
+        by_site &= !term_is_under(&filter->terms.at[i]) && (!keys[i] || keys[i]->kind == KEY_SITE);
         if (keys[i]) vec_push(&selection->keys_used, run_intern(run, keys[i]->name));
     }
     if (ok && by_site) {
@@ -65,7 +70,7 @@ static void apply_range(Selection *selection) {
         }
         if (start < selection->from || end > selection->to) {
             map_put(&selection->cut_index, span, (uint32_t)covered_until.count);
-            vec_push(&selection->cut_self, selected_duration(selection, span));
+            vec_push(&selection->cut_self, span_has_self(run, span) ? selected_duration(selection, span) : 0);
             vec_push(&covered_until, selected_start(selection, span));
         }
         uint32_t parent = run->parent[span], cut = parent == NONE ? NONE : map_get(&selection->cut_index, parent);
@@ -76,6 +81,17 @@ static void apply_range(Selection *selection) {
     }
     vec_free(&covered_until);
     bits_free(&selection->sites);
+}
+
+/* What a range means for the figures that reach across tracks. */
+static void clip_across_tracks(Selection *selection) {
+    const Run *run = selection->run;
+    if (run->launches.device) selection->cut_device = run_device_times(run, selection->from, selection->to);
+
+    for (size_t i = 0; i < run->loans.count; i++) {
+        uint32_t cut = map_get(&selection->cut_index, run->loans.at[i].span);
+        if (cut < selection->cut_self.count) selection->cut_self.at[cut] -= selected_loan(selection, &run->loans.at[i]);
+    }
 }
 
 static bool range_end(const Run *run, Time time, Ticks *end, Error *error) {
@@ -92,7 +108,8 @@ static bool range_end(const Run *run, Time time, Ticks *end, Error *error) {
 bool selection_make(Selection *selection, Run *run, const Filter *filter, TimeRange range, Progress *progress,
                     Error *error) {
     *selection = (Selection){.run = run,
-                             .filtered = filter->count > 0,
+                             .filtered = filter->terms.count > 0,
+                             .has_terms = filter->terms.count > 0,
                              .ranged = range.given,
                              .from = INT64_MIN,
                              .to = INT64_MAX,
@@ -105,8 +122,48 @@ bool selection_make(Selection *selection, Run *run, const Filter *filter, TimeRa
         !(range_end(run, range.from, &selection->from, error) && range_end(run, range.to, &selection->to, error)))
         return false;
     if (!apply_filter(selection, run, filter, progress, error)) return false;
-    if (range.given) apply_range(selection);
+    if (range.given) {
+        selection->unranged = bits_new(run->span_count, false);
+        bits_unite(&selection->unranged, &selection->spans);
+        apply_range(selection);
+        clip_across_tracks(selection);
+    }
     selection->count = bits_count(&selection->spans);
+    return true;
+}
+
+static uint32_t count_values(const Run *run, const Key *key, const Bits *spans) {
+    Bits seen = bits_new(strings_limit(&run->strings), false);
+    FOR_BITS (span, spans) bits_add(&seen, key_value(run, key, span));
+    bits_remove(&seen, NO_STR);
+
+    uint32_t count = bits_count(&seen);
+    bits_free(&seen);
+    return count;
+}
+
+uint32_t selected_steps(const Selection *selection, Run *run) {
+    const char *name = run->family->sequence_key;
+    const Key *key = NULL;
+    Error ignored;
+    if (!name || !run_key(run, name, NULL, &key, &ignored) || !key) return 0;
+
+    bool chooses_steps = selection->ranged || selection_uses(selection, name);
+    return chooses_steps ? count_values(run, key, &selection->spans) : (uint32_t)key_distinct(run, key)->count;
+}
+
+bool selection_keep_steps(Selection *selection, Run *run, Error *error) {
+    uint32_t steps = selected_steps(selection, run);
+    const Key *key = run->family->sequence_key ? run_find_key(run, run->family->sequence_key) : NULL;
+    if (!key || !key_distinct(run, key)->count)
+        return fail(error, "%s: --per-step needs steps, and this trace records none", run->name);
+
+    FOR_BITS (span, &selection->spans)
+        if (!key_value(run, key, span)) bits_remove(&selection->spans, span);
+    bits_free(&selection->sites);
+    selection->count = bits_count(&selection->spans);
+    selection->filtered = true;
+    selection->steps = MAX(steps, 1);
     return true;
 }
 
@@ -116,6 +173,8 @@ void selection_free(Selection *selection) {
     vec_free(&selection->keys_used);
     map_free(&selection->cut_index);
     vec_free(&selection->cut_self);
+    free(selection->cut_device);
+    bits_free(&selection->unranged);
     *selection = (Selection){0};
 }
 
@@ -131,15 +190,29 @@ Ticks selected_wall(const Selection *selection) {
     return CLAMP(selection->to, 0, run->wall) - CLAMP(selection->from, 0, run->wall);
 }
 
+uint32_t selected_cores(const Selection *selection) {
+    const Run *run = selection->run;
+    StrId last = NO_STR;
+    uint32_t cores = 0;
+
+    for (size_t i = 0; run->sums_over_cores && i < run->tracks.count; i++) {
+        const Track *track = &run->tracks.at[i];
+        if (track->slot[TRACK_PROCESS] == last || bits_next(&selection->spans, track->first, track->end) >= track->end)
+            continue;
+        last = track->slot[TRACK_PROCESS];
+        cores++;
+    }
+    return MAX(cores, 1);
+}
+
 Ticks selected_busy(const Selection *selection, const Track *track, uint32_t *spans) {
-    Ticks busy = 0, until = INT64_MIN;
+    Cover busy = NO_COVER;
     uint32_t limit = MIN(track->end, selection->spans.length);
+
     *spans = 0;
     FOR_BITS_IN (span, &selection->spans, track->first, limit) {
-        Ticks end = selected_end(selection, span);
-        if (end > until) busy += end - MAX(until, selected_start(selection, span));
-        until = MAX(until, end);
+        cover_add(&busy, selected_start(selection, span), selected_end(selection, span));
         ++*spans;
     }
-    return busy;
+    return busy.length;
 }

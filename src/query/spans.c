@@ -47,8 +47,8 @@ static Cell span_cell(Table *table, uint32_t item, const TableColumn *column) {
     case START: return ticks_cell(run, (long double)selected_start(table->selection, span));
     case DURATION: return span_time(run, span, ranked_duration(table->selection, list->stat, span));
     case SELF:
-        return span_is_aggregate(run, span) ? NULL_CELL
-                                            : span_time(run, span, (long double)selected_self(table->selection, span));
+        return !span_has_self(run, span) ? NULL_CELL
+                                         : span_time(run, span, (long double)selected_self(table->selection, span));
     case DEPTH: return number_cell(list->depth[span]);
     case UNFINISHED: return number_cell((run->flags[span] & SPAN_UNFINISHED) != 0);
     case APPROXIMATE: return number_cell((run->flags[span] & SPAN_APPROXIMATE) != 0);

@@ -85,6 +85,18 @@ const TableColumn *table_column_named(const Table *table, const char *name) {
     return found;
 }
 
+const TableColumn *table_find_sort(const Table *table, const char *report, const char *sort, Error *error) {
+    const TableColumn *column = table_column_named(table, sort + (*sort == '+' || *sort == '-'));
+    if (column) return column;
+
+    Text names = {0};
+    for (size_t i = 0; i < table->columns.count; i++) text_join(&names, " ", table->columns.at[i].id);
+    error_set(error, ERROR_FAILED, "the %s report has no column '%s'; its columns are: %s", report, sort,
+              text_str(&names));
+    vec_free(&names);
+    return NULL;
+}
+
 RowInfo table_describe(Table *table, uint32_t item) {
     RowInfo info = {.link = NO_LINK};
     if (table->ops->describe) table->ops->describe(table, item, &info);
@@ -171,6 +183,11 @@ static void sort_siblings(Table *table, const int64_t *keys, IndexOrder tie, con
     free(row_keys);
     free(end);
     put_parents_first(table);
+}
+
+void table_sort_as_asked(Table *table, const TableColumn *column, bool ascending) {
+    table->sorts_by_size = false;
+    table_sort(table, column, ascending);
 }
 
 void table_sort(Table *table, const TableColumn *column, bool ascending) {

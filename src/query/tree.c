@@ -75,12 +75,13 @@ static void count_span(const Selection *selection, Node *node, uint32_t span, bo
     node->calls += span_is_aggregate(run, span) ? (uint64_t)run->aggregates.calls[span] : 1;
     node->approximate |= run->flags[span] & SPAN_APPROXIMATE;
     node->unfinished |= run->flags[span] & SPAN_UNFINISHED;
+    node->set_apart |= (run->flags[span] & SPAN_UNPLACED) != 0;
     if (span_is_work(run, span)) {
         node->device += duration;
     } else {
         node->total += outermost ? duration : 0;
         node->self += selected_self(selection, span);
-        if (run->launches.device && outermost) node->device += run->launches.device[span];
+        if (run->launches.device && outermost) node->device += selected_device(selection, span);
     }
     if (duration > node->longest) {
         node->longest = duration;
@@ -149,7 +150,7 @@ static void sum_and_prune(Tree *tree) {
         new_number[node->parent] = 1;
         if (parent->kind == NODE_CALLS) continue;
         if (parent->kind == NODE_ANCESTOR && node->key) parent->kind = NODE_HEADING;
-        parent->total += node->total;
+        parent->total += node->set_apart ? 0 : node->total;
         parent->device += node->device;
         parent->approximate |= node->approximate;
         if (parent->kind == NODE_HEADING) parent->calls += node->calls;
@@ -230,7 +231,7 @@ Tree *call_tree(const Query *query, Error *error) {
 }
 
 Tree *tree_compute(const Query *query, Error *error) {
-    return (query->run->family->tree && !query->group ? query->run->family->tree : call_tree)(query, error);
+    return query->run->family->tree ? query->run->family->tree(query, error) : call_tree(query, error);
 }
 
 void tree_free(Tree *tree) {

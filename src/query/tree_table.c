@@ -24,13 +24,18 @@ static Cell share_of_wall(const Table *table, const Node *node) {
     long double wall = tree->wall > 0 || node->span == NONE
                            ? tree->wall
                            : (long double)ledger_wall(table->selection, span_ledger(table->run, node->span));
-    return wall < 0 ? NULL_CELL : number_cell(percent_of((long double)node->total, wall));
+    return wall < 0 ? NULL_CELL : number_cell(percent_of((long double)node->total, wall * tree->cores));
 }
 
 static Cell node_time(const Table *table, const Node *node, long double ticks) {
     Cell cell = ticks_cell(table->run, ticks);
     cell.approximate = node->approximate;
     return cell;
+}
+
+static bool self_is_known(const Run *run, const Node *node) {
+    bool is_unplaced = node->kind == NODE_CALLS && node->span != NONE && run->flags[node->span] & SPAN_UNPLACED;
+    return !run->aggregates.calls && !is_unplaced;
 }
 
 static Cell node_cell(Table *table, uint32_t item, const TableColumn *column) {
@@ -47,7 +52,7 @@ static Cell node_cell(Table *table, uint32_t item, const TableColumn *column) {
     case KEY: return node->key ? NULL_CELL : key_cell(run, column->key, node->span);
     case CALLS: return counted || node->kind == NODE_ANCESTOR ? number_cell((long double)node->calls) : NULL_CELL;
     case TOTAL: return node_time(table, node, (long double)node->total);
-    case SELF: return run->aggregates.calls ? NULL_CELL : node_time(table, node, (long double)node->self);
+    case SELF: return self_is_known(run, node) ? node_time(table, node, (long double)node->self) : NULL_CELL;
     case DEVICE: return node_time(table, node, (long double)node->device);
     case AVG:
         return node->calls ? node_time(table, node, (long double)node->total / (long double)node->calls) : NULL_CELL;
@@ -142,6 +147,9 @@ Table *tree_to_table(const Query *query, Tree *tree) {
             table_add_key_column(table, tree->identity.at[k], KEY,
                                  k < 4 && tree->identity.count > 2 ? SHOW_IF_WIDE : SHOW_ON_REQUEST);
     add_totals(table, tree);
+    tree->cores = selected_cores(query->selection);
+    if (tree->cores > 1)
+        table_note(table, "Times are summed over %u cores; Wall is a share of all their time.", tree->cores);
     table->parent = tree->parents = xmalloc(tree->nodes.count, sizeof *tree->parents);
     int64_t *weights = xmalloc(tree->nodes.count, sizeof *weights);
     Wide longest = 0;

@@ -122,7 +122,10 @@ static void write_json(const Report *report, Table *table, Output *output) {
         const Warning *warning = &report->warnings->list.at[i];
         text_printf(out, "%s\n{\"kind\": \"%s\", \"count\": %llu, \"message\": ", i ? "," : "",
                     warning_word(warning->kind), (unsigned long long)warning->count);
-        text_json_string(out, warning->message);
+        Text message = {0};
+        warning_describe(warning, &message);
+        text_json_string(out, text_str(&message));
+        vec_free(&message);
         text_char(out, '}');
     }
     text_add(out, "]}\n");

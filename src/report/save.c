@@ -2,6 +2,7 @@
 #include "tracetop/base/sort.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/families/chrome.h"
+#include "tracetop/store/index.h"
 #include "tracetop/store/raw.h"
 
 #include <inttypes.h>
@@ -13,7 +14,9 @@ typedef struct {
     const Selection *selection;
     Text *out;
     bool merged, any_event;
-    Bits tracks; /* those with something saved */
+    Bits spans;      /* those to save, summaries among them */
+    Bits tracks;     /* those with something saved */
+    uint32_t *depth; /* by span, where the run states its nesting */
     Event event;
     Error *error;
 } Saver;
@@ -87,6 +90,42 @@ static void move_in_time(const Saver *saver, cJSON *event, Ticks time) {
         set_time(saver->run, event, "ts", time + saver->run->origin);
 }
 
+static void state_depth(const Saver *saver, cJSON *event, uint32_t span) {
+    Label depth = saver->run->flags[span] & SPAN_UNPLACED ? label_format("-1") : label_format("%u", saver->depth[span]);
+    json_tree_set(event, SAVED_DEPTH_MEMBER, cJSON_CreateRaw(depth.text));
+}
+
+/* Counts only the ancestors that are saved too. */
+static void find_depths(Saver *saver) {
+    const Run *run = saver->run;
+    saver->depth = xcalloc(run->drawn_count, sizeof *saver->depth);
+
+    for (uint32_t span = 0; span < run->drawn_count; span++) {
+        uint32_t parent = run->parent[span];
+        if (parent != NONE) saver->depth[span] = saver->depth[parent] + bits_has(&saver->spans, parent);
+    }
+}
+
+/* Work inside a range may have been launched before it. The calls that lead to it are saved too, as far as the filter
+ * lets them, so that it keeps its operator. */
+static void choose_spans(Saver *saver) {
+    const Selection *selection = saver->selection;
+    const Run *run = saver->run;
+    saver->spans = bits_new(run->drawn_count, selection_is_whole(selection));
+    FOR_BITS (span, &selection->spans) bits_add(&saver->spans, span);
+    if (!selection->ranged || !run->launches.link) return;
+
+    Bits climbed = bits_new(run->span_count, false);
+    FOR_BITS_IN (work, &selection->spans, run->launches.first_work, run->span_count) {
+        for (uint32_t span = span_above(run, work); span != NONE && !bits_has(&climbed, span);
+             span = span_above(run, span)) {
+            bits_add(&climbed, span);
+            if (bits_has(&selection->unranged, span)) bits_add(&saver->spans, span);
+        }
+    }
+    bits_free(&climbed);
+}
+
 /* A begin event becomes a complete one; an async one gets an end of its own. An unfinished one stays as it is. */
 static bool save_span(Saver *saver, uint32_t span) {
     Run *run = saver->run;
@@ -97,7 +136,10 @@ static bool save_span(Saver *saver, uint32_t span) {
     const char *phase = cJSON_GetStringValue(json_tree_get(event, "ph"));
     bool finished = !(run->flags[span] & SPAN_UNFINISHED) && phase;
     move_in_time(saver, event, run->start[span]);
-    if (finished && track->kind == TRACK_ASYNC) {
+    if (saver->depth) state_depth(saver, event, span);
+    if (run->flags[span] & SPAN_CLIPPED) set_time(run, event, "dur", run->duration[span]);
+
+    if (finished && track->kind == TRACK_ASYNC && strchr("bS", phase[0])) {
         ending = allocated(cJSON_Duplicate(event, true));
         cJSON_DeleteItemFromObjectCaseSensitive(ending, "args");
         json_tree_set(ending, "ph", cJSON_CreateString(phase[0] == 'S' ? "F" : "e"));
@@ -142,16 +184,22 @@ static bool keeps_point(const Saver *saver, uint32_t track, Ticks time, uint64_t
            (!selection->filtered || bits_has(&saver->tracks, track));
 }
 
+/* An arrow's end goes with the span that it lies on. */
+static bool keeps_flow_point(const Saver *saver, const FlowPoint *point) {
+    if (selection_is_whole(saver->selection)) return true;
+
+    uint32_t span = span_of_flow_point(saver->run, point);
+    return span != NONE && bits_has(&saver->spans, span);
+}
+
 /* In the order of the files, which is the fast way to read them. A text log's spans go parents first, to nest again. */
 static Items list_items(Saver *saver) {
     const Run *run = saver->run;
-    const Selection *selection = saver->selection;
     Items items = {0};
     for (uint32_t t = 0; t < run->tracks.count; t++) {
         const Track *track = &run->tracks.at[t];
         for (uint32_t span = track->first; span < track->end; span++) {
-            bool chosen = span < run->span_count ? bits_has(&selection->spans, span) : selection_is_whole(selection);
-            if (chosen)
+            if (bits_has(&saver->spans, span))
                 add_item(saver, &items, ITEM_SPAN, span, t,
                          run->family->is_json ? raw_position(track->part, run->offset[span])
                                               : -(int64_t)(run->drawn_count - span));
@@ -165,7 +213,7 @@ static Items list_items(Saver *saver) {
     }
     for (uint32_t i = 0; i < run->flow_points.count; i++) {
         const FlowPoint *point = &run->flow_points.at[i];
-        if (keeps_point(saver, point->track, point->time, point->offset))
+        if (keeps_flow_point(saver, point))
             add_item(saver, &items, ITEM_FLOW, i, point->track,
                      raw_position(run->tracks.at[point->track].part, point->offset));
     }
@@ -204,16 +252,22 @@ static bool save_metadata(Saver *saver) {
     return true;
 }
 
-/* Only what the Chrome format cannot say: a clock of its own, and the parts of a merge. */
+/* Only what the Chrome format cannot say: a clock of its own, a log's nesting and wall time, and a merge's parts. */
 static void write_own_header(const Saver *saver) {
     const Run *run = saver->run;
     bool own_clock = run->clock.counts_cycles ||
                      (run->clock.ticks_per_us != 1000 && (!run->family->is_json || !run->ledger_walls.count));
-    if (!own_clock && !saver->merged) return;
+    if (!own_clock && !saver->merged && !run->states_nesting) return;
     text_printf(saver->out, "\"" SAVED_MEMBER "\":{\"format\":%d", SAVED_FORMAT);
     if (own_clock)
         text_printf(saver->out, ",\"ticks_per_us\":%.17g,\"cycles\":%s", run->clock.ticks_per_us,
                     run->clock.counts_cycles ? "true" : "false");
+    if (run->states_nesting) text_add(saver->out, ",\"nested\":true");
+    if (run->states_nesting && selection_is_whole(saver->selection)) {
+        text_add(saver->out, ",\"wall\":");
+        write_time(run, run->wall, saver->out);
+    }
+
     uint32_t named = 0;
     for (size_t i = 0; saver->merged && i < run->tracks.count; i++) {
         for (; named <= run->tracks.at[i].origin; named++) {
@@ -233,7 +287,10 @@ bool save_trace(Run *run, const Selection *selection, Output *output, Progress *
                    .merged = run->tracks.count && vec_last(&run->tracks).origin > 0,
                    .tracks = bits_new((uint32_t)run->tracks.count, false),
                    .error = error};
+    choose_spans(&saver);
+    if (run->states_nesting) find_depths(&saver);
     Items items = list_items(&saver);
+
     text_char(saver.out, '{');
     write_own_header(&saver);
     bool ok = raw_copy_header(run, saver.out, error);
@@ -241,9 +298,7 @@ bool save_trace(Run *run, const Selection *selection, Output *output, Progress *
     ok = ok && save_metadata(&saver);
     for (size_t i = 0; ok && i < items.order.count && output_drain(output); i++) {
         if (i && items.positions.at[i] == items.positions.at[i - 1]) continue; /* one event, several series */
-        if (i && items.positions.at[i - 1] >= 0 &&
-            items.positions.at[i] >> OFFSET_BITS != items.positions.at[i - 1] >> OFFSET_BITS)
-            source_rest(run->parts.at[items.positions.at[i - 1] >> OFFSET_BITS]);
+
         ok = (progress_step(progress, "Saving", i, items.order.count) || fail_cancelled(error)) &&
              save_item(&saver, (ItemKind)items.kinds.at[items.order.at[i]], items.indexes.at[items.order.at[i]]);
     }
@@ -254,5 +309,7 @@ bool save_trace(Run *run, const Selection *selection, Output *output, Progress *
     vec_free(&items.kinds);
     event_free(&saver.event);
     bits_free(&saver.tracks);
+    bits_free(&saver.spans);
+    free(saver.depth);
     return ok;
 }

@@ -70,6 +70,9 @@ void run_absorb(Run *run, Run *part) {
     absorb_tracks(run, part, text);
     for (size_t i = 0; i < part->parts.count; i++) vec_push(&run->parts, part->parts.at[i]);
     part->parts.count = 0;
+    run->world_size = MAX(run->world_size, part->world_size);
+    run->states_nesting |= part->states_nesting;
+    run->stated_wall = 0;
     warnings_add(&run->warnings, &part->warnings, true);
     free(text);
     run_free(part);

@@ -105,7 +105,7 @@ void run_list_keys(const Run *run, Text *text) {
 
 long double key_number(const Run *run, const Key *key, uint32_t span) {
     if (key->kind == KEY_METRIC) return key->numbers[span];
-    if (key->kind == KEY_SELF && span_is_aggregate(run, span)) return NAN;
+    if (key->kind == KEY_SELF && !span_has_self(run, span)) return NAN;
     return (long double)(key->kind == KEY_DURATION ? run->duration
                          : key->kind == KEY_SELF   ? run->self
                                                    : run->start)[span];

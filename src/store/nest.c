@@ -1,10 +1,9 @@
 #include "tracetop/base/parallel.h"
-#include "tracetop/base/sort.h"
 #include "tracetop/store/index.h"
 
 typedef struct {
     Run *run;
-    const uint32_t *async_id;
+    const uint32_t *async_id, *stated_depth;
     atomic_uint_least64_t overlaps;
 } Nesting;
 
@@ -21,10 +20,25 @@ static inline uint32_t container_of(const Run *run, uint32_t span, uint32_t prev
     return previous;
 }
 
+static void nest_by_depth(Run *run, const Track *track, const uint32_t *depth) {
+    for (uint32_t span = track->first; span < track->end; span++) {
+        uint32_t parent = span > track->first && depth[span] < UNPLACED_DEPTH ? span - 1 : NONE;
+        while (parent != NONE && depth[parent] >= depth[span]) parent = run->parent[parent];
+
+        run->parent[span] = parent;
+        if (depth[span] == UNPLACED_DEPTH) run->flags[span] |= SPAN_UNPLACED;
+    }
+}
+
 static void nest_track(void *context, size_t index) {
     Nesting *nesting = context;
     Run *run = nesting->run;
     const Track *track = &run->tracks.at[run->span_tracks.at[index]];
+    if (nesting->stated_depth && nesting->stated_depth[track->first] != NONE) {
+        nest_by_depth(run, track, nesting->stated_depth);
+        return;
+    }
+
     uint64_t overlaps = 0;
     Map last_of_operation = {0};
     Ticks previous_end = INT64_MIN; /* on a stream, of the last span that takes time */
@@ -45,7 +59,9 @@ static void nest_track(void *context, size_t index) {
 }
 
 void run_nest(Run *run) {
-    Nesting nesting = {.run = run, .async_id = run_column_values(run, ASYNC_ID_COLUMN)};
+    Nesting nesting = {.run = run,
+                       .async_id = run_column_values(run, ASYNC_ID_COLUMN),
+                       .stated_depth = run_column_values(run, DEPTH_COLUMN)};
     parallel_for_items(run->drawn_count, run->span_tracks.count, nest_track, &nesting);
     warn_many(&run->warnings, WARN_OVERLAP, nesting.overlaps, run_whole(run),
               "a span overlaps another without nesting; both are kept whole");
@@ -88,44 +104,14 @@ static void measure_track(void *context, size_t index) {
     Run *run = context;
     const Track *track = &run->tracks.at[run->span_tracks.at[index]];
     if (!subtract_disjoint_children(run, track)) subtract_union_of_children(run, track);
-}
 
-static uint32_t span_of_flow_point(const Run *run, const FlowPoint *point) {
-    const Track *track = &run->tracks.at[point->track];
-    if (point->role != FLOW_END_NEXT) return track_span_around(run, track, point->time);
-    uint32_t before = track_span_before(run, track, point->time - 1), next = before == NONE ? track->first : before + 1;
-    return next < track->end ? next : NONE;
-}
-
-static int start_first(const void *context, uint32_t a, uint32_t b) {
-    const FlowPoint *points = context;
-    return COMPARE((int)points[a].role, (int)points[b].role);
-}
-
-static void join_flows(Run *run) {
-    size_t count = run->flow_points.count;
-    uint32_t *order = identity_order(count);
-    int64_t *times = xmalloc(count, sizeof *times);
-    for (size_t i = 0; i < count; i++) times[i] = run->flow_points.at[i].time;
-    sort_by_key(times, order, count, start_first, run->flow_points.at);
-    Map last_span = {0};
-    for (size_t i = 0; i < count; i++) {
-        const FlowPoint *point = &run->flow_points.at[order[i]];
-        uint32_t span = span_of_flow_point(run, point);
-        if (span == NONE) continue;
-        uint64_t id = pair_key(run->tracks.at[point->track].origin, point->id);
-        uint32_t from = point->role == FLOW_START ? NONE : map_get(&last_span, id);
-        if (from != NONE && from != span) vec_push(&run->flows, (Flow){from, span});
-        map_put(&last_span, id, span);
-    }
-    map_free(&last_span);
-    free(times);
-    free(order);
+    for (uint32_t span = track->first; run->states_nesting && span < track->end; span++)
+        if (run->flags[span] & SPAN_UNPLACED) run->self[span] = 0;
 }
 
 void run_measure(Run *run) {
     parallel_for_items(run->drawn_count, run->span_tracks.count, measure_track, run);
-    join_flows(run);
+    run_join_flows(run);
 }
 
 void run_index(Run *run) {

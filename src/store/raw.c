@@ -5,12 +5,20 @@
 
 #include <inttypes.h>
 
+/* A merge may have more files than a process may have descriptors. */
+static bool view_part(Run *run, uint32_t part, uint64_t offset, size_t wanted, Slice *view, Error *error) {
+    if (part != run->open_part) source_rest(run->parts.at[run->open_part]);
+    run->open_part = part;
+
+    return source_view(run->parts.at[part], offset, wanted, view, error);
+}
+
 bool raw_event(Run *run, uint32_t part, uint64_t offset, Event *event, Error *error) {
     enum { FIRST_TRY = 64 * 1024 };
     Source *source = run->parts.at[part];
     for (size_t wanted = FIRST_TRY; wanted <= (size_t)EVENT_BYTES_LIMIT * 4; wanted *= 4) {
         Slice view;
-        if (!source_view(source, offset, wanted, &view, error)) return false;
+        if (!view_part(run, part, offset, wanted, &view, error)) return false;
         Json json = {.at = view.at, .end = view.at + view.length};
         if (*view.at == '{' && event_parse_leniently(&json, event)) return true;
         if (view.length < wanted) break;
@@ -43,7 +51,7 @@ bool raw_copy_header(Run *run, Text *text, Error *error) {
     for (size_t i = 0; i < run->header.count; i++) {
         HeaderMember member = run->header.at[i];
         Slice view;
-        if (!source_view(run->parts.at[0], member.offset, member.length + 1, &view, error)) return false;
+        if (!view_part(run, 0, member.offset, member.length + 1, &view, error)) return false;
         Json json = {.at = view.at, .end = view.at + view.length}, lenient = json;
         JsonMember read = {0};
         lenient.lenient = true;
@@ -64,8 +72,7 @@ bool raw_copy_header(Run *run, Text *text, Error *error) {
 bool raw_span_line(Run *run, uint32_t span, Text *line, Error *error) {
     enum { SHOWN_BYTES = 1024 };
     Slice view;
-    if (!source_view(run->parts.at[span_track(run, span)->part], run->offset[span], SHOWN_BYTES, &view, error))
-        return false;
+    if (!view_part(run, span_track(run, span)->part, run->offset[span], SHOWN_BYTES, &view, error)) return false;
     size_t length = strcspn(view.at, "\r\n");
     text_append(line, (Slice){view.at, MIN(length, SHOWN_BYTES)});
     return true;
@@ -99,10 +106,8 @@ static bool read_argument_at(Run *run, Key *key, const uint64_t *offsets, Progre
     Event event = {0};
     Text scratch = {0};
     bool ok = true;
-    for (uint32_t i = 0, part = 0; ok && i < spans.count; i++) {
-        uint32_t span = spans.at[i], previous = part;
-        part = run->parts.count > 1 ? span_track(run, span)->part : 0;
-        if (part != previous) source_rest(run->parts.at[previous]);
+    for (uint32_t i = 0; ok && i < spans.count; i++) {
+        uint32_t span = spans.at[i], part = run->parts.count > 1 ? span_track(run, span)->part : 0;
         ok = (progress_step(progress, "Reading arguments", i, spans.count) || fail_cancelled(error)) &&
              raw_event(run, part, offsets[span], &event, error);
         JsonValue value = ok ? event_arg_at(&event, key->name + strlen("args.")) : (JsonValue){0};

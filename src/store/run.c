@@ -29,7 +29,8 @@ void run_free(Run *run) {
         run->offset,         run->site,           run->parent,          run->track,           run->flags,
         run->columns.at,     run->sites.at,       run->tracks.at,       run->span_tracks.at,  run->marks.at,
         run->flow_points.at, run->flows.at,       run->header.at,       run->metadata.at,     run->keys.at,
-        run->launches.link,  run->launches.owner, run->launches.device, run->ledger_walls.at, run->ledgers.at};
+        run->launches.link,  run->launches.owner, run->launches.device, run->ledger_walls.at, run->ledgers.at,
+        run->loans.at};
     for (size_t i = 0; i < COUNT_OF(arrays); i++) free(arrays[i]);
     strings_free(&run->strings);
     map_free(&run->site_index);
@@ -38,7 +39,7 @@ void run_free(Run *run) {
 }
 
 uint32_t run_site(Run *run, const Site *site) {
-    uint64_t hash = 0;
+    uint64_t hash = site->role;
     for (int slot = 0; slot < SITE_SLOTS; slot++) hash = hash * 0x9E3779B97F4A7C15U + site->slot[slot];
     for (;; hash++) { /* sites that collide take the next free hash */
         uint32_t index = map_get_or_put(&run->site_index, hash, (uint32_t)run->sites.count);
@@ -61,6 +62,32 @@ void run_reserve(Run *run, size_t spans) {
     run->site = xrealloc(run->site, spans, sizeof *run->site);
     run->track = xrealloc(run->track, spans, sizeof *run->track);
     run->flags = xrealloc(run->flags, spans, sizeof *run->flags);
+}
+
+static void remove_values(void *values, size_t width, const Bits *removed) {
+    char *bytes = values;
+    size_t kept = 0;
+
+    for (uint32_t span = 0; span < removed->length; span++)
+        if (!bits_has(removed, span)) memmove(bytes + width * kept++, bytes + width * span, width);
+}
+
+void run_remove_spans(Run *run, const Bits *removed) {
+    uint32_t kept = run->span_count - bits_count(removed);
+
+    remove_values(run->start, sizeof *run->start, removed);
+    remove_values(run->duration, sizeof *run->duration, removed);
+    remove_values(run->offset, sizeof *run->offset, removed);
+    remove_values(run->site, sizeof *run->site, removed);
+    remove_values(run->track, sizeof *run->track, removed);
+    remove_values(run->flags, sizeof *run->flags, removed);
+
+    for (size_t i = 0; i < run->columns.count; i++) {
+        Column *column = run->columns.at[i];
+        remove_values(column_values(column, run->span_count), column_width(column), removed);
+        column->bytes.count = kept * column_width(column);
+    }
+    run->span_count = kept;
 }
 
 bool run_limit_error(const Run *run, Error *error) {
@@ -134,4 +161,35 @@ uint32_t run_counted_tracks(const Run *run) {
 
 Location run_location(const Run *run, uint64_t offset) {
     return (Location){.file = source_name(vec_last(&run->parts)), .offset = offset};
+}
+
+Location span_location(const Run *run, uint32_t span) {
+    return (Location){.file = source_name(run->parts.at[span_track(run, span)->part]), .offset = run->offset[span]};
+}
+
+uint32_t run_ranks(const Run *run) {
+    Map ranks = {0};
+    for (size_t i = 0; i < run->span_tracks.count; i++) {
+        const Track *track = &run->tracks.at[run->span_tracks.at[i]];
+        if (track->slot[TRACK_RANK]) map_number(&ranks, pair_key(track->states_rank, track->slot[TRACK_RANK]));
+    }
+
+    uint32_t count = (uint32_t)ranks.count;
+    map_free(&ranks);
+    return count;
+}
+
+Ticks *run_device_times(const Run *run, Ticks from, Ticks to) {
+    Ticks *device = xcalloc(run->drawn_count, sizeof *device);
+
+    for (uint32_t span = run->span_count; span--;) {
+        if (span_is_work(run, span) && !(run->flags[span] & SPAN_UNFINISHED)) {
+            Ticks start = MAX(run->start[span], from), end = MIN(span_end(run, span), to);
+            device[span] = end > start ? end - start : 0;
+        }
+
+        uint32_t caller = device[span] ? span_caller(run, span) : NONE;
+        if (caller != NONE) device[caller] = (Ticks)MIN((Wide)device[caller] + device[span], INT64_MAX);
+    }
+    return device;
 }

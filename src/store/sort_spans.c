@@ -70,17 +70,31 @@ static uint32_t *order_tracks(Run *run) {
     return new_index;
 }
 
-/* Host spans come first, then device work, then summaries. On entry a track's `end` is its span count. */
+/* Spans are numbered in this order, so that a span's caller always precedes it. */
+typedef enum { TIER_HOST, TIER_HELPER, TIER_DEVICE, TIER_SUMMARY, TIERS } Tier;
+
+static Tier tier_of(const Track *track) {
+    if (track->kind == TRACK_SUMMARY) return TIER_SUMMARY;
+    if (track->kind == TRACK_STREAM) return TIER_DEVICE;
+    return track->is_helper ? TIER_HELPER : TIER_HOST;
+}
+
+/* On entry a track's `end` is its span count. */
 static void allot_ranges(Run *run) {
     uint32_t next = 0;
-    for (int pass = 0; pass < 3; pass++) {
-        if (pass == 1) run->launches.first_work = next;
-        if (pass == 2) run->span_count = next;
+
+    for (Tier tier = TIER_HOST; tier < TIERS; tier++) {
+        if (tier == TIER_HELPER) run->launches.first_helper = next;
+        if (tier == TIER_DEVICE) run->launches.first_work = next;
+        if (tier == TIER_SUMMARY) run->span_count = next;
+
         for (uint32_t i = 0; i < run->tracks.count; i++) {
             Track *track = &run->tracks.at[i];
-            if ((track->kind == TRACK_SUMMARY ? 2 : track->kind == TRACK_STREAM) != pass) continue;
+            if (tier_of(track) != tier) continue;
+
             track->first = next;
-            track->end = next += track->end;
+            next += track->end;
+            track->end = next;
             if (track->first < track->end) vec_push(&run->span_tracks, i);
         }
     }
@@ -91,6 +105,7 @@ typedef struct {
     uint32_t *order;  /* the old index of each new one */
     uint32_t *blocks; /* of the new order, by where they start in the old */
     size_t block_count;
+    const uint32_t *stated_depth; /* by old index; may be NULL */
     const void *from;
     void *to;
     size_t width;
@@ -111,8 +126,12 @@ static void sort_track(void *context, size_t index) {
     const Shuffle *shuffle = context;
     const Run *run = shuffle->run;
     const Track *track = &run->tracks.at[run->span_tracks.at[index]];
-    sort_by_key(run->start + track->first, shuffle->order + track->first, track->end - track->first,
-                track->kind == TRACK_STREAM ? empty_then_longer_first : longer_first, run->duration);
+
+    IndexOrder tie = track->kind == TRACK_STREAM ? empty_then_longer_first : longer_first;
+    if (shuffle->stated_depth && shuffle->stated_depth[shuffle->order[track->first]] != NONE) tie = NULL;
+
+    sort_by_key(run->start + track->first, shuffle->order + track->first, track->end - track->first, tie,
+                run->duration);
 }
 
 /* Tracks are interleaved in the file. Taking their blocks in turn reads each old cache line from memory only once. */
@@ -153,7 +172,9 @@ static void *gathered(Shuffle *shuffle, void *values, size_t width, void **spare
 
 static void sort_spans(Run *run, const uint32_t *new_track) {
     uint32_t count = run->drawn_count, *next = xmalloc(run->tracks.count, sizeof *next);
-    Shuffle shuffle = {.run = run, .order = xmalloc(count, sizeof *shuffle.order)};
+    Shuffle shuffle = {.run = run,
+                       .order = xmalloc(count, sizeof *shuffle.order),
+                       .stated_depth = run_column_values(run, DEPTH_COLUMN)};
     for (size_t i = 0; i < run->tracks.count; i++) next[i] = run->tracks.at[new_track[i]].first;
     for (uint32_t span = 0; span < count; span++) shuffle.order[next[run->track[span]]++] = span;
     free(next);
@@ -219,6 +240,13 @@ static void move_origin(Run *run) {
     for (size_t i = 0; i < run->flow_points.count; i++) run->flow_points.at[i].time -= origin;
     run->extent = MAX(last, origin) - origin;
     run->wall = run->span_count ? run->extent : 0;
+    if (run->stated_wall) run->wall = run->stated_wall;
+}
+
+void run_find_extent(Run *run) {
+    run->extent = 0;
+    for (uint32_t span = 0; span < run->span_count; span++) run->extent = MAX(run->extent, span_end(run, span));
+    run->wall = run->extent;
 }
 
 void run_sort(Run *run) {

@@ -3,6 +3,10 @@
 
 #include <inttypes.h>
 
+/* Causes that differ with each occurrence would otherwise fill the memory. */
+enum { CAUSE_LIMIT = 16 };
+#define FURTHER_CAUSES "there are further causes of this kind"
+
 const char *warning_word(WarningKind kind) {
     static const char *const words[WARNING_KINDS] = {
         [WARN_TRUNCATED] = "truncated",
@@ -51,8 +55,32 @@ static bool is_kept_fault(const Warnings *warnings, WarningKind kind) {
     return (warnings->fault_kinds & KIND_BIT(kind)) != 0;
 }
 
-bool warning_needs_location(const Warnings *warnings, WarningKind kind) {
-    return is_kept_fault(warnings, kind) || !find(warnings, kind);
+static Cause *find_cause(const Warning *warning, const char *pattern) {
+    for (size_t i = 0; i < warning->causes.count; i++)
+        if (strcmp(warning->causes.at[i].pattern, pattern) == 0) return &warning->causes.at[i];
+
+    return warning->causes.count > CAUSE_LIMIT ? &vec_last(&warning->causes) : NULL;
+}
+
+bool warning_needs_words(const Warnings *warnings, WarningKind kind, const char *pattern) {
+    const Warning *warning = find(warnings, kind);
+    return is_kept_fault(warnings, kind) || !warning || !find_cause(warning, pattern);
+}
+
+static Warning *add_kind(Warnings *warnings, WarningKind kind) {
+    vec_push(&warnings->list, (Warning){.kind = kind});
+    return &vec_last(&warnings->list);
+}
+
+/* `message` is needed only for a new cause. */
+static void count_cause(Warning *warning, const char *pattern, const char *message, uint64_t count) {
+    warning->count += count;
+
+    Cause *known = find_cause(warning, pattern);
+    if (known) known->count += count;
+    else if (warning->causes.count < CAUSE_LIMIT)
+        vec_push(&warning->causes, (Cause){xstrdup(pattern), xstrdup(message), count});
+    else vec_push(&warning->causes, (Cause){xstrdup(FURTHER_CAUSES), xstrdup(FURTHER_CAUSES), count});
 }
 
 static char *as_fault(Location where, const char *cause) {
@@ -68,18 +96,34 @@ static char *as_message(Location where, const char *cause) {
     return where.path || where.offset != NO_OFFSET ? as_fault(where, cause) : xformat("%s: %s", where.file, cause);
 }
 
-void warn_many(Warnings *warnings, WarningKind kind, uint64_t count, Location where, const char *format, ...) {
+void warn_of_cause(Warnings *warnings, WarningKind kind, uint64_t count, Location where, const char *pattern,
+                   const char *cause) {
     if (!count) return;
-    Warning *earlier = find(warnings, kind);
-    if (earlier) earlier->count += count;
-    if (earlier && !is_kept_fault(warnings, kind)) return;
+
+    Warning *warning = find(warnings, kind);
+    if (!warning) warning = add_kind(warnings, kind);
+
+    char *message = find_cause(warning, pattern) ? NULL : as_message(where, cause);
+    count_cause(warning, pattern, message ? message : "", count);
+    free(message);
+
+    if (is_kept_fault(warnings, kind)) vec_push(&warnings->faults, as_fault(where, cause));
+}
+
+void warn_many(Warnings *warnings, WarningKind kind, uint64_t count, Location where, const char *format, ...) {
+    bool is_bare = strcmp(format, "%s") == 0;
+    if (!is_bare && !warning_needs_words(warnings, kind, format)) {
+        warn_of_cause(warnings, kind, count, where, format, "");
+        return;
+    }
+
     Text cause = {0};
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&cause, format, arguments);
     va_end(arguments);
-    if (!earlier) vec_push(&warnings->list, (Warning){kind, count, as_message(where, text_str(&cause))});
-    if (is_kept_fault(warnings, kind)) vec_push(&warnings->faults, as_fault(where, text_str(&cause)));
+
+    warn_of_cause(warnings, kind, count, where, is_bare ? text_str(&cause) : format, text_str(&cause));
     vec_free(&cause);
 }
 
@@ -98,20 +142,45 @@ uint64_t repair_count(const Warnings *warnings) {
 void warnings_add(Warnings *into, const Warnings *from, bool fold) {
     for (size_t i = 0; i < from->list.count; i++) {
         const Warning *warning = &from->list.at[i];
-        Warning *earlier = fold ? find(into, warning->kind) : NULL;
-        if (earlier) earlier->count += warning->count;
-        else vec_push(&into->list, (Warning){warning->kind, warning->count, xstrdup(warning->message)});
+        Warning *copy = fold ? find(into, warning->kind) : NULL;
+        if (!copy) copy = add_kind(into, warning->kind);
+
+        for (size_t c = 0; c < warning->causes.count; c++) {
+            const Cause *cause = &warning->causes.at[c];
+            count_cause(copy, cause->pattern, cause->message, cause->count);
+        }
     }
+
     for (size_t i = 0; i < from->faults.count; i++) vec_push(&into->faults, xstrdup(from->faults.at[i]));
 }
 
+void cause_describe(const Cause *cause, Text *text) {
+    text_add(text, cause->message);
+    if (cause->count > 1) text_printf(text, " (%s in all)", label_count(cause->count).text);
+}
+
 void warning_describe(const Warning *warning, Text *text) {
-    text_add(text, warning->message);
-    if (warning->count > 1) text_printf(text, " (%s in all)", label_count(warning->count).text);
+    if (warning->causes.count == 1) {
+        text_add(text, warning->causes.at[0].message);
+        return;
+    }
+
+    for (size_t i = 0; i < warning->causes.count; i++) {
+        if (i) text_add(text, ". Also ");
+        cause_describe(&warning->causes.at[i], text);
+    }
 }
 
 void warnings_free(Warnings *warnings) {
-    for (size_t i = 0; i < warnings->list.count; i++) free(warnings->list.at[i].message);
+    for (size_t i = 0; i < warnings->list.count; i++) {
+        Warning *warning = &warnings->list.at[i];
+        for (size_t c = 0; c < warning->causes.count; c++) {
+            free(warning->causes.at[c].pattern);
+            free(warning->causes.at[c].message);
+        }
+        vec_free(&warning->causes);
+    }
+
     vec_free(&warnings->list);
     text_list_free(&warnings->faults);
 }

@@ -9,10 +9,9 @@ enum { PROGRESS_AFTER_MS = 120, PROGRESS_EVERY_MS = 60, CALLS_ON_SCREEN = 2000 }
 static bool show_progress(Progress *progress, const char *task, double fraction) {
     App *app = progress->context;
     bool is_late = monotonic_ms() >= app->next_progress_ms;
-    uint32_t key = app->host->waiting_key && (is_late || app->yields) ? app->host->waiting_key() : 0;
-    if (key && app->yields) return false;
-    if (key == PRESS_ESCAPE) app->host->drop_key();
-    if (key == PRESS_ESCAPE || action_of_key(key) == DO_QUIT) return false;
+    if (app->yields && app->host->waiting_key && app->host->waiting_key()) return false;
+    if (is_late && app->host->called_off && app->host->called_off()) return false;
+
     if (is_late && app->host->present) {
         app->next_progress_ms = monotonic_ms() + PROGRESS_EVERY_MS;
         frame_draw_progress(app, task, fraction);
@@ -108,6 +107,8 @@ static size_t load(App *app, const RunSpec *specs, size_t count, TextList *failu
     for (size_t i = 0; i < count; i++) {
         for (size_t f = 0; f < loaded[i].failures.count; f++) vec_push(failures, loaded[i].failures.at[f]);
         vec_free(&loaded[i].failures);
+        if (loaded[i].empty_files.count) app_say(app, "%s is empty and was passed over.", loaded[i].empty_files.at[0]);
+        text_list_free(&loaded[i].empty_files);
         if (loaded[i].run && !app->progress.cancelled) app_add_run(app, loaded[i].run, &specs[i]);
         else run_free(loaded[i].run);
     }
@@ -125,7 +126,8 @@ static bool check_keys(const App *app, Error *error) {
     Filter sides = {0};
     bool ok = true;
     for (int side = 0; ok && side < 2; side++)
-        ok = !request->side_filters[side] || filter_add(&sides, request->side_filters[side], false, error);
+        for (size_t i = 0; ok && i < request->side_filters[side].count; i++)
+            ok = filter_add(&sides, request->side_filters[side].at[i], false, error);
     key_check_want(&check, &sides, request->group);
     for (size_t i = 0; i < app->runs.count; i++) key_check_offer(&check, app->runs.at[i]->run);
     ok = ok && key_check_verdict(&check, NULL, error);
@@ -134,28 +136,56 @@ static bool check_keys(const App *app, Error *error) {
     return ok;
 }
 
+/* The first filter becomes the one at the prompt, and the others scopes. */
+static bool narrow_as_asked(App *app, const TextList *filters, const char *range, Narrowing *narrowing, Error *error) {
+    if (filters->count > MAX_SCOPES) return fail(error, "the explorer takes at most %d filters", MAX_SCOPES);
+
+    narrowing->filter = app_keep(app, filters->count ? filters->at[0] : "");
+    for (size_t i = 1; i < filters->count; i++)
+        narrowing->scopes[narrowing->scope_count++].filter = app_keep(app, filters->at[i]);
+    return !range || range_parse(range, &narrowing->range, error);
+}
+
+static bool mark_sides_as_asked(App *app, Error *error) {
+    const Request *request = app->request;
+    if (app->runs.count < request->runs.count) return fail(error, "--diff needs a trace on both sides");
+
+    app->place.pane = PANE_COMPARE;
+    for (int s = 0; s < 2; s++) {
+        Side *side = &app->sides[s];
+        side->marked = true;
+        side->narrowing = (Narrowing){.run = s ? app->runs.count - 1 : 0};
+        if (!narrow_as_asked(app, &request->side_filters[s], request->side_ranges[s], &side->narrowing, error))
+            return false;
+    }
+    return true;
+}
+
+/* --sort is for Ops, or for Compare, whose table must therefore be built to know its columns. */
+static bool sort_as_asked(App *app, Error *error) {
+    const char *sort = app->request->sort;
+    PaneId shown = app->place.pane;
+    if (!app->request->compare) app->place.pane = PANE_OPS;
+
+    TableView *view = app_table(app);
+    view->ascending = *sort == '+';
+    view->sort = xstrdup(sort + (*sort == '+' || *sort == '-'));
+    bool ok = app_pane(app)->prepare(app, error) &&
+              table_find_sort(view->table, app->request->compare ? "diff" : "ops", sort, error);
+
+    app->place.pane = shown;
+    app_forget_answers(app);
+    return ok;
+}
+
 static bool apply_request(App *app, Error *error) {
     const Request *request = app->request;
     Narrowing narrowing = app->place.narrowing;
-    for (int side = 0; request->compare && side < 2; side++) {
-        app->sides[side].marked = true;
-        app->sides[side].narrowing =
-            (Narrowing){.run = side ? app->runs.count - 1 : 0,
-                        .filter = app_keep(app, request->side_filters[side] ? request->side_filters[side] : "")};
-        app->place.pane = PANE_COMPARE;
-    }
     app->group[PANE_OPS] = app->group[PANE_COMPARE] = request->group;
-    TableView *sorted = &app->tables[request->compare ? PANE_COMPARE : PANE_OPS];
-    if (request->sort) sorted->sort = xstrdup(request->sort + (sorted->ascending = *request->sort == '+'));
-    if (request->filters.count > MAX_SCOPES) return fail(error, "the explorer takes at most %d filters", MAX_SCOPES);
-    for (size_t i = 0; i < request->filters.count; i++) {
-        if (i) narrowing.scopes[narrowing.scope_count++].filter = app_keep(app, request->filters.at[i]);
-        else narrowing.filter = app_keep(app, request->filters.at[i]);
-    }
-    if (request->compare && app->runs.count < request->runs.count)
-        return fail(error, "--diff needs a trace on both sides");
-    return (!request->range || range_parse(request->range, &narrowing.range, error)) && check_keys(app, error) &&
-           app_narrow(app, &narrowing, error);
+
+    return (!request->compare || mark_sides_as_asked(app, error)) &&
+           narrow_as_asked(app, &request->filters, request->range, &narrowing, error) && check_keys(app, error) &&
+           app_narrow(app, &narrowing, error) && (!request->sort || sort_as_asked(app, error));
 }
 
 bool app_start(App *app, TextList *failures) {

@@ -48,7 +48,8 @@ void draw_help(App *app, Grid *grid, Rect rect) {
     run_list_keys(app_run(app), &keys);
     int line = add_paragraph(
         app, grid, rect, height + 1,
-        "Filter: gemm  target=gpu  module!=io.c  name~^aten::.*mm$  dur>10us  under=forward  !wait  a or b", PLAIN);
+        "Filter: gemm  target=gpu  module!=io.c  name~^aten::.*mm$  dur>10us  under=forward  !wait  (a or b) and c",
+        PLAIN);
     line = add_paragraph(app, grid, rect, line, text_str(&keys), PLAIN);
     app->page.length =
         add_paragraph(app, grid, rect, line + 1,
@@ -67,8 +68,13 @@ void draw_repairs(App *app, Grid *grid, Rect rect) {
         Label heading = label_format("%.20s: %.20s", warning_word(warning->kind), label_count(warning->count).text);
         line = add_paragraph(app, grid, rect, line, heading.text,
                              warning_is_repair(warning->kind) ? style(INK_ALERT, LOOK_BOLD) : BOLD);
-        line = add_paragraph(app, grid, (Rect){rect.x + 2, rect.y, rect.width - 2, rect.height}, line, warning->message,
-                             PLAIN);
+        for (size_t c = 0; c < warning->causes.count; c++) {
+            Text text = {0};
+            cause_describe(&warning->causes.at[c], &text);
+            line = add_paragraph(app, grid, (Rect){rect.x + 2, rect.y, rect.width - 2, rect.height}, line,
+                                 text_str(&text), PLAIN);
+            vec_free(&text);
+        }
     }
     app->page.length = line;
 }

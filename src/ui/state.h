@@ -186,6 +186,7 @@ bool app_navigate(App *app, Action action, uint32_t key);
 
 /* The pane's table view, for the table panes. */
 const View *app_view(const App *app);
+Query app_table_query(App *app); /* with the grouping that the view has */
 
 /* frame.c and drawer.c */
 void frame_draw(App *app);
@@ -212,6 +213,10 @@ void page_press(App *app, Press press);
 void page_draw(App *app, Grid *grid, Rect body);
 void draw_help(App *app, Grid *grid, Rect rect);
 void draw_repairs(App *app, Grid *grid, Rect rect);
+
+/* command.c */
+const char *app_report_name(const App *app);            /* NULL for a view that is no report */
+const char *app_write_command(App *app, Text *command); /* NULL, or why no command prints the view */
 
 /* export.c */
 bool app_share(App *app, Action action);

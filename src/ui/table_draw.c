@@ -212,7 +212,7 @@ static void draw_status(const TableView *view, uint32_t item, Grid *grid, Rect l
 
 void table_view_draw_notes(const TableView *view, Grid *grid, Rect *rect) {
     for (size_t i = 0; i < view->table->notes.count; i++) {
-        Rect inside = {rect->x + 1, rect->y, rect->width - 2, MIN(rect->height / 4, 3)};
+        Rect inside = {rect->x + 1, rect->y, rect->width - 2, MIN(rect->height / 3, 4)};
         int lines =
             grid_wrap(grid, inside, view->table->notes.at[i], view->table->notes_matter ? (i ? PLAIN : BOLD) : DIM);
         cut_top(rect, MIN(lines, inside.height));

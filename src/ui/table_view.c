@@ -127,7 +127,7 @@ void table_view_set(TableView *view, Table *table, int page) {
     view->measured_bar = NULL;
     if (!table) return;
     const TableColumn *sort = view->sort ? table_column_named(table, view->sort) : NULL;
-    if (sort) table_sort(table, sort, view->ascending);
+    if (sort) table_sort_as_asked(table, sort, view->ascending);
     if (table->parent) {
         index_tree(view);
         apply_folds(view, page);
@@ -206,7 +206,8 @@ void table_view_toggle(TableView *view, const TableColumn *column) {
 static void sort_by(TableView *view, const TableColumn *column, bool ascending) {
     free(view->sort);
     view->sort = xstrdup(column->id);
-    table_sort(view->table, column, view->ascending = ascending);
+    view->ascending = ascending;
+    table_sort_as_asked(view->table, column, ascending);
     view->shown.count = view->cursor = view->widths.count = 0;
     list_shown(view);
 }

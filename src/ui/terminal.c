@@ -3,10 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/select.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -15,6 +15,9 @@
 #include <term.h>
 
 enum { ESCAPE_DELAY_MS = 25, QUEUE_LENGTH = 256 };
+
+/* How far a key sequence that curses does not know has been read. */
+typedef enum { ESCAPE_NONE, ESCAPE_BEGUN, ESCAPE_PARAMETERS, ESCAPE_LAST_LETTER } Escape;
 
 static struct {
     SCREEN *screen;
@@ -26,6 +29,7 @@ static struct {
     char farewell[512];
     Press queue[QUEUE_LENGTH];
     size_t queued;
+    Escape escape;
 } terminal;
 
 static volatile sig_atomic_t in_use, resized, suspending;
@@ -61,13 +65,30 @@ static const struct {
     {203, COLOR_RED},
 };
 
+/* The red, green and blue of a colour from 16 to 255: a cube of six levels, then greys. */
+static int direct_colour(int index) {
+    enum { FIRST_OF_CUBE = 16, FIRST_GREY = 232, LEVELS = 6 };
+    static const int levels[LEVELS] = {0, 95, 135, 175, 215, 255};
+    if (index >= FIRST_GREY) return (8 + 10 * (index - FIRST_GREY)) * 0x010101;
+
+    int cube = index - FIRST_OF_CUBE;
+    return levels[cube / LEVELS / LEVELS] << 16 | levels[cube / LEVELS % LEVELS] << 8 | levels[cube % LEVELS];
+}
+
+static int colour_number(int rich, int basic) {
+    if (tigetnum("colors") >= 1 << 24) return direct_colour(rich);
+    return COLORS >= 256 ? rich : basic;
+}
+
 static void choose_colours(void) {
+    enum { RICH_BLACK = 16 };
     start_color();
     use_default_colors();
+
     for (int ink = 1; ink < INKS; ink++) {
-        short colour = (short)(COLORS >= 256 ? PALETTE[ink].rich : PALETTE[ink].basic);
-        init_pair((short)ink, colour, -1);
-        init_pair((short)(INKS + ink), COLORS >= 256 ? 16 : COLOR_BLACK, colour);
+        int colour = colour_number(PALETTE[ink].rich, PALETTE[ink].basic);
+        init_extended_pair(ink, colour, -1);
+        init_extended_pair(INKS + ink, colour_number(RICH_BLACK, COLOR_BLACK), colour);
     }
 }
 
@@ -238,21 +259,48 @@ static Press translate(int kind, wint_t code) {
     return code == KEY_MOUSE ? translate_mouse() : (Press){0};
 }
 
+/* True if the keyboard is ready. `wake` may be -1, and `limit` NULL for none. macOS cannot poll /dev/tty. */
+static bool wait_for_input(int wake, struct timeval *limit) {
+    fd_set ready;
+    FD_ZERO(&ready);
+    FD_SET(terminal.fd, &ready);
+    if (wake >= 0) FD_SET(wake, &ready);
+
+    return select(MAX(terminal.fd, wake) + 1, &ready, NULL, NULL, limit) > 0 && FD_ISSET(terminal.fd, &ready);
+}
+
+/* The bytes of a sequence that curses does not know arrive together, and are no keys: not even its Escape. */
+static void take_press(Press press) {
+    uint32_t key = press.key;
+    Escape escape = terminal.escape;
+    terminal.escape = ESCAPE_NONE;
+
+    if (escape == ESCAPE_BEGUN && (key == '[' || key == 'O')) {
+        terminal.queued--;
+        terminal.escape = ESCAPE_PARAMETERS;
+    } else if (escape == ESCAPE_PARAMETERS && key >= ' ' && key < PRESS_BACKSPACE) {
+        if (key == '[') terminal.escape = ESCAPE_LAST_LETTER;                  /* the Linux console's function keys */
+        else if (key < '@' && key != '$') terminal.escape = ESCAPE_PARAMETERS; /* rxvt ends some with '$' */
+    } else if (key && escape != ESCAPE_LAST_LETTER) {
+        terminal.queue[terminal.queued++] = press;
+        if (key == PRESS_ESCAPE) terminal.escape = ESCAPE_BEGUN;
+    }
+}
+
 /* The hang-up signal may be ignored or never sent, so input that stays ready and yields nothing is one too. */
 static void read_keys(void) {
     enum { EMPTY_READS = 4096 };
-    wint_t code = 0;
+
     for (int empty = 0; terminal.queued < QUEUE_LENGTH && !terminal.hung_up;) {
+        wint_t code = 0;
         int kind = wget_wch(stdscr, &code);
-        struct pollfd input = {.fd = terminal.fd, .events = POLLIN};
-        if (kind == ERR && poll(&input, 1, 0) <= 0) return;
-        if (kind == ERR) {
-            terminal.hung_up = input.revents & (POLLHUP | POLLERR | POLLNVAL) || ++empty == EMPTY_READS;
-            continue;
-        }
-        Press press = translate(kind, code);
-        if (press.key) terminal.queue[terminal.queued++] = press;
+        struct timeval patience = {.tv_usec = terminal.escape >= ESCAPE_PARAMETERS ? ESCAPE_DELAY_MS * 1000 : 0};
+
+        if (kind != ERR) take_press(translate(kind, code));
+        else if (wait_for_input(-1, &patience)) terminal.hung_up = ++empty == EMPTY_READS;
+        else break;
     }
+    terminal.escape = ESCAPE_NONE;
 }
 
 static uint32_t waiting_key(void) {
@@ -262,6 +310,22 @@ static uint32_t waiting_key(void) {
 
 static void drop_key(void) {
     if (terminal.queued) memmove(terminal.queue, terminal.queue + 1, --terminal.queued * sizeof *terminal.queue);
+}
+
+/* Escape and the keys before it are used up. A quitting key stays, and alone. */
+static bool called_off(void) {
+    read_keys();
+
+    for (size_t i = 0; i < terminal.queued; i++) {
+        uint32_t key = terminal.queue[i].key;
+        if (action_of_key(key) == DO_FILTER || action_of_key(key) == DO_OPEN || action_of_key(key) == DO_EXPORT)
+            break; /* text follows */
+        if (key != PRESS_ESCAPE && action_of_key(key) != DO_QUIT) continue;
+
+        for (size_t used = i + (key == PRESS_ESCAPE); used; used--) drop_key();
+        return true;
+    }
+    return terminal.hung_up;
 }
 
 WaitResult terminal_wait(Press *press) {
@@ -278,8 +342,7 @@ WaitResult terminal_wait(Press *press) {
             drop_key();
             return terminal.hung_up ? WAIT_CLOSED : WAIT_PRESS;
         }
-        poll((struct pollfd[]){{.fd = terminal.fd, .events = POLLIN}, {.fd = terminal.wake[0], .events = POLLIN}}, 2,
-             -1);
+        wait_for_input(terminal.wake[0], NULL);
     }
 }
 
@@ -301,4 +364,4 @@ static void copy(const char *text) {
 static void repaint(void) { clearok(curscr, TRUE); }
 
 const Host TERMINAL_HOST = {
-    .present = present, .waiting_key = waiting_key, .drop_key = drop_key, .copy = copy, .repaint = repaint};
+    .present = present, .waiting_key = waiting_key, .called_off = called_off, .copy = copy, .repaint = repaint};

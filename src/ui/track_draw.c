@@ -2,7 +2,7 @@
 #include "tracetop/ui/tracks.h"
 
 /* A folded line looks at no more rows or tracks than this. */
-enum { FOLDED_ROWS = 16, FOLDED_TRACKS = 64, SAMPLES_PER_COLUMN = 64, LEAST_LABELLED = 3 };
+enum { FOLDED_ROWS = 16, FOLDED_TRACKS = 64, LEAST_LABELLED = 3 };
 
 typedef struct {
     const TrackView *view;
@@ -137,6 +137,17 @@ static void draw_marks(const Painter *painter, const Track *track) {
     }
 }
 
+static double highest_sample(const TrackView *view, uint32_t from, uint32_t to) {
+    double highest = NAN;
+
+    while (from < to) {
+        bool takes_block = from % PEAK_BLOCK == 0 && to - from >= PEAK_BLOCK;
+        highest = fmax(highest, takes_block ? view->index->peaks[from / PEAK_BLOCK] : view->run->marks.at[from].value);
+        from += takes_block ? PEAK_BLOCK : 1;
+    }
+    return highest;
+}
+
 /* A counter keeps its value until its next sample. Heights are of the highest in view. */
 static void draw_counter(const Painter *painter, const Track *track) {
     const Run *run = painter->view->run;
@@ -146,8 +157,7 @@ static void draw_counter(const Painter *painter, const Track *track) {
         uint32_t from = track_first_mark_from(run, track, edge(painter, column)),
                  to = track_first_mark_from(run, track, edge(painter, column + 1));
         values[column] = from == to && from > track->first_mark ? run->marks.at[from - 1].value : NAN;
-        for (uint32_t mark = from; mark < to; mark += (to - from) / SAMPLES_PER_COLUMN + 1)
-            values[column] = fmax(values[column], run->marks.at[mark].value);
+        values[column] = fmax(values[column], highest_sample(painter->view, from, to));
         low = fmin(low, values[column]);
         high = fmax(high, values[column]);
     }

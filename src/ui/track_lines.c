@@ -14,6 +14,18 @@ static void index_track(void *context, size_t track) {
         job->index->lanes[track] = lane_new(job->run, (uint32_t)track, job->progress);
 }
 
+static double *find_peaks(const Run *run) {
+    size_t blocks = run->marks.count / PEAK_BLOCK;
+    double *peaks = xmalloc(blocks, sizeof *peaks);
+
+    for (size_t block = 0; block < blocks; block++) {
+        const Mark *marks = run->marks.at + block * PEAK_BLOCK;
+        peaks[block] = NAN;
+        for (size_t i = 0; i < PEAK_BLOCK; i++) peaks[block] = fmax(peaks[block], marks[i].value);
+    }
+    return peaks;
+}
+
 bool track_index_build(TrackIndex *index, const Run *run, Progress *progress) {
     if (index->calls) return true;
     if (!index->lanes) index->lanes = (Lane **)xcalloc(index->count = run->tracks.count, sizeof(Lane *));
@@ -26,6 +38,7 @@ bool track_index_build(TrackIndex *index, const Run *run, Progress *progress) {
         index->calls[run->site[span]]++;
         index->total[run->site[span]] += (double)run->duration[span];
     }
+    index->peaks = find_peaks(run);
     return true;
 }
 
@@ -34,6 +47,7 @@ void track_index_free(TrackIndex *index) {
     free((void *)index->lanes);
     free(index->calls);
     free(index->total);
+    free(index->peaks);
     *index = (TrackIndex){0};
 }
 

@@ -7,17 +7,18 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(os.environ.get("srcdir", Path(__file__).resolve().parents[2]))
-TRACETOP = os.environ.get("TRACETOP", str(ROOT / "tracetop"))
+TRACETOP = os.path.abspath(os.environ.get("TRACETOP", ROOT / "tracetop"))
 SAMPLES = ROOT / "data" / "samples"
+CASES = ROOT / "tests" / "cli" / "cases"
 CORPUS = Path(os.environ.get("TRACETOP_CORPUS", ROOT.parent / "shared" / "corpus"))
 
 needs_corpus = unittest.skipUnless(CORPUS.is_dir(), "the corpus is absent")
 
 
-def run(*arguments, stdin=b"", env=None):
+def run(*arguments, stdin=b"", env=None, **options):
     """The finished process, with its output as bytes."""
     return subprocess.run([TRACETOP, *map(str, arguments)], input=stdin, capture_output=True, timeout=120,
-                          env={**os.environ, "LC_ALL": "C.UTF-8", **(env or {})}, check=False)
+                          env={**os.environ, "LC_ALL": "C.UTF-8", **(env or {})}, check=False, **options)
 
 
 def report(name, *arguments, status=0, **options):
@@ -63,6 +64,24 @@ def sections(path):
 def span(name, start, duration, **more):
     """A complete event, in microseconds."""
     return {"ph": "X", "name": name, "ts": start, "dur": duration, "pid": 1, "tid": 1, **more}
+
+
+def host(name, start, duration, cat="cpu_op", tid=1, **arguments):
+    """A PyTorch event on the host."""
+    return span(name, start, duration, cat=cat, pid=100, tid=tid, args=arguments)
+
+
+def launched(name, launch, start, duration, tid=1, stream=7, cat="kernel"):
+    """A kernel and the call that launched it."""
+    return [host("cudaLaunchKernel", launch, 1, "cuda_runtime", tid, correlation=launch),
+            span(name, start, duration, cat=cat, pid=0, tid=stream,
+                 args={"correlation": launch, "device": 0, "stream": stream})]
+
+
+def overview(*arguments, **options):
+    """The summary's lines, without their margins and bars."""
+    return [" ".join(line.strip("! \u2588\u2589\u258a\u258b\u258c\u258d\u258e\u258f").split())
+            for line in text(*arguments, **options).splitlines() if line]
 
 
 def trace(events, **more):

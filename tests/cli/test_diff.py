@@ -64,7 +64,8 @@ class Made(Case):
     def test_the_rule_for_same(self):
         noisy, mixed = [50, 150] * 5, [1] * 9 + [1000]
         for a, b, status in [([1000], [1049], "same"), ([1000], [1050], "slower"), ([1050], [1000], "faster"),
-                             (noisy, [length + 10 for length in noisy], "same"),
+                             (noisy, [length + 10 for length in reversed(noisy)], "same"),
+                             (noisy, [length * 1.1 for length in noisy], "slower"),
                              (noisy[:4], [length + 10 for length in noisy[:4]], "slower"),
                              (mixed, [length * 2 for length in mixed], "slower"),
                              (noisy, [length + 60 for length in noisy], "slower"), ([100] * 10, [110] * 10, "slower")]:
@@ -103,7 +104,7 @@ class Made(Case):
         a, b = self.write("a.json", trace(step(1000, 10), schemaVersion=1)), \
             self.write("b.json", trace(step(900, 20), schemaVersion=1))
         totals = report("diff", "-f", "mm", "--fail-over", 50, a, b, status=1)["totals"]
-        self.assertEqual(pick([totals], "a_ns", "b_ns", "basis", "judged"), [(10000, 20000, "self", "gpu")])
+        self.assertEqual(pick([totals], "a_ns", "b_ns", "basis", "judged"), [(10000, 20000, "covered", "gpu")])
 
     def test_two_parts_of_one_run(self):
         source = trace([span("f", 0, 10, args={"step": 3}), span("f", 20, 30, args={"step": 7})])

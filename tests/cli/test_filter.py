@@ -36,6 +36,43 @@ class Terms(Case):
         }.items():
             self.assertEqual(names(term), wanted, term)
 
+    def test_terms_as_people_type_them(self):
+        for typed, plain in {
+            "dur > 20us": "dur>20us", "dur >20us": "dur>20us", "dur> 20 us": "dur>20us", "name = gemm": "name=gemm",
+            "name == gemm": "name=gemm", "name != gemm": "name!=gemm", "name ~ ^ma": "name~^ma", "name=~^ma": "name~^ma",
+            'name = "a,b"': 'name="a,b"', "main OR gemm": "main or gemm", "main || gemm": "main or gemm",
+            "gemm and tid=1": "gemm", "gemm AND dur<20us": "name=gemm", "gemm && big": "big", "(dur>20us)": "dur>20us",
+            "( main or gemm ) dur<50us": "gemm", "!(main or gemm)": "!main !gemm", r"args.size~^\d\d$": "name=gemm",
+            r"name~^[\w]+\s": "big", r"name~^\w+\W\w$": "name='a,b'", "(name~^(?:ma|or) or big)": "main or tid=2 or big",
+        }.items():
+            self.assertTrue(names(plain), plain)
+            self.assertEqual(names(typed), names(plain), typed)
+
+    def test_words_and_brackets_of_a_name_stay_text(self):
+        labels = ["(untracked)", "untracked", "f(int, float)", "(anonymous namespace)::g", "logical and", "OR", "a<3u>"]
+        source = trace([span(label, 10 * at, 5) for at, label in enumerate(labels)])
+        for term, wanted in {"(untracked)": [0], "f(int, float)": [2], "(anonymous namespace)::g": [3], "and": [4],
+                             "logical and": [4], "OR": [5], "or": [5], "a<3u>": [6], '((untracked) or float)': [0, 2],
+                             }.items():
+            self.assertEqual(pick(rows("events", "-f", term, stdin=source), "name"), [labels[at] for at in wanted], term)
+
+    def test_random_expressions_agree_with_sets(self):
+        terms = {term: set(names(term)) for term in ("gemm", "dur > 9us", "tid=2", "!main", "name~^(ma|ve)")}
+        chance = random.Random(7)
+
+        def expression(depth):
+            if not depth:
+                return chance.choice(sorted(terms.items()))
+            (left, in_left), (right, in_right) = expression(depth - 1), expression(chance.randrange(depth))
+            joint = chance.choice([" ", " and ", " or ", " OR "])
+            matches = in_left | in_right if "or" in joint.lower() else in_left & in_right
+            return chance.choice([(f"({left}{joint}{right})", matches),
+                                  (f"!({left}{joint}{right})", set(EVERY) - matches)])
+
+        for _ in range(60):
+            typed, wanted = expression(3)
+            self.assertEqual(set(names(typed)), wanted, typed)
+
     def test_repeats_are_anded_around_their_alternatives(self):
         self.assertEqual(names("main or gemm", "dur<50us or tid=2"), ["GEMM big", "gemm"])
 
@@ -45,7 +82,9 @@ class Terms(Case):
     def test_mistakes_are_explained(self):
         for term, message in {"colour=red": "no key 'colour'.*name.*dur", "dur>10": "ns, us, ms or s",
                               "name~(": "regular expression", '"open': "quote", "gemm or": "must follow",
-                              "or gemm": "must come before", "!": "must follow"}.items():
+                              "or gemm": "must come before", "(gemm or )": "must follow",
+                              "dur > 5parsecs": "ns, us, ms or s", "(" * 65 + "a b" + ")" * 65: "limit of 64",
+                              "!": "must follow"}.items():
             self.assertRegex(failure("-r", "ops", "-f", term, stdin=SOURCE), message)
         self.assertIn("no key 'colour'", failure("-r", "ops", "-g", "colour", stdin=SOURCE))
 

@@ -5,7 +5,7 @@ import unittest
 
 from harness import ROOT
 
-LAYERS = ["base", "io", "store", "query", "families", "report", "ui", "cli"]
+LAYERS = ["base", "io", "store", "query", "analysis", "families", "report", "ui", "cli"]
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 

@@ -1,9 +1,13 @@
 """PyTorch profiler traces, against key_averages() and independent figures."""
 import csv
+import gzip
+import json
 import re
 import unittest
+from decimal import Decimal
 
-from harness import CORPUS, Case, needs_corpus, pick, report, rows, sections, span, text, trace, warning_counts
+from harness import (CORPUS, Case, host, launched, needs_corpus, pick, report, rows, sections, span, text, trace,
+                     warning_counts)
 
 FOLDER = CORPUS / "pytorch"
 
@@ -26,6 +30,27 @@ def gpu_samples():
     return names
 
 
+def count_custom_collectives(name, figures):
+    """The expected files follow HTA, which takes an all-reduce for compute unless NCCL ran it."""
+    events = json.loads(gzip.decompress(sample(name).read_bytes()), parse_float=Decimal)["traceEvents"]
+    kernels = sorted((round(event["ts"] * 1000), round(event["dur"] * 1000), event["name"])
+                     for event in events if event.get("cat") == "kernel")
+    if not any("multimem_all_reduce" in label for _, _, label in kernels):
+        return
+
+    def union(chosen):
+        length = until = 0
+        for start, duration, label in kernels:
+            length += max(start + duration - max(start, until), 0) if chosen(label) else 0
+            until = max(until, start + duration) if chosen(label) else until
+        return length
+
+    comm = union(lambda label: "nccl" in label or "all_reduce" in label)
+    compute = union(lambda label: "nccl" not in label and "all_reduce" not in label)
+    figures.update(comm_ns=comm, compute_ns=compute, non_compute_ns=figures["busy_ns"] - compute,
+                   comm_overlapped_ns=comm + compute - union(lambda label: True))
+
+
 @needs_corpus
 class Upstream(Case):
     def test_key_averages(self):
@@ -41,6 +66,7 @@ class Upstream(Case):
     def test_whole_file_figures(self):
         for name in gpu_samples():
             theirs = {key: int(value) for key, value in map(str.split, section(name, "whole file").splitlines())}
+            count_custom_collectives(name, theirs)
             gpu, = rows("gpu", sample(name))
             ours = {**gpu, "device_events": gpu["events"], "duration_sum_ns": gpu["sum_ns"],
                     "non_compute_ns": gpu["busy_ns"] - gpu["compute_ns"],
@@ -88,17 +114,6 @@ class Upstream(Case):
                          [pick(rows("gpu", path), *columns)[0] for path in paths])
 
 
-def host(name, start, duration, cat="cpu_op", tid=1, **arguments):
-    return span(name, start, duration, cat=cat, pid=100, tid=tid, args=arguments)
-
-
-def launched(name, launch, start, duration, tid=1, stream=7):
-    """A kernel and the call that launched it."""
-    return [host("cudaLaunchKernel", launch, 1, "cuda_runtime", tid, correlation=launch),
-            span(name, start, duration, cat="kernel", pid=0, tid=stream,
-                 args={"correlation": launch, "device": 0, "stream": stream})]
-
-
 def training(rank=0, base=0, slow=0):
     """Two steps. The second step's kernel runs after the step is over."""
     flow = {"cat": "fwdbwd", "name": "fwdbwd", "id": 1, "pid": 100}
@@ -135,7 +150,7 @@ class OwnTraces(Case):
         self.assertEqual([figures[1] for name, figures in ops.items() if "unattributed" in name], [20000])
         tree = {row["name"]: row for row in rows("tree", stdin=training())}
         self.assertIn("aten::mm", tree["gemm"]["path"])
-        self.assertEqual((tree["ProfilerStep*"]["total_ns"], tree["ProfilerStep*"]["device_ns"]), (200000, 70000))
+        self.assertEqual((tree["ProfilerStep*"]["total_ns"], tree["ProfilerStep*"]["device_ns"]), (200000, 90000))
 
     def test_gpu_report(self):
         self.assertEqual(pick(rows("gpu", stdin=training()), "span_ns", "busy_ns", "idle_ns", "compute_ns", "comm_ns",

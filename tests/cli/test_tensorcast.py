@@ -147,14 +147,20 @@ class OwnTraces(Case):
         events = report("events", stdin=trace([op("a", 0, 10), op("b", 5, 10)]))
         self.assertEqual(pick(events["warnings"], "kind"), ["overlap"])
 
-    def test_a_bound_dominates_only_if_it_outweighs_the_remainder(self):
+    def test_a_bound_is_told_from_the_launch_costs_of_its_ops(self):
         def overview(memory, launch):
             return " ".join(text(stdin=trace([op("mm", 0, 10, memory_access_time_s=memory,
                                                  static_cost_time_s=launch)])).split())
 
-        self.assertIn("dominated by memory, which bounds 90%", overview(9e-6, 1e-6))
-        self.assertNotIn("dominated", overview(1e-6, 9e-6))
-        self.assertRegex(overview(1e-6, 9e-6), "90% has no bound.* memory .* 10%")
+        self.assertIn("ops bound by memory take 100% of the ops' time.", overview(9.5e-6, 0.5e-6))
+        self.assertIn("take 100% of the ops' time: 10% at the bound, and 90% in launch and other costs.",
+                      overview(1e-6, 9e-6))
+
+    def test_the_finding_agrees_with_the_time_by_bound(self):
+        source = trace([op("copy", 0, 30, memory_access_time_s=18e-6, static_cost_time_s=12e-6),
+                        op("reduce", 30, 20, communication_time_s=20e-6)])
+        self.assertEqual(pick(rows("ops", "-g", "=bound", stdin=source), "total_ns"), [30000, 20000])
+        self.assertIn("memory take 60% of the ops' time: 36% at the bound, and 24%", text(stdin=source))
 
 
 if __name__ == "__main__":

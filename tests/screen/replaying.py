@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
-from harness import ROOT, SAMPLES, TRACETOP, Case, rows, span  # noqa: E402
+from harness import CASES, ROOT, SAMPLES, TRACETOP, Case, rows, run, span, trace  # noqa: E402
 
 REPLAY = str(Path(os.environ.get("builddir", ROOT)) / "tests" / "screen" / "replay")
 
-__all__ = ["ROOT", "SAMPLES", "TRACETOP", "Case", "rows", "screen", "span"]
+__all__ = ["CASES", "ROOT", "SAMPLES", "TRACETOP", "Case", "rows", "run", "screen", "span", "trace"]
 
 
 def screen(keys, *arguments, size="80x24", cwd=SAMPLES):

@@ -9,6 +9,7 @@ import shlex
 import signal
 import struct
 import subprocess
+import tempfile
 import termios
 import time
 import unittest
@@ -152,6 +153,34 @@ class OnAPty(unittest.TestCase):
         self.assertIn(b"interrupted", terminal.output)
         os.close(reader)
         os.close(writer)
+
+    def test_keys_stop_a_load_that_waits_on_another_thread(self):
+        with tempfile.TemporaryDirectory() as folder:
+            os.mkfifo(f"{folder}/stalled")
+            for keys in b"\x1b", b"jjq":
+                terminal = Terminal(self, TRACE, f"{folder}/stalled").expect(b"Esc stops").type(keys)
+                self.assertEqual(terminal.status(), 2)
+
+    def test_unknown_key_sequences_do_nothing(self):
+        terminal = Terminal(self, TRACE, TERM="screen-256color").expect(b"quit").type(b"4").expect(b"Avg")
+        before = len(terminal.read(0.2))
+        terminal.type(b"\x1b[1;5C\x1b[2;7~\x1bO5q\x1b[[B\x1b[7$Y").expect(b"tracetop -r ops")
+        self.assertNotRegex(terminal.output[before:], b"Findings|Marked|no use")
+
+    def test_direct_colour_gets_red_green_and_blue(self):
+        entry = r"direct, RGB, colors#0x1000000, setaf=\E[38;%p1%dm, setab=\E[48;%p1%dm, use=xterm-256color," + "\n"
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(["tic", "-x", "-o", folder, "-"], input=entry.encode(), capture_output=True, check=True)
+            output = Terminal(self, TRACE, TERM="direct", TERMINFO=folder).tour()
+
+        colours = {int(number) for number in re.findall(rb"\[38;(\d+)m", output)}
+        self.assertIn(0x0087D7, colours)
+        self.assertTrue(any(colour >> 16 > colour & 0xFF for colour in colours))
+
+    def test_a_bad_sort_is_an_error(self):
+        terminal = Terminal(self, TRACE, "--sort", "weight")
+        self.assertEqual(terminal.status(), 2)
+        self.assertIn(b"no column 'weight'", terminal.output)
 
     def test_no_mouse_never_turns_reporting_on(self):
         self.assertIn(b"1000h", Terminal(self, TRACE).tour())

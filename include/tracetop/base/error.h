@@ -7,6 +7,7 @@
 typedef enum {
     ERROR_FAILED,
     ERROR_NOT_A_TRACE, /* the file is something else: directories pass over these */
+    ERROR_EMPTY,       /* the file holds nothing */
     ERROR_CANCELLED,
 } ErrorKind;
 

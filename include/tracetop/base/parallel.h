@@ -2,7 +2,7 @@
 #ifndef TRACETOP_BASE_PARALLEL_H
 #define TRACETOP_BASE_PARALLEL_H
 
-#include "tracetop/base/alloc.h"
+#include "tracetop/base/progress.h"
 
 #include <pthread.h>
 
@@ -15,6 +15,13 @@ void parallel_for(size_t count, void (*job)(void *context, size_t index), void *
 
 /* The same, but on the caller's thread alone when `items` are too few to repay starting another. */
 void parallel_for_items(size_t items, size_t count, void (*job)(void *context, size_t index), void *context);
+
+/* Like parallel_for, but while the caller waits for the others' jobs it goes on reporting the load, so that the user
+ * can call them off. */
+void parallel_load(size_t count, void (*job)(void *context, size_t index), void *context, Progress *progress);
+
+/* Waits a moment for a signal; `lock` is held. */
+void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock);
 
 /* Starts a joinable thread that takes no asynchronous signals. */
 bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument);

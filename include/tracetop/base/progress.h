@@ -37,6 +37,12 @@ static inline bool progress_report(Progress *progress, const char *task, double 
     return !progress->cancelled;
 }
 
+static inline bool progress_report_load(Progress *progress) {
+    bool sized = progress && progress->bytes_total;
+    return progress_report(progress, "Loading",
+                           sized ? (double)progress->bytes_done / (double)progress->bytes_total : 0);
+}
+
 /* For a loop over items: reports now and then. */
 static inline bool progress_step(Progress *progress, const char *task, size_t done, size_t total) {
     return done % 65536 != 65535 || progress_report(progress, task, (double)done / (double)total);

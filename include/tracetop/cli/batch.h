@@ -3,6 +3,7 @@
 #define TRACETOP_CLI_BATCH_H
 
 #include "tracetop/cli/options.h"
+#include "tracetop/query/diff.h"
 #include "tracetop/query/key_check.h"
 
 typedef struct {
@@ -34,5 +35,9 @@ bool batch_write_table(Batch *batch, const char *name, Table *table);
 
 bool batch_report(Batch *batch);
 bool batch_diff(Batch *batch);
+
+/* Each sets batch->failed_check, and says why, if a gate that the options ask for is not passed. False on an error. */
+bool gate_check_diff(Batch *batch, Table *table);
+bool gate_check_run(Batch *batch, Run *run, Selection *selection); /* may narrow the selection */
 
 #endif

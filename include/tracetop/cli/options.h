@@ -15,9 +15,14 @@ typedef struct {
     Format format;
     uint32_t top;
     double fail_over; /* NaN when not asked for */
+    Time fail_above;  /* likewise */
     bool format_given, top_given, merge, combine, strict, help, version;
     const char *colour_choice;
 } Options;
+
+static inline bool options_gate(const Options *options) {
+    return !isnan(options->fail_over) || !isnan(time_size(options->fail_above));
+}
 
 /* Free the options also after a failure. Strings are borrowed from `argv`. */
 bool options_parse(Options *options, int argc, char **argv, Error *error);

@@ -24,9 +24,10 @@ typedef struct {
     bool strict_commas; /* a stray comma between events is a repair */
 } Dialect;
 
-/* The member that marks a trace saved by tracetop, and the one on each event of a saved merge. */
+/* The member that marks a trace saved by tracetop, and those on each event of a saved merge and of a saved log. */
 #define SAVED_MEMBER "tracetop"
 #define SAVED_PART_MEMBER "tracetop_part"
+#define SAVED_DEPTH_MEMBER "tracetop_depth"
 enum { SAVED_FORMAT = 1 };
 
 /* `state` is the dialect's own. */
@@ -38,6 +39,9 @@ void *reader_state(const ChromeReader *reader);
 StrId reader_intern(ChromeReader *reader, JsonValue value); /* NO_STR for null */
 bool reader_time(const ChromeReader *reader, JsonValue value, Ticks *time);
 void reader_add_sample(ChromeReader *reader, const Event *event, StrId series, double value);
+
+/* For a flow event that says nothing new, but that other viewers draw. */
+void reader_keep_redundant_flow(ChromeReader *reader, const Event *event);
 
 /* Names where this file's tracks came from, in place of the file's name. */
 void reader_name_source(ChromeReader *reader, StrId name);

@@ -18,6 +18,9 @@ typedef struct {
 
 typedef VEC(RunSpec) RunSpecs;
 
+/* Of what a folder holds, only such files are missed when they are empty or absent. */
+bool is_named_like_a_trace(const char *path);
+
 /* Appends `path`, or for a folder the files below it in natural order. */
 void spec_add_path(RunSpec *spec, const char *path);
 RunSpec spec_copy(const RunSpec *spec);
@@ -36,8 +39,13 @@ uint64_t spec_bytes(const RunSpec *spec);
 typedef struct {
     Run *run;          /* NULL if nothing could be read */
     TextList failures; /* a message for each file that could not be */
+    TextList
+        empty_files; /* found in a folder, and passed over; of a merge, they are among the run's warnings instead */
+    uint32_t spanless_parts;
     bool cancelled;
 } Loaded;
+
+void warn_of_empty_files(Warnings *warnings, const TextList *paths);
 
 /* With no run and no failure, the file was found in a folder and is no trace. */
 Loaded load_run(const RunSpec *spec, const LoadOptions *options);

@@ -7,8 +7,9 @@
 
 typedef struct Output Output;
 
-/* Writes to a temporary file beside `path`, gzipped if the name ends in ".gz". "-" is standard output, and a device
- * or pipe is written directly. Refuses a path that is one of `inputs`. NULL on failure. */
+/* Writes to a temporary file beside `path`, gzipped if the name ends in ".gz". "-" is standard output. A link is
+ * written through, and a device, pipe or descriptor directly. Refuses a path that is one of `inputs`. NULL on failure.
+ */
 Output *output_open(const char *path, const TextList *inputs, Error *error);
 
 /* Writes to `fd`, which stays the caller's. */

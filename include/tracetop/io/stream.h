@@ -10,6 +10,8 @@ typedef struct {
     const char *at, *end; /* the unread bytes; the reader advances `at`. INPUT_PADDING zeros follow `end` */
     uint64_t end_offset;  /* of `end` in the input */
     bool ended;           /* nothing follows `end` */
+    uint64_t patience;    /* unless 0, the offset at which to give up; a reader clears it at its first record */
+    bool gave_up;
     Source *source;
     Progress *progress;
     ReadAhead *ahead;

@@ -6,7 +6,7 @@
 
 enum { ACTIVITY_BUCKETS = 1024 };
 
-/* The time of innermost spans in equal parts of the run, for the host and for device streams. */
+/* How many tracks are at work in equal parts of the run, for the host and for device streams. Waiting is no work. */
 typedef struct Activity {
     double host[ACTIVITY_BUCKETS], device[ACTIVITY_BUCKETS];
     bool has_host, has_device;

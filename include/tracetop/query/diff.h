@@ -2,6 +2,7 @@
 #ifndef TRACETOP_QUERY_DIFF_H
 #define TRACETOP_QUERY_DIFF_H
 
+#include "tracetop/query/figures.h"
 #include "tracetop/query/ops.h"
 
 typedef enum { CHANGE_SAME, CHANGE_SLOWER, CHANGE_FASTER, CHANGE_ADDED, CHANGE_REMOVED } Change;
@@ -10,8 +11,9 @@ typedef enum { CHANGE_SAME, CHANGE_SLOWER, CHANGE_FASTER, CHANGE_ADDED, CHANGE_R
 typedef struct {
     bool present, approximate;
     uint32_t span;
-    uint64_t calls;
-    double total, self, avg, p50, min, max, deviation;
+    double calls, total, self, device, self_device; /* of one step, where the selection has `steps` */
+    double work; /* the part of `self` in which it neither waited nor repeated another row */
+    double avg, p50, min, max, deviation;
 } DiffSide;
 
 typedef struct {
@@ -19,7 +21,17 @@ typedef struct {
     uint32_t parent; /* in a tree */
     StrId label[2];  /* of a tree's node, in each side's run */
 
+    bool within_noise; /* its calls vary by more than they changed */
 } DiffRow;
+
+/* One of the times that the two sides are judged by. */
+typedef struct {
+    const char *basis, *place;
+    const char *ledger; /* NULL unless the runs keep times that must not be added */
+    FigureUse use;
+    bool on_device;
+    double side[2];
+} Judged;
 
 typedef struct {
     Query query[2]; /* their selections must outlive the comparison */
@@ -31,10 +43,8 @@ typedef struct {
     VEC(DiffRow) rows;
     uint32_t *parents;
 
-    /* The verdict: of the ledger that got worse by the largest share. */
-    const char *basis; /* "wall", "self" or "total" */
-    const char *ledger;
-    double whole[2];
+    VEC(Judged) judged; /* never empty; the first got worse by the largest share, and decides */
+    char *loss;         /* why B fails whatever its time, as a clause about it; NULL if it is whole */
     char *headline;
     Warnings warnings;
 } Diff;
@@ -66,8 +76,32 @@ const char *diff_row_name(const Diff *diff, const DiffRow *row);
 /* Appends the values that match a span's group between runs. */
 void diff_match_text(const Diff *diff, int side, const KeyList *keys, uint32_t span, Text *text);
 
-/* Sets the verdict and the headline from the rows. */
-void diff_judge(Diff *diff);
+/* The ledger that a row's times belong to, as Judged names it. */
+const char *diff_row_ledger(const Diff *diff, const DiffRow *row);
+
+/* The parts of diff_compute that follow the matching of rows, in order. */
+void diff_find_noise(Diff *diff);
+bool diff_judge(Diff *diff, Error *error);
+void diff_find_loss(Diff *diff);
+void diff_write_headline(Diff *diff);
+
+/* A row's part in the change of the figure that decides. */
+typedef struct {
+    uint32_t row;
+    double amount;
+} Blame;
+
+typedef struct {
+    VEC(Blame) rows; /* the largest first; none that only waited, was renamed or lies within the noise */
+    double all;      /* over every row that moved the way the figure did */
+} Blames;
+
+/* Release `rows` with vec_free. */
+Blames diff_blame(const Diff *diff);
+
+/* The rule for "same"; the manual states it too. */
+#define SAME_BELOW 1.05
+#define NEVER_SAME_FROM 1.25
 
 /* Replaces the rows with the nodes of both sides' trees, matched by path. */
 bool diff_use_trees(Diff *diff, Error *error);

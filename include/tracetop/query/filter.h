@@ -13,18 +13,23 @@ typedef struct {
     char *key;
     Test test;
     bool negated;
-    bool unfinished;         /* still being typed: a value that equals nothing matches by prefix */
-    bool starts_alternative; /* follows "or" */
-    bool starts_clause;      /* begins another expression, which must hold too */
-    char *whole;             /* the value before it was cut at commas */
+    bool unfinished; /* still being typed: a value that equals nothing matches by prefix */
+    char *whole;     /* the value before it was cut at commas */
     TextList values;
     regex_t *regex;
 } Term;
 
-/* A zeroed Filter matches everything. */
-typedef VEC(Term) Filter;
+/* Steps on a stack of sets. FILTER_TERM pushes the matches of the next term. */
+typedef enum { FILTER_TERM, FILTER_AND, FILTER_OR, FILTER_NOT } FilterStep;
 
-/* ANDs `expression` to the filter. With `typing`, its last term may be incomplete. */
+/* What the program leaves on the stack must all hold, so a zeroed Filter matches everything. */
+typedef struct {
+    VEC(Term) terms;
+    VEC(FilterStep) program;
+} Filter;
+
+/* ANDs `expression` to the filter. With `typing`, its last term may be incomplete. After a failure the filter is fit
+ * only to be freed. */
 bool filter_add(Filter *filter, const char *expression, bool typing, Error *error);
 void filter_free(Filter *filter);
 

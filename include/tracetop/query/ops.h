@@ -13,13 +13,19 @@ typedef struct {
     uint32_t open;    /* used while counting */
     Wide inner;       /* the part of `total` that lies inside another call of the group */
     Wide device, self_device;
+    Wide waiting, aside;                       /* the parts of `self` spent blocked, and shown again by other tracks */
+    Wide lent;                                 /* no part of `self`: the time in which a helper thread worked for it */
     double avg, min, p50, p99, max, deviation; /* NaN when unknown; all but avg only with spreads */
     uint32_t histogram;                        /* an index in Ops.histograms, or NONE */
     bool approximate, aggregated;
+    bool unplaced; /* its self time is unknown */
 } Group;
 
 /* Aggregated regions have no self time, so their total stands in. */
 static inline Wide group_own_time(const Group *group) { return group->aggregated ? group->total : group->self; }
+
+/* The own time in which it did work that no other row shows. */
+static inline Wide group_work(const Group *group) { return group_own_time(group) - group->waiting - group->aside; }
 
 typedef struct Ops {
     KeyList keys;

@@ -11,18 +11,28 @@ typedef struct {
     Bits spans;
     uint32_t count;
     bool filtered, ranged;
+    bool has_terms;      /* otherwise it is filtered only to the spans of steps */
+    uint32_t steps;      /* that a comparison divides by; 0 if it does not */
     Bits sites;          /* when the filter is about sites alone and there is no range: those it passes */
     Ticks from, to;      /* the range, or everything */
     IndexList keys_used; /* names, as StrIds */
     uint64_t version;    /* differs between any two selections */
     Map cut_index;       /* spans that the range cuts, to their place in `cut_self` */
     VEC(Ticks) cut_self;
+    Bits unranged;     /* under a range: what the filter alone chooses */
+    Ticks *cut_device; /* under a range: in place of the run's device times */
 } Selection;
 
 /* A key that the run lacks is one that none of its spans has. Free the selection also after a failure. */
 bool selection_make(Selection *selection, Run *run, const Filter *filter, TimeRange range, Progress *progress,
                     Error *error);
 void selection_free(Selection *selection);
+
+/* The steps, launches or problems that the selection is taken from: all of them, unless it chooses among them. */
+uint32_t selected_steps(const Selection *selection, Run *run);
+
+/* Leaves out the spans that belong to no step, and sets `steps`. */
+bool selection_keep_steps(Selection *selection, Run *run, Error *error);
 
 static inline bool selection_is_whole(const Selection *selection) { return !selection->filtered && !selection->ranged; }
 bool selection_uses(const Selection *selection, const char *key);
@@ -44,8 +54,21 @@ static inline Ticks selected_self(const Selection *selection, uint32_t span) {
     return cut == NONE ? selection->run->self[span] : selection->cut_self.at[cut];
 }
 
+/* For a run with launches. */
+static inline Ticks selected_device(const Selection *selection, uint32_t span) {
+    return selection->cut_device ? selection->cut_device[span] : selection->run->launches.device[span];
+}
+
+static inline Ticks selected_loan(const Selection *selection, const Loan *loan) {
+    Ticks from = MAX(loan->from, selection->from), to = MIN(loan->to, selection->to);
+    return to > from ? to - from : 0;
+}
+
 /* The run's wall time, or its part inside the range; -1 when unknown. */
 Ticks selected_wall(const Selection *selection);
+
+/* The cores that the chosen spans' times are summed over; 1 for a run that has none. */
+uint32_t selected_cores(const Selection *selection);
 
 /* The union of the chosen spans of one track. */
 Ticks selected_busy(const Selection *selection, const Track *track, uint32_t *spans);

@@ -145,6 +145,9 @@ const TableColumn *table_column(const Table *table, const char *id);
 /* A column as a user names it: by id, by id without "_ns", or by title. */
 const TableColumn *table_column_named(const Table *table, const char *name);
 
+/* The column that --sort names, with or without its sign. NULL on failure. */
+const TableColumn *table_find_sort(const Table *table, const char *report, const char *sort, Error *error);
+
 static inline Cell table_cell(Table *table, uint32_t item, const TableColumn *column) {
     return column ? table->ops->cell(table, item, column) : NULL_CELL;
 }
@@ -155,6 +158,9 @@ Cell key_cell(const Run *run, const Key *key, uint32_t span);
 
 /* Stable, with unknown cells last. A tree's siblings are sorted. */
 void table_sort(Table *table, const TableColumn *column, bool ascending);
+/* The same for an order that the user chose, in which signs count. */
+void table_sort_as_asked(Table *table, const TableColumn *column, bool ascending);
+
 /* Puts a tree's heaviest siblings first, without the cost of making cells. `weights` is by item; it is spoilt. */
 void table_sort_by_weight(Table *table, int64_t *weights, const char *column_id);
 

@@ -31,6 +31,7 @@ struct Tree {
     KeyList identity, before, after; /* what tells calls apart, and the headings above and below them */
     bool without_calls;              /* headings only */
     long double wall;                /* 0 to take each node's ledger's */
+    uint32_t cores;                  /* that its times are summed over; set with the table */
     uint32_t *parents;               /* a copy that the table uses */
 };
 

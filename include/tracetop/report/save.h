@@ -5,7 +5,8 @@
 #include "tracetop/io/outfile.h"
 #include "tracetop/query/selection.h"
 
-/* Spans that touch the range are saved whole. Events of a JSON trace keep every member and every digit. */
+/* Spans that touch the range are saved whole, with the calls that launched the device work among them.
+ * Events of a JSON trace keep every member and every digit. */
 bool save_trace(Run *run, const Selection *selection, Output *output, Progress *progress, Error *error);
 
 #endif

@@ -11,6 +11,7 @@ typedef struct Table Table;
 typedef struct Tree Tree;
 typedef struct Findings Findings;
 typedef struct Details Details;
+typedef struct Figures Figures;
 
 typedef struct {
     bool validate;
@@ -83,6 +84,13 @@ struct Family {
     const CompareView *compare_view;
     void (*findings)(const Query *query, Findings *findings);
     void (*totals)(const Query *query, Table *summary);
+
+    /* Adds what the gate judges this family by. False where the common rules apply. */
+    bool (*figures)(const Query *query, Figures *figures);
+
+    /* What `after` lacks that a whole run such as `before` has, as a clause about it; NULL if nothing. */
+    const char *(*loss)(const Run *before, const Run *after);
+
     void (*details)(Run *run, uint32_t span, Details *details);
 };
 

@@ -7,8 +7,22 @@
 /* The column that says which operation an async span belongs to. */
 #define ASYNC_ID_COLUMN "async id"
 
+/* The column of the flow that a span names as its own: its id, shifted left past these two bits. */
+#define BOUND_FLOW_COLUMN "bound flow"
+enum { FLOW_ARRIVES = 1, FLOW_LEAVES = 2, BOUND_FLOW_SHIFT = 2 };
+
+/* The column of the depths that a saved log states. A track that has them is in file order, parents first. */
+#define DEPTH_COLUMN "stated depth"
+#define UNPLACED_DEPTH (NONE - 1)
+
+/* On an unsorted run: removes and counts the spans at time zero when all the others lie ages later. */
+void run_drop_lost_times(Run *run);
+
 /* Orders tracks, spans and marks, and moves time zero to the first span's start. */
 void run_sort(Run *run);
+
+/* Takes the extent and wall time again, after durations of a sorted run have changed. */
+void run_find_extent(Run *run);
 
 /* Gives each span of a sorted run the innermost span that wholly contains it as its parent. */
 void run_nest(Run *run);
@@ -16,7 +30,13 @@ void run_nest(Run *run);
 /* With the parents set: computes self times, and joins flows to their spans. */
 void run_measure(Run *run);
 
-/* All three, for a family with no rule of its own. */
+/* The last part of run_measure. */
+void run_join_flows(Run *run);
+
+/* The span that a flow point of a nested run lies on, or NONE. */
+uint32_t span_of_flow_point(const Run *run, const FlowPoint *point);
+
+/* Sorts, nests and measures, for a family with no rule of its own. */
 void run_index(Run *run);
 
 /* Moves the unsorted `part` into the unsorted `run`, on the run's clock, and frees it. */

@@ -5,6 +5,7 @@
 #ifndef TRACETOP_STORE_RUN_H
 #define TRACETOP_STORE_RUN_H
 
+#include "tracetop/base/bits.h"
 #include "tracetop/base/map.h"
 #include "tracetop/base/strings.h"
 #include "tracetop/base/units.h"
@@ -29,8 +30,26 @@ enum {
     SITE_FAMILY,
     SITE_SLOTS = SITE_FAMILY + 7
 };
+
+/* What a span does, where its format says. */
+typedef enum {
+    ROLE_NONE,
+    ROLE_FRAME,      /* a function of the host's language */
+    ROLE_ANNOTATION, /* a range that the user named */
+    ROLE_STEP,       /* one turn of the program's loop */
+    ROLE_OPERATOR,
+    ROLE_CALL, /* into the device's runtime or driver */
+    ROLE_COMPUTE,
+    ROLE_COMM,
+    ROLE_COPY,
+    ROLE_SUMMARY,
+} Role;
+
+static inline bool role_is_work(Role role) { return role == ROLE_COMPUTE || role == ROLE_COMM || role == ROLE_COPY; }
+
 typedef struct {
     StrId slot[SITE_SLOTS];
+    Role role;
 } Site;
 
 /* Slot by slot: wider loads would stall on a site whose slots were just written. */
@@ -38,7 +57,7 @@ static inline bool site_equal(const Site *a, const Site *b) {
 #pragma GCC unroll 16
     for (int slot = 0; slot < SITE_SLOTS; slot++)
         if (a->slot[slot] != b->slot[slot]) return false;
-    return true;
+    return a->role == b->role;
 }
 
 typedef enum {
@@ -59,13 +78,17 @@ enum {
     TRACK_TITLE /* unique in the run */,
     TRACK_SOURCE /* names its origin */,
     TRACK_FAMILY,
-    TRACK_SLOTS = TRACK_FAMILY + 4
+    TRACK_RANK = TRACK_FAMILY + 3,
+    TRACK_DEVICE, /* of a stream */
+    TRACK_SLOTS
 };
 typedef struct {
     StrId slot[TRACK_SLOTS];
     TrackKind kind;
-    uint32_t part;   /* the file it came from */
-    uint32_t origin; /* the file it was recorded in, which differs in a saved merge */
+    bool is_helper;   /* a thread that may work for calls on other threads; its spans follow theirs */
+    bool states_rank; /* otherwise its rank is just the number of its file */
+    uint32_t part;    /* the file it came from */
+    uint32_t origin;  /* the file it was recorded in, which differs in a saved merge */
     int64_t process_order, order;
     uint32_t first, end;           /* its spans, once sorted */
     uint32_t first_mark, end_mark; /* likewise */
@@ -80,13 +103,19 @@ typedef struct {
     StrId name;
 } Mark;
 
-typedef enum { FLOW_START, FLOW_STEP, FLOW_END_ENCLOSING, FLOW_END_NEXT } FlowRole;
+typedef enum {
+    FLOW_START,
+    FLOW_STEP,
+    FLOW_END_ENCLOSING,
+    FLOW_END_NEXT,
+    FLOW_REDUNDANT, /* repeats a link that the spans carry, and is kept only to be saved */
+} FlowRole;
 
 typedef struct {
     Ticks time;
     uint64_t offset;
     uint32_t track;
-    uint32_t id : 30, role : 2; /* the id is unique within the track's origin */
+    uint32_t id : 29, role : 3; /* the id is unique within the track's origin */
 } FlowPoint;
 
 typedef struct {
@@ -96,7 +125,12 @@ typedef struct {
 typedef enum {
     SPAN_UNFINISHED = 1,
     SPAN_APPROXIMATE = 2,
-    SPAN_FOLDED = 4, /* ops counts it as part of its parent's call */
+    SPAN_FOLDED = 4,     /* ops counts it as part of its parent's call */
+    SPAN_WAITS = 8,      /* its own time is spent blocked or asleep */
+    SPAN_CLIPPED = 16,   /* its recorded duration was impossible */
+    SPAN_ASIDE = 32,     /* it shows again time that other tracks account for */
+    SPAN_UNPLACED = 64,  /* it lies somewhere inside other spans, so its self time is unknown and counts as 0 */
+    SPAN_LEFTOVER = 128, /* device work that was launched before the recording began */
 } SpanFlag;
 
 typedef enum {
@@ -132,11 +166,18 @@ typedef struct {
 
 /* Work that one span started on a device. All NULL where the trace has none. */
 typedef struct {
-    uint32_t *link;      /* of device work: its launch call; of a launch call: its first work; otherwise NONE */
-    uint32_t *owner;     /* by span - first_work: the operator that the work is charged to, or NONE */
-    uint32_t first_work; /* every TRACK_STREAM span lies in [first_work, span_count) */
-    Ticks *device;       /* the device time of a span and all below it */
+    uint32_t *link;        /* of device work: its launch call; of a launch call: its first work; otherwise NONE */
+    uint32_t *owner;       /* by span - first_helper: see span_caller */
+    uint32_t first_helper; /* the spans of helper threads lie in [first_helper, first_work) */
+    uint32_t first_work;   /* every TRACK_STREAM span lies in [first_work, span_count) */
+    Ticks *device;         /* the device time of a span and all below it */
 } Launches;
+
+/* Time that a span spent waiting while a helper thread worked for it. It is no part of the span's self time. */
+typedef struct {
+    uint32_t span;
+    Ticks from, to;
+} Loan;
 
 typedef struct {
     const Family *family;
@@ -173,6 +214,14 @@ typedef struct {
     Ticks wall;      /* -1 when unknown */
     Aggregates aggregates;
     Launches launches;
+    VEC(Loan) loans;
+    uint32_t world_size;     /* the ranks of the whole job; 0 if not stated */
+    uint32_t empty_parts;    /* files of a merge that hold no span */
+    bool sums_over_cores;    /* each process is a core, and the same code runs on many */
+    Ticks stated_wall;       /* of a saved log; 0 if none is */
+    bool is_simulated;       /* so its times have no noise */
+    bool states_nesting;     /* its parents cannot be told from its times */
+    uint32_t open_part;      /* the only one that may hold a descriptor */
     const Key *ledger;       /* a site key whose values are times that must never be added, or NULL */
     VEC(Ticks) ledger_walls; /* by the order of `ledgers`, where each has a wall time of its own */
     IndexList ledgers;       /* its values, the chief one first */
@@ -204,6 +253,9 @@ static inline uint32_t run_add_span(Run *run, uint32_t track, uint32_t site, Tic
     run->flags[span] = 0;
     return span;
 }
+
+/* Takes spans out of an unsorted run. */
+void run_remove_spans(Run *run, const Bits *removed);
 
 /* Readers call this as they go. */
 bool run_limit_error(const Run *run, Error *error);
@@ -239,9 +291,13 @@ static inline const Track *span_track(const Run *run, uint32_t span) {
 static inline StrId span_slot(const Run *run, uint32_t span, int slot) {
     return run->sites.at[run->site[span]].slot[slot];
 }
+static inline Role span_role(const Run *run, uint32_t span) { return run->sites.at[run->site[span]].role; }
 static inline Ticks span_end(const Run *run, uint32_t span) { return run->start[span] + run->duration[span]; }
 static inline bool span_is_aggregate(const Run *run, uint32_t span) {
     return run->aggregates.calls && !isnan(run->aggregates.calls[span]);
+}
+static inline bool span_has_self(const Run *run, uint32_t span) {
+    return !span_is_aggregate(run, span) && !(run->flags[span] & SPAN_UNPLACED);
 }
 static inline bool span_is_work(const Run *run, uint32_t span) {
     return run->launches.link && span >= run->launches.first_work && span < run->span_count;
@@ -253,14 +309,17 @@ static inline const char *span_name(const Run *run, uint32_t span) {
     return run_text(run, recorded ? recorded : span_slot(run, span, SITE_NAME));
 }
 
-/* The span above in the tree: the parent, or for device work its operator. NONE for a root. */
+/* The span above in the tree, which has a lower number: the parent; for device work, its operator; for the outermost
+ * spans of a helper thread, the call that waits for them. NONE for a root. */
 static inline uint32_t span_caller(const Run *run, uint32_t span) {
-    return span_is_work(run, span) ? run->launches.owner[span - run->launches.first_work] : run->parent[span];
+    const Launches *launches = &run->launches;
+    bool has_owner = launches->owner && span >= launches->first_helper && span < run->span_count;
+    return has_owner ? launches->owner[span - launches->first_helper] : run->parent[span];
 }
 
 /* The same, but for device work its launch call. */
 static inline uint32_t span_above(const Run *run, uint32_t span) {
-    return span_is_work(run, span) ? run->launches.link[span] : run->parent[span];
+    return span_is_work(run, span) ? run->launches.link[span] : span_caller(run, span);
 }
 
 /* The last span of `track` that starts at or before `time`, or NONE. */
@@ -269,11 +328,23 @@ uint32_t track_span_before(const Run *run, const Track *track, Ticks time);
 /* The innermost span of `track` around `time`, or NONE. */
 uint32_t track_span_around(const Run *run, const Track *track, Ticks time);
 
+/* The number of files that the run was recorded in. */
+static inline uint32_t run_origins(const Run *run) { return run->tracks.count ? vec_last(&run->tracks).origin + 1 : 0; }
+
+/* The ranks that its files state, and one for each file that states none. */
+uint32_t run_ranks(const Run *run);
+
+/* For each span, the part within [from, to) of the device work at or below it. The caller frees it. */
+ALLOCATES Ticks *run_device_times(const Run *run, Ticks from, Ticks to);
+
 /* The tracks that have spans. */
 uint32_t run_counted_tracks(const Run *run);
 
 /* A place in the run's last file, by offset alone. */
 Location run_location(const Run *run, uint64_t offset);
+/* Where a span of a sorted run was recorded. */
+Location span_location(const Run *run, uint32_t span);
+
 static inline Location run_whole(const Run *run) { return (Location){.file = run->name, .offset = NO_OFFSET}; }
 
 #endif

@@ -57,9 +57,15 @@ typedef struct {
 #define NO_OFFSET UINT64_MAX
 
 typedef struct {
-    WarningKind kind;
+    char *pattern; /* what its occurrences have in common */
+    char *message; /* of the first, with its file and place */
     uint64_t count;
-    char *message; /* of the first occurrence, with its file and place */
+} Cause;
+
+typedef struct {
+    WarningKind kind;
+    uint64_t count; /* over all its causes */
+    VEC(Cause) causes;
 } Warning;
 
 /* A zeroed Warnings is empty. */
@@ -69,12 +75,17 @@ typedef struct {
     TextList faults;      /* those, as "file: path: message" */
 } Warnings;
 
+/* Occurrences share a cause if they share `format`; where that is just "%s", if they share the text. */
 PRINTF_LIKE(5)
 void warn_many(Warnings *warnings, WarningKind kind, uint64_t count, Location where, const char *format, ...);
 #define warn(warnings, kind, where, ...) warn_many(warnings, kind, 1, where, __VA_ARGS__)
 
-/* Whether the next warning of `kind` will use its location, which can be costly to find. */
-bool warning_needs_location(const Warnings *warnings, WarningKind kind);
+/* The same with the cause already in words. `pattern` is what its occurrences have in common. */
+void warn_of_cause(Warnings *warnings, WarningKind kind, uint64_t count, Location where, const char *pattern,
+                   const char *cause);
+
+/* Whether the next such warning will use its words and location, which can be costly to find. */
+bool warning_needs_words(const Warnings *warnings, WarningKind kind, const char *pattern);
 
 uint64_t warning_count(const Warnings *warnings, WarningKind kind);
 uint64_t repair_count(const Warnings *warnings);
@@ -83,6 +94,9 @@ uint64_t repair_count(const Warnings *warnings);
 void warnings_add(Warnings *into, const Warnings *from, bool fold);
 
 /* The message, and how often it applies. */
+void cause_describe(const Cause *cause, Text *text);
+
+/* The message of a single cause, or else every cause described. */
 void warning_describe(const Warning *warning, Text *text);
 void warnings_free(Warnings *warnings);
 

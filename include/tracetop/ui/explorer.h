@@ -9,11 +9,12 @@ typedef struct {
     RunSpecs runs;
     LoadOptions load;
     TextList filters; /* all must hold */
-    const char *side_filters[2];
+    TextList side_filters[2];
+    const char *side_ranges[2]; /* each replaces `range` */
     const char *range, *group, *sort;
     uint32_t skip_first, launch;
     Stat stat;
-    bool compare;
+    bool compare, per_step;
     bool ascii, colour, mouse;
 } Request;
 

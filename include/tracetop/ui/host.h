@@ -8,7 +8,7 @@
 typedef struct {
     void (*present)(const Grid *grid);
     uint32_t (*waiting_key)(void); /* the next key, left unread; 0 if there is none */
-    void (*drop_key)(void);
+    bool (*called_off)(void);      /* by a key, even one behind others */
     void (*copy)(const char *text);
     void (*repaint)(void);
 } Host;

@@ -37,7 +37,10 @@ typedef struct {
     size_t count;
     uint32_t *calls; /* by site */
     double *total;
+    double *peaks; /* the highest value in each whole block of PEAK_BLOCK marks */
 } TrackIndex;
+
+enum { PEAK_BLOCK = 256 };
 
 bool track_index_build(TrackIndex *index, const Run *run, Progress *progress);
 void track_index_free(TrackIndex *index);
@@ -76,6 +79,7 @@ typedef struct {
     int lines_height;
     size_t cursor, top;
     uint32_t span; /* the selected one, or NONE */
+    Flow last_jump;
 
     StrId lit_name; /* when set, only its calls are coloured */
     Bits lit;

@@ -5,25 +5,43 @@
 static bool read_plain(Run *run, Stream *stream, const LoadOptions *options, Error *error) {
     static const Dialect plain = {0};
     (void)options;
-    return chrome_read(run, stream, &plain, NULL, error);
+    if (!chrome_read(run, stream, &plain, NULL, error)) return false;
+
+    run_drop_lost_times(run);
+    return true;
 }
 
 /* Tracks that their producers fill with copies of other tracks' spans. */
-static void warn_of_repeats(Run *run) {
+static bool repeats_others(const Run *run, const Track *track) {
+    return same_text(run_text(run, track->slot[TRACK_LABEL]), "Critical Path") ||
+           strstr(run_text(run, track->slot[TRACK_PROCESS]), "stream:all");
+}
+
+/* An async operation is in flight while the threads work, so its time is not theirs to add to. */
+static void set_tracks_aside(Run *run) {
+    bool has_threads = false;
     for (size_t i = 0; i < run->span_tracks.count; i++) {
         const Track *track = &run->tracks.at[run->span_tracks.at[i]];
-        if (same_text(run_text(run, track->slot[TRACK_LABEL]), "Critical Path") ||
-            strstr(run_text(run, track->slot[TRACK_PROCESS]), "stream:all"))
+        has_threads |= track->kind == TRACK_THREAD && !repeats_others(run, track);
+    }
+
+    for (size_t i = 0; i < run->span_tracks.count; i++) {
+        const Track *track = &run->tracks.at[run->span_tracks.at[i]];
+        bool repeats = repeats_others(run, track);
+        if (repeats)
             warn(&run->warnings, WARN_DUPLICATE, run_whole(run),
                  "the track '%s' repeats spans of other tracks, so totals count them twice unless it is filtered out",
                  run_text(run, track->slot[TRACK_TITLE]));
+
+        if (!has_threads || (!repeats && track->kind != TRACK_ASYNC)) continue;
+        for (uint32_t span = track->first; span < track->end; span++) run->flags[span] |= SPAN_ASIDE;
     }
 }
 
 static bool finish(Run *run, const LoadOptions *options, Error *error) {
     (void)options, (void)error;
     run_index(run);
-    warn_of_repeats(run);
+    set_tracks_aside(run);
     return true;
 }
 

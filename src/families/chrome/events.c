@@ -6,20 +6,21 @@
 Run *reader_run(const ChromeReader *reader) { return reader->run; }
 void *reader_state(const ChromeReader *reader) { return reader->state; }
 
-static Location locate(const ChromeReader *reader, WarningKind kind, const char *at) {
+static void warn_at(ChromeReader *reader, const char *at, WarningKind kind, const char *pattern, const char *cause) {
+    Warnings *warnings = &reader->run->warnings;
     Location where = run_location(reader->run, stream_offset(reader->stream, at));
-    if (warning_needs_location(&reader->run->warnings, kind)) where.line = stream_line(reader->stream, at);
-    return where;
+
+    if (warning_needs_words(warnings, kind, pattern)) where.line = stream_line(reader->stream, at);
+    warn_of_cause(warnings, kind, 1, where, pattern, cause);
 }
 
 void reader_warn(ChromeReader *reader, const Event *event, WarningKind kind, const char *format, ...) {
     Text cause = {0};
     va_list arguments;
     va_start(arguments, format);
-    if (warning_needs_location(&reader->run->warnings, kind)) text_vprintf(&cause, format, arguments);
+    if (warning_needs_words(&reader->run->warnings, kind, format)) text_vprintf(&cause, format, arguments);
     va_end(arguments);
-    warn(&reader->run->warnings, kind, locate(reader, kind, event->whole.text.at), "%s",
-         cause.count ? text_str(&cause) : "");
+    warn_at(reader, event->whole.text.at, kind, format, cause.count ? text_str(&cause) : "");
     vec_free(&cause);
 }
 
@@ -66,50 +67,17 @@ static inline uint32_t site_for(ChromeReader *reader, const Event *event, const 
     return *index;
 }
 
-/* The number of an async operation or a flow: `prefix`, and the event's scope and id. */
-static uint32_t identify(ChromeReader *reader, const Event *event, Slice prefix, Slice name, JsonValue id) {
-    JsonValue id2 = event_other(event, "id2"), local = json_get(id2, "local");
-    if (id2.type && !id.type) id = local.type ? local : json_get(id2, "global");
-    const Thread *thread = NULL;
-    if (local.type || reader->saved_sources.count) {
-        uint32_t index = reader_thread(reader, event);
-        thread = &reader->threads.at[index];
-    }
-    const Slice parts[] = {prefix, name, event_other(event, "scope").text, id.text,
-                           slice_of(local.type ? run_text(reader->run, thread->pid) : NULL)};
-    Text *key = &reader->scratch;
-    key->count = 0;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        text_append(key, parts[i]);
-        text_char(key, '\0');
-    }
-    if (thread) text_printf(key, "%u", thread->origin);
-    return intern(&reader->identities, text_slice(key));
-}
-
-static void add_flow_point(ChromeReader *reader, const Event *event, Ticks time, uint32_t id, FlowRole role,
-                           uint64_t offset) {
-    enum { ID_MASK = (1 << 30) - 1 };
-    vec_push(&reader->run->flow_points, (FlowPoint){.time = time,
-                                                    .offset = offset,
-                                                    .track = reader_track(reader, event, TRACK_THREAD),
-                                                    .id = id & ID_MASK,
-                                                    .role = role & 3});
-}
-
-static void add_bound_flows(ChromeReader *reader, const Event *event, Ticks time) {
-    JsonValue id = event_other(event, "bind_id");
-    if (!id.type) return;
-    bool arrives = slice_is(event_other(event, "flow_in").text, "true"),
-         leaves = slice_is(event_other(event, "flow_out").text, "true");
-    if (arrives || leaves)
-        add_flow_point(reader, event, time, identify(reader, event, SLICE("bind_id"), (Slice){0}, id),
-                       arrives ? FLOW_STEP : FLOW_START, NO_OFFSET);
-}
-
 /* clang writes its totals as spans that start at zero, each on an invented thread. */
 static bool is_clang_summary(const Event *event) {
     return event->arguments.count && slice_starts(event->name.text, "Total ") && event_arg(event, "avg ms").type;
+}
+
+static void read_stated_depth(ChromeReader *reader, const Event *event, uint32_t span) {
+    int64_t depth = 0;
+    if (!parse_scaled(event_other(event, SAVED_DEPTH_MEMBER).text, 0, &depth) || depth >= UNPLACED_DEPTH) return;
+
+    *column_u32(run_column(reader->run, DEPTH_COLUMN, COLUMN_INDEX), span) =
+        depth < 0 ? UNPLACED_DEPTH : (uint32_t)depth;
 }
 
 static inline uint32_t add_span(ChromeReader *reader, const Event *event, TrackKind kind, Ticks start, Ticks duration) {
@@ -123,7 +91,8 @@ static inline uint32_t add_span(ChromeReader *reader, const Event *event, TrackK
     uint32_t span = run_add_span(reader->run, reader_track(reader, event, draft.kind), site, draft.start,
                                  draft.duration, event->offset);
     if (reader->dialect->added) reader->dialect->added(reader, event, span);
-    if (event->others.count) add_bound_flows(reader, event, start);
+    if (event->others.count) reader_bind_flow(reader, event, span);
+    if (event->others.count && reader->run->states_nesting) read_stated_depth(reader, event, span);
     return span;
 }
 
@@ -167,12 +136,28 @@ static void add_begin(Pairs *pairs, uint32_t span, uint32_t stack) {
     vec_push(&pairs->stacks, stack);
 }
 
+/* Old-style operations are known by their name, and nestable ones by their category. */
+static uint32_t operation_of(ChromeReader *reader, const Event *event, bool old_style) {
+    JsonValue id = event_other(event, "id"), none = {0};
+    return old_style ? reader_identify(reader, event, 'S', none, event->name, id)
+                     : reader_identify(reader, event, 'b', event->cat, none, id);
+}
+
+/* A step is a span named for it. Its length is known once its operation's is. */
+static void add_step(ChromeReader *reader, const Event *event, char phase, Ticks time) {
+    Event named = *event;
+    named.name = event_arg(event, "step");
+
+    uint32_t operation = operation_of(reader, event, true), span = add_span(reader, &named, TRACK_ASYNC, time, 0);
+    set_operation(reader, span, operation);
+    vec_push(&reader->steps, (AsyncStep){.span = span, .operation = operation, .is_past = phase == 'p'});
+}
+
 static void add_async(ChromeReader *reader, const Event *event, char phase, Ticks time) {
     Run *run = reader->run;
     Pairs *pairs = &reader->async;
     bool old_style = phase == 'S' || phase == 'F';
-    uint32_t operation = identify(reader, event, old_style ? SLICE("S") : event->cat.text,
-                                  old_style ? event->name.text : (Slice){0}, event_other(event, "id"));
+    uint32_t operation = operation_of(reader, event, old_style);
     if (phase == 'b' || phase == 'S') {
         uint32_t span = add_span(reader, event, TRACK_ASYNC, time, -1);
         set_operation(reader, span, operation);
@@ -192,30 +177,27 @@ static void add_async(ChromeReader *reader, const Event *event, char phase, Tick
     }
 }
 
-static void add_counter(ChromeReader *reader, const Event *event) {
+/* "queue 7: depth", from the counter's name, its id and the argument's key. */
+static StrId name_series(ChromeReader *reader, const Event *event, Slice key) {
+    enum { KEY_BYTES = 200 };
     Run *run = reader->run;
-    const char *name = run_text(run, reader_intern(reader, event->name)),
-               *id = run_text(run, reader_intern(reader, event_other(event, "id")));
+    const char *name = run_text(run, reader_intern(reader, event->name));
+    const char *id = run_text(run, reader_intern(reader, event_other(event, "id")));
+    key = json_text((JsonValue){key, JSON_STRING, memchr(key.at, '\\', key.length) != NULL}, &reader->scratch);
+
+    return intern_format(&run->strings, "%s%s%s%s%.*s", name ? name : "counter", id ? " " : "", id ? id : "",
+                         key.length ? ": " : "", (int)MIN(key.length, KEY_BYTES), key.at);
+}
+
+static void add_counter(ChromeReader *reader, const Event *event) {
     for (size_t i = 0; i < event->arguments.count; i++) {
         const JsonMember *series = &event->arguments.at[i];
         double value = 0;
+
         if (parse_double(slice_trim(series->value.text), &value))
-            reader_add_sample(reader, event,
-                              intern_format(&run->strings, "%s%s%s: %.*s", name ? name : "counter", id ? " " : "",
-                                            id ? id : "", (int)MIN(series->key.length, 200), series->key.at),
-                              value);
+            reader_add_sample(reader, event, name_series(reader, event, series->key), value);
         else reader_warn(reader, event, WARN_BAD_VALUE, "a counter's value is no number and was skipped");
     }
-}
-
-static void add_flow(ChromeReader *reader, const Event *event, char phase, Ticks time) {
-    FlowRole role = phase == 's'                                   ? FLOW_START
-                    : phase == 't'                                 ? FLOW_STEP
-                    : slice_is(event_other(event, "bp").text, "e") ? FLOW_END_ENCLOSING
-                                                                   : FLOW_END_NEXT;
-    add_flow_point(reader, event, time,
-                   identify(reader, event, event->cat.text, event->name.text, event_other(event, "id")), role,
-                   event->offset);
 }
 
 static void add_timed(ChromeReader *reader, const Event *event, char phase, Ticks time) {
@@ -227,8 +209,10 @@ static void add_timed(ChromeReader *reader, const Event *event, char phase, Tick
         add_ending(reader, event, &reader->sync, time, reader_thread(reader, event));
     } else if (strchr("beSF", phase)) {
         add_async(reader, event, phase, time);
+    } else if ((phase == 'T' || phase == 'p') && !json_is_null(event_arg(event, "step"))) {
+        add_step(reader, event, phase, time);
     } else if (strchr("stf", phase)) {
-        add_flow(reader, event, phase, time);
+        reader_add_flow(reader, event, time);
     } else if (phase == 'C') {
         add_counter(reader, event);
     } else {
@@ -257,6 +241,7 @@ static bool on_event(void *context, const Event *event) {
     EventRoute route = reader->dialect->route ? reader->dialect->route(reader, event) : EVENT_AS_USUAL;
     char phase = (char)(route == EVENT_AS_COMPLETE ? 'X' : event_phase(event));
     Ticks time = 0;
+    reader->stream->patience = 0;
     if (route == EVENT_HANDLED) {
     } else if (phase != 'X' && !(phase && strchr("BEbeSFstfCiIRnTp", phase))) {
         add_other(reader, event, phase);
@@ -286,10 +271,25 @@ static void read_saved_header(ChromeReader *reader, JsonValue header) {
         run->clock = (Clock){ticks_per_us, ticks_per_us == 0 || slice_is(json_get(header, "cycles").text, "true")};
         reader->finer_than_ns = ticks_per_us > 0;
     }
+    run->states_nesting = slice_is(json_get(header, "nested").text, "true");
+    if (!reader_time(reader, json_get(header, "wall"), &run->stated_wall) || run->stated_wall < 0) run->stated_wall = 0;
+
     JsonValue name;
     for (Json parts = json_enter(json_get(header, "parts"), JSON_ARRAY);
          json_element(&parts) && json_value(&parts, &name);)
         vec_push(&reader->saved_sources, reader_intern(reader, name));
+}
+
+/* A huge value comes without its text. */
+static void warn_of_unshown_member(Run *run, const JsonMember *member, uint64_t offset, uint64_t length) {
+    Slice text = member->value.text;
+    bool is_empty = member->value.type == JSON_ARRAY ? *json_skip_blanks(text.at + 1) == ']' : length <= strlen("null");
+    if (is_empty) return;
+
+    if (slice_is(member->key, "samples"))
+        warn(&run->warnings, WARN_IGNORED, run_location(run, offset), "the top-level samples are not shown");
+    if (slice_is(member->key, "systemTraceEvents"))
+        warn(&run->warnings, WARN_IGNORED, run_location(run, offset), "the system trace (ftrace or ETW) is not shown");
 }
 
 static void on_member(void *context, const JsonMember *member, uint64_t offset, uint64_t length) {
@@ -303,6 +303,7 @@ static void on_member(void *context, const JsonMember *member, uint64_t offset, 
              (HeaderMember){reader_intern(reader, (JsonValue){member->key, JSON_STRING, true}), offset, length});
     if (slice_is(member->key, "baseTimeNanoseconds")) parse_scaled(member->value.text, 0, &run->base_ns);
     if (slice_is(member->key, "beginningOfTime")) parse_scaled(member->value.text, 3, &run->base_ns);
+    warn_of_unshown_member(run, member, offset, length);
     if (reader->dialect->member) reader->dialect->member(reader, member);
 }
 
@@ -325,8 +326,7 @@ static void on_fault(void *context, ScanFault fault, const char *at) {
     };
     ChromeReader *reader = context;
     if (fault != FAULT_FILLER || reader->dialect->strict_commas)
-        warn(&reader->run->warnings, faults[fault].kind, locate(reader, faults[fault].kind, at), "%s",
-             faults[fault].cause);
+        warn_at(reader, at, faults[fault].kind, faults[fault].cause, faults[fault].cause);
 }
 
 static void reader_free(ChromeReader *reader) {
@@ -334,7 +334,7 @@ static void reader_free(ChromeReader *reader) {
                       reader->thread_of_track.at, reader->saved_sources.at, reader->site_of_name.at,
                       reader->site_is_garbled.at, reader->sync.begins.at,   reader->sync.stacks.at,
                       reader->sync.endings.at,    reader->async.begins.at,  reader->async.stacks.at,
-                      reader->async.endings.at};
+                      reader->async.endings.at,   reader->steps.at};
     for (size_t i = 0; i < COUNT_OF(arrays); i++) free(arrays[i]);
     map_free(&reader->process_index);
     map_free(&reader->thread_index);
@@ -358,6 +358,7 @@ bool chrome_read(Run *run, Stream *stream, const Dialect *dialect, void *state, 
     bool ok = found && !reader.failed;
     if (ok) {
         reader_close_spans(&reader);
+        reader_place_flows(&reader);
         reader_label_tracks(&reader);
     }
     reader_free(&reader);

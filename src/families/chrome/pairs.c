@@ -153,4 +153,5 @@ void reader_close_spans(ChromeReader *reader) {
         run->flags[span] |= SPAN_UNFINISHED;
     }
     free(last);
+    reader_arrange_async(reader);
 }

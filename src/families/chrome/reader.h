@@ -29,6 +29,12 @@ typedef struct {
     VEC(Ending) endings;
 } Pairs;
 
+/* A T or p event, which names the part of its operation that follows or precedes it. */
+typedef struct {
+    uint32_t span, operation;
+    bool is_past;
+} AsyncStep;
+
 enum { THREAD_CACHE = 256 };
 
 typedef struct {
@@ -59,6 +65,7 @@ struct ChromeReader {
     StrId last_cat;
     Strings identities; /* of async operations and flows */
     Pairs sync, async;
+    VEC(AsyncStep) steps;
 };
 
 uint32_t reader_thread(ChromeReader *reader, const Event *event);
@@ -68,6 +75,19 @@ static inline uint32_t reader_track(ChromeReader *reader, const Event *event, Tr
     uint32_t thread = reader_thread(reader, event), track = reader->threads.at[thread].track[kind];
     return track != NONE ? track : reader_new_track(reader, thread, kind);
 }
+
+/* The number of an async operation or a flow. `space` keeps apart the kinds of event that use ids. */
+uint32_t reader_identify(ChromeReader *reader, const Event *event, char space, JsonValue cat, JsonValue name,
+                         JsonValue id);
+
+void reader_add_flow(ChromeReader *reader, const Event *event, Ticks time);
+void reader_bind_flow(ChromeReader *reader, const Event *event, uint32_t span);
+
+/* Puts the flows' points on their tracks, once all the spans are known. */
+void reader_place_flows(ChromeReader *reader);
+
+/* With the async spans closed: moves each to the track of the one around it, and gives the steps their lengths. */
+void reader_arrange_async(ChromeReader *reader);
 
 void reader_read_metadata(ChromeReader *reader, const Event *event);
 

@@ -107,8 +107,24 @@ static Column *metric_column(ChromeReader *reader, const Event *event, Slice key
     return column;
 }
 
+/* It was never left, or ran on a device whose clock was not read: either way nothing is known of its length. */
+static void leave_untimed(ChromeReader *reader, const Event *event, uint32_t span) {
+    Run *run = reader_run(reader);
+    run->duration[span] = 0;
+    run->flags[span] |= SPAN_UNFINISHED;
+
+    if (json_is_null(event->dur))
+        reader_warn(reader, event, WARN_UNFINISHED,
+                    "a region has no dur; it holds no other and is kept out of sums and averages");
+    else
+        reader_warn(reader, event, WARN_NEGATIVE_DURATION,
+                    "a region has a negative duration and is treated as unfinished");
+}
+
 static void added(ChromeReader *reader, const Event *event, uint32_t span) {
     const State *state = reader_state(reader);
+    if (is_region(event) && reader_run(reader)->duration[span] < 0) leave_untimed(reader, event, span);
+
     for (int i = 0; is_aggregated(event) && i < STATISTICS; i++)
         *column_number(run_column(reader_run(reader), STATISTIC_COLUMNS[i], COLUMN_NUMBER), span) =
             state->statistics[i];

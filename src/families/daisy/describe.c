@@ -44,13 +44,22 @@ static void say_hottest(const Query *query, const Ops *regions, Findings *findin
     const Group *hottest = regions->groups.at;
     for (size_t i = 1; i < regions->groups.count; i++)
         if (weight(&regions->groups.at[i]) > weight(hottest)) hottest = &regions->groups.at[i];
+
     uint32_t span = hottest->slowest;
+    const char *target = run_text(run, span_slot(run, span, SLOT_TARGET));
+    Text region = {0};
+    text_add(&region, findings_name(findings, span_name(run, span)));
+    if (target && *target) text_printf(&region, " on %s", target);
+    if (span_slot(run, span, SLOT_ELEMENT))
+        text_printf(&region, " (element %s of %s)", slot_text(run, span, SLOT_ELEMENT),
+                    slot_text(run, span, SLOT_SDFG));
+
     findings_say(findings, LINE_FINDING, (Link){.pane = PANE_OPS, .span = span},
-                 "The hottest region is %s on %s (element %s of %s): %s%s in %s call%s.",
-                 findings_name(findings, span_name(run, span)), slot_text(run, span, SLOT_TARGET),
-                 slot_text(run, span, SLOT_ELEMENT), slot_text(run, span, SLOT_SDFG),
+                 "The hottest region is %s: %s%s in %s call%s%s.", text_str(&region),
                  query_label(query, weight(hottest)).text, hottest->aggregated ? "" : " of its own",
-                 label_count(hottest->calls).text, plural(hottest->calls));
+                 label_count(hottest->calls).text, plural(hottest->calls),
+                 hottest->aggregated ? ", with any regions inside it" : "");
+    vec_free(&region);
 }
 
 static int heavier_first(const void *context, uint32_t a, uint32_t b) {
@@ -61,7 +70,9 @@ static int heavier_first(const void *context, uint32_t a, uint32_t b) {
 static void show_targets(const Query *query, const Ops *targets, Findings *findings) {
     long double all = 0;
     for (size_t i = 0; i < targets->groups.count; i++) all += weight(&targets->groups.at[i]);
-    findings_heading(findings, query->run->aggregates.calls ? "Targets, by total time" : "Targets, by self time");
+    findings_heading(findings, query->run->aggregates.calls
+                                   ? "Targets, by total time, in which nested regions count again"
+                                   : "Targets, by self time");
     uint32_t *order = identity_order(targets->groups.count);
     sort_indexes(order, targets->groups.count, heavier_first, targets->groups.at);
     for (size_t line = 0; line < MIN(targets->groups.count, 8); line++) {

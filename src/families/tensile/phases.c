@@ -131,19 +131,24 @@ static void add_unknown(Builder *builder) {
 
 Tree *phase_tree(const Query *query, Error *error) {
     const Selection *selection = query->selection;
-    (void)error;
     Builder builder = {.run = query->run,
                        .log = query->run->detail,
-                       .tallies = tally_records(selection),
-                       .tree = xcalloc(1, sizeof(Tree)),
+                       .tree = query->group ? call_tree(query, error) : xcalloc(1, sizeof(Tree)),
                        .absent = selection_is_whole(selection) ? NODE_HEADING : NODE_ANCESTOR};
-    builder.tree->identity = (KeyList){{run_find_key(query->run, query->between_runs ? STABLE_NAME_KEY : "name")}, 1};
-    add_children(&builder, NONE, NONE, NONE);
-    add_unknown(&builder);
+    if (!builder.tree) return NULL;
+
+    builder.tallies = tally_records(selection);
+    if (!query->group) {
+        builder.tree->identity =
+            (KeyList){{run_find_key(query->run, query->between_runs ? STABLE_NAME_KEY : "name")}, 1};
+        add_children(&builder, NONE, NONE, NONE);
+        add_unknown(&builder);
+    }
+
     /* Scoped to a problem, shares are of that problem. */
+    bool is_scoped = selection_uses(selection, "problem");
     builder.tree->wall =
-        (long double)(selection_uses(selection, "problem") ? estimated_wall(query->run, &builder.tallies)
-                                                           : selected_wall(selection));
+        (long double)(is_scoped ? estimated_wall(query->run, &builder.tallies) : selected_wall(selection));
     tallies_free(&builder.tallies);
     return builder.tree;
 }

@@ -80,6 +80,7 @@ static void read_record(Reader *reader, Slice rest) {
         run_add_span(run, reader->tracks[kind->category == NONE], site, 0, MAX(duration, 0), reader->lines.offset),
         number);
     reader->records++;
+    reader->lines.stream->patience = 0;
 }
 
 /* Returns the number of pairs. */
@@ -144,7 +145,8 @@ static const char *find_keyword(Slice line) {
     for (const char *at = line.at, *end = at + line.length; (at = memchr(at, 'T', (size_t)(end - at))) != NULL; at++) {
         Slice rest = slice_between(at, end);
         if ((at == line.at || is_blank(at[-1])) &&
-            (slice_starts(rest, KEYWORD ":") || slice_starts(rest, KEYWORD "_CONTEXT")))
+            (slice_starts(rest, KEYWORD ":") || slice_starts(rest, KEYWORD "_CONTEXT") ||
+             slice_starts(rest, KEYWORD "_TS:")))
             return at;
     }
     return NULL;
@@ -163,6 +165,9 @@ static void read_line(Reader *reader) {
     if (!reader->lines.terminated && source_end(reader->lines.stream->source) != SOURCE_COMPLETE) return;
     Slice rest = slice_between(keyword + strlen(KEYWORD), line.at + line.length);
     if (rest.at[0] == ':') read_record(reader, slice_from(rest, 1));
+    else if (slice_starts(rest, "_TS:"))
+        warn(&reader->run->warnings, WARN_IGNORED, here(reader),
+             "a TIMING_TS record is not shown; the time between such stamps is part of the untracked time");
     else if (slice_starts(rest, "_CONTEXT:")) read_context(reader, slice_from(rest, strlen("_CONTEXT:")), false);
     else if (slice_starts(rest, "_CONTEXT_GROUPED:"))
         read_context(reader, slice_from(rest, strlen("_CONTEXT_GROUPED:")), true);

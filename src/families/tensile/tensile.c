@@ -72,9 +72,78 @@ static void check_hierarchy(Run *run, const Tallies *tallies) {
     }
 }
 
+static bool has_root(const Log *log, const Tallies *tallies) {
+    for (size_t category = 0; category < log->hierarchy.categories.count; category++)
+        if (log->hierarchy.categories.at[category].parent == NONE && tallies->of_category[category].raw > 0)
+            return true;
+    return false;
+}
+
+/* Under a logged root, a category outside the hierarchy lies inside some other, and may hold others itself. */
+static void mark_unplaced(Run *run, const Tallies *tallies) {
+    const Log *log = run->detail;
+    bool rooted = has_root(log, tallies);
+    Wide unplaced = 0;
+
+    for (uint32_t span = 0; span < run->span_count; span++) {
+        const Kind *kind = &log->kinds.at[run->site[span]];
+        if (kind->category != NONE || !(rooted || kind->is_wrapper)) continue;
+
+        run->flags[span] |= SPAN_UNPLACED;
+        run->self[span] = 0;
+        if (!kind->is_wrapper) unplaced += run->duration[span];
+    }
+
+    if (unplaced > run->wall)
+        warn(&run->warnings, WARN_HIERARCHY, run_whole(run),
+             "categories outside the hierarchy add up to %s, more than the run's %s, so some lie inside others; give "
+             "their places with --hierarchy",
+             label_ticks(run->clock, (long double)unplaced).text, label_ticks(run->clock, (long double)run->wall).text);
+}
+
+/* The known record that was written last, leaving aside the timer's own cost; NONE if there is none. */
+static uint32_t last_record(const Run *run) {
+    const Log *log = run->detail;
+    const Track *phases = &run->tracks.at[run->tracks.count - 2];
+    uint32_t last = NONE;
+
+    for (uint32_t span = phases->first; span < phases->end; span++) {
+        bool is_overhead = log->kinds.at[run->site[span]].parts >> PART_OVERHEAD & 1;
+        if (!is_overhead && (last == NONE || run->offset[span] > run->offset[last])) last = span;
+    }
+    return last;
+}
+
+static uint32_t depth_in_hierarchy(const Run *run, uint32_t span) {
+    const Log *log = run->detail;
+    uint32_t depth = 0;
+
+    for (uint32_t category = log->kinds.at[run->site[span]].category; category != NONE;
+         category = log->hierarchy.categories.at[category].parent)
+        depth++;
+    return depth;
+}
+
+static bool leaves_problem_open(const Run *run, uint32_t span) {
+    const Log *log = run->detail;
+    const uint32_t *stretch = run_column_values(run, STRETCH_COLUMN);
+    return stretch[span] != NONE && !(log->kinds.at[run->site[span]].parts >> PART_LAST & 1);
+}
+
+/* A phase is written when it ends, so a whole log ends with its outermost one. */
+static const char *loss(const Run *before, const Run *after) {
+    uint32_t a = last_record(before), b = last_record(after);
+    if (a == NONE || b == NONE) return NULL;
+
+    bool stops_early = depth_in_hierarchy(after, b) > depth_in_hierarchy(before, a) ||
+                       (leaves_problem_open(after, b) && !leaves_problem_open(before, a));
+    return stops_early ? "stops before its closing phases" : NULL;
+}
+
 static bool finish(Run *run, const LoadOptions *options, Error *error) {
     Log *log = run->detail;
     (void)options, (void)error;
+    run->states_nesting = true;
     run_sort(run);
     restore_layout(run);
     run_measure(run);
@@ -90,6 +159,7 @@ static bool finish(Run *run, const LoadOptions *options, Error *error) {
     }
     run->warnings.fault_kinds |= KIND_BIT(WARN_HIERARCHY); /* Overview lists them all */
     check_hierarchy(run, &tallies);
+    mark_unplaced(run, &tallies);
     tallies_free(&tallies);
     selection_free(&whole);
     run->timeline_note = "Rebuilt from the order of the records: lengths are real, starts are not.";
@@ -217,4 +287,5 @@ const Family TENSILE_FAMILY = {
     .compare_view = &(const CompareView){.title = "Problems", .group = "=size"},
     .findings = tensile_findings,
     .totals = totals,
+    .loss = loss,
 };

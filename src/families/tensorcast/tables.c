@@ -1,6 +1,8 @@
 #include "tensorcast.h"
 #include "tracetop/query/sheet.h"
 
+enum { WORTH_SAYING_PERCENT = 10 };
+
 static Cell seconds_cell(double seconds, bool approximate) {
     Cell cell = time_cell(time_of_ns(seconds * 1e9L));
     cell.approximate = approximate;
@@ -80,6 +82,7 @@ Table *averages_table(const Query *query, Error *error) {
 
 typedef struct {
     double seconds, parts[PARTS], transfers;
+    double of_ops[PARTS], at_bound[PARTS]; /* of the ops that each part bounds: all their time, and that part alone */
     bool approximate;
 } Breakdown;
 
@@ -116,9 +119,14 @@ static Breakdown *sum_bounds(const Selection *selection) {
             sum->transfers += seconds[span] * share;
             continue;
         }
-        for (int part = 0; part < PARTS; part++)
+        for (int part = 0; part < PARTS; part++) {
+            if (bound == names[part]) {
+                sum->of_ops[part] += seconds[span] * share;
+                sum->at_bound[part] += fmin(parts[part][span], seconds[span]) * share;
+            }
             if (bound == names[part] || (part >= PART_MMA && bound == names[PART_MMA + PART_GP - part]))
                 sum->parts[part] += parts[part][span] * share;
+        }
     }
     return sums;
 }
@@ -164,34 +172,45 @@ Table *bounds_table(const Query *query, Error *error) {
     return table;
 }
 
-static void say_dominant_bound(const Query *query, Findings *findings) {
+/* An op's time is that of its bound plus a fixed cost, so the ops of a bound take longer than the bound itself. */
+static void say_bound_of_model(const Query *query, uint32_t model, const Breakdown *sum, Findings *findings) {
     static const char *const words[PARTS] = {"memory", "communication", "matrix compute (mma)", "general compute (gp)"};
     const Run *run = query->run;
-    Breakdown *sums = sum_bounds(query->selection);
-    for (uint32_t model = 0; model < run->ledgers.count; model++) {
-        const Breakdown *sum = &sums[model];
-        int chief = 0;
-        for (int part = 1; part < PARTS; part++)
-            if (sum->parts[part] > sum->parts[chief]) chief = part;
-        const char *name = findings_name(findings, run_text(run, run->ledgers.at[model]));
-        Label wall = query_label(query, (long double)run->ledger_walls.at[model]);
-        Label filter = label_format("bound=%s", BOUND_NAMES[chief]);
-        Link link = {.pane = PANE_OPS, .view = "By shapes", .filter = filter.text, .span = NONE};
-        const char *about = sum->approximate ? "about " : "";
-        double share = percent_of(sum->parts[chief], sum->seconds);
-        if (!(sum->parts[chief] > 0))
-            findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, NULL), "%s: %s%s, with no bound recorded.", name,
-                         about, wall.text);
-        else if (sum->parts[chief] >= unbounded_seconds(sum))
-            findings_say(findings, LINE_FINDING, link,
-                         "%s: %s%s, dominated by %s, which bounds %.0f%% of the ops' time.", name, about, wall.text,
-                         words[chief], share);
-        else
-            findings_say(
-                findings, LINE_FINDING, link_to(PANE_DEVICE, NULL),
-                "%s: %s%s; %.0f%% has no bound (launch costs, measured times), and %s leads the rest with %.0f%%.",
-                name, about, wall.text, percent_of(unbounded_seconds(sum), sum->seconds), words[chief], share);
+    int chief = 0;
+    for (int part = 1; part < PARTS; part++)
+        if (sum->of_ops[part] > sum->of_ops[chief]) chief = part;
+
+    Text text = {0};
+    text_printf(&text, "%s: %s%s", findings_name(findings, run_text(run, run->ledgers.at[model])),
+                sum->approximate ? "about " : "", query_label(query, (long double)run->ledger_walls.at[model]).text);
+    if (!(sum->parts[chief] > 0)) {
+        findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, NULL), "%s, with no bound recorded.",
+                     text_str(&text));
+        vec_free(&text);
+        return;
     }
+
+    text_printf(&text, "; ops bound by %s take %.0f%% of the ops' time", words[chief],
+                percent_of(sum->of_ops[chief], sum->seconds));
+    double beyond = percent_of(sum->of_ops[chief] - sum->at_bound[chief], sum->seconds), unbounded = 100;
+    if (beyond >= WORTH_SAYING_PERCENT)
+        text_printf(&text, ": %.0f%% at the bound, and %.0f%% in launch and other costs",
+                    percent_of(sum->at_bound[chief], sum->seconds), beyond);
+
+    for (int part = 0; part < PARTS; part++) unbounded -= percent_of(sum->of_ops[part], sum->seconds);
+    if (unbounded >= WORTH_SAYING_PERCENT) text_printf(&text, ". Ops with no recorded bound take %.0f%%", unbounded);
+
+    Label filter = label_format("bound=%s", BOUND_NAMES[chief]);
+    findings_say(findings, LINE_FINDING,
+                 (Link){.pane = PANE_OPS, .view = "By shapes", .filter = filter.text, .span = NONE}, "%s.",
+                 text_str(&text));
+    vec_free(&text);
+}
+
+static void say_dominant_bound(const Query *query, Findings *findings) {
+    Breakdown *sums = sum_bounds(query->selection);
+    for (uint32_t model = 0; model < query->run->ledgers.count; model++)
+        say_bound_of_model(query, model, &sums[model], findings);
     free(sums);
 }
 

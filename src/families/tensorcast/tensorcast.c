@@ -138,6 +138,7 @@ static bool finish(Run *run, const LoadOptions *options, Error *error) {
     };
     (void)options;
     for (size_t i = 0; i < COUNT_OF(keys); i++) run_add_key(run, &keys[i]);
+    run->is_simulated = true;
     run->ledger = run_find_key(run, "model");
     list_models(run);
     if (run->ledgers.count > MODEL_LIMIT)

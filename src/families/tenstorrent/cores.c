@@ -7,7 +7,7 @@
 #define BEHIND_MEDIAN 0.25
 enum { ENOUGH_CORES = 3 };
 
-typedef enum { START, END, BUSY, ZONE, FIGURES } Figure;
+typedef enum { START, END, BUSY, ZONE, FIGURES } VisitFigure;
 
 /* One core in one launch. */
 typedef struct {
@@ -130,7 +130,7 @@ static uint32_t *sorted_visits(const Survey *survey, bool by_core, int64_t **key
 }
 
 /* The median of a figure over some visits; false if none has it. */
-static bool median_of(const Survey *survey, const uint32_t *visits, size_t count, Figure figure, size_t least,
+static bool median_of(const Survey *survey, const uint32_t *visits, size_t count, VisitFigure figure, size_t least,
                       Ticks *median) {
     Ticks *values = xmalloc(count, sizeof *values);
     size_t known = 0;
@@ -171,7 +171,7 @@ static void add_core(const Survey *survey, const uint32_t *visits, size_t count,
                                    text_cell(run_text(run, slot[SLOT_Y]))};
     for (int figure = 0; figure < FIGURES; figure++) {
         Ticks median = 0;
-        cells[3 + figure] = median_of(survey, visits, count, (Figure)figure, 1, &median)
+        cells[3 + figure] = median_of(survey, visits, count, (VisitFigure)figure, 1, &median)
                                 ? ticks_cell(run, (long double)median)
                                 : NULL_CELL;
     }

@@ -240,3 +240,51 @@ Table *labels_table(const Query *query, Error *error) {
     table->empty = "No launch has a label. Name the final launches with --labels fast:6,slow:6.";
     return table;
 }
+
+static bool chooses_whole_launches(const Selection *selection) {
+    static const char *const keys[] = {"launch", "label", "op", "trace", "replay", "chip"};
+
+    for (size_t used = 0; used < selection->keys_used.count; used++) {
+        size_t i = 0;
+        while (i < COUNT_OF(keys) && strcmp(keys[i], run_text(selection->run, selection->keys_used.at[used])) != 0) i++;
+        if (i == COUNT_OF(keys)) return false;
+    }
+    return true;
+}
+
+static Ticks within_range(const Selection *selection, Ticks from, Ticks to) {
+    return MAX(MIN(to, selection->to) - MAX(from, selection->from), 0);
+}
+
+bool launch_figures(const Query *query, Figures *figures) {
+    const Selection *selection = query->selection;
+    const DeviceLog *log = query->run->detail;
+    if (!chooses_whole_launches(selection)) return false;
+
+    Bits selected = selected_launches(selection);
+    Map calls = {0}; /* by chip and op */
+    Wide kernels = 0, gaps = 0;
+    const Launch *before = NULL;
+
+    FOR_BITS (i, &selected) {
+        const Launch *launch = &log->launches.at[i];
+        uint32_t earlier = map_get_or_put(&calls, pair_key(launch->key.chip, launch->op), 0);
+        map_put(&calls, pair_key(launch->key.chip, launch->op), earlier + 1);
+        if (earlier < query->skip_first || launch->kernel_start == INT64_MAX) continue;
+
+        kernels += within_range(selection, launch->kernel_start, launch->kernel_end);
+        if (before && before + 1 == launch && !launch->starts_section)
+            gaps += within_range(selection, before->kernel_end, launch->kernel_start);
+        before = launch;
+    }
+    map_free(&calls);
+    bits_free(&selected);
+    if (!before) return false;
+
+    long double steps = MAX(selection->steps, 1);
+    vec_push(figures, (Figure){.basis = "kernel", .ticks = (long double)kernels / steps});
+    vec_push(
+        figures,
+        (Figure){.basis = "gap", .place = "between launches", .use = FIGURE_SHOWN, .ticks = (long double)gaps / steps});
+    return true;
+}

@@ -1,4 +1,4 @@
-/* Which launch does a zone belong to? Its key says, unless launches share one: then their firmware zones do. */
+/* Which launch does a zone belong to? Its key says, unless launches share one: then their times do. */
 #include "tenstorrent.h"
 #include "tracetop/base/sort.h"
 
@@ -60,31 +60,80 @@ static bool split_by_count(Splitter *splitter, const LaunchKey *key, const Index
     return even;
 }
 
-/* `spans` are those of one key, by start. */
-static void split_key(Splitter *splitter, const LaunchKey *key, const uint32_t *spans, size_t count) {
+static IndexList zones_of_kind(const Run *run, const uint32_t *spans, size_t count, ZoneKind kind) {
+    IndexList zones = {0};
+    for (size_t i = 0; i < count; i++)
+        if (span_zone_kind(run, spans[i]) == kind) vec_push(&zones, spans[i]);
+    return zones;
+}
+
+/* A firmware zone goes with the kernel inside it; one without, with the next kernel on its core or else on any. */
+static void follow_kernels(Splitter *splitter, const uint32_t *spans, size_t count) {
     const Run *run = splitter->run;
-    IndexList anchors = {0};
-    for (ZoneKind kind = ZONE_FIRMWARE; kind <= ZONE_KERNEL && !anchors.count; kind++)
-        for (size_t i = 0; i < count; i++)
-            if (span_zone_kind(run, spans[i]) == kind) vec_push(&anchors, spans[i]);
+    uint32_t *launch_of = splitter->launch_of, next = (uint32_t)splitter->log->launches.count - 1;
+    Map next_on_core = {0}, kernel_inside = {0};
+
+    for (size_t i = count; i--;) {
+        uint32_t span = spans[i];
+        StrId core = run->tracks.at[splitter->track_of[span]].slot[TRACK_PROCESS];
+
+        if (span_zone_kind(run, span) == ZONE_KERNEL) {
+            next = launch_of[span];
+            map_put(&next_on_core, core, span);
+            map_put(&kernel_inside, run->parent[span], span);
+        } else if (span_zone_kind(run, span) == ZONE_FIRMWARE) {
+            uint32_t kernel = map_get(&kernel_inside, span);
+            if (kernel == NONE) kernel = map_get(&next_on_core, core);
+            launch_of[span] = kernel != NONE && run->start[kernel] <= span_end(run, span) ? launch_of[kernel] : next;
+        }
+    }
+    map_free(&next_on_core);
+    map_free(&kernel_inside);
+}
+
+/* Without ids, launches on different cores are told apart by their kernels: their firmware zones overlap. */
+static bool split_by_kernels(Splitter *splitter, const LaunchKey *key, const uint32_t *spans, size_t count) {
+    IndexList kernels = zones_of_kind(splitter->run, spans, count, ZONE_KERNEL);
     size_t first = splitter->log->launches.count;
-    for (size_t i = 0; i < count; i++) splitter->launch_of[spans[i]] = NONE;
+    bool clean = kernels.count && split_by_time(splitter, key, &kernels, true);
+
+    if (clean) follow_kernels(splitter, spans, count);
+    else splitter->log->launches.count = first;
+    for (size_t i = 0; !clean && i < kernels.count; i++) splitter->launch_of[kernels.at[i]] = NONE;
+
+    vec_free(&kernels);
+    return clean;
+}
+
+static void split_by_outermost_zones(Splitter *splitter, const LaunchKey *key, const uint32_t *spans, size_t count) {
+    size_t first = splitter->log->launches.count;
+    IndexList anchors = zones_of_kind(splitter->run, spans, count, ZONE_FIRMWARE);
+    if (!anchors.count) anchors = zones_of_kind(splitter->run, spans, count, ZONE_KERNEL);
+
     if (!anchors.count) new_launch(splitter, key);
     else if (!split_by_time(splitter, key, &anchors, key->id == 0) || key->id != 0)
         split_by_count(splitter, key, &anchors, first);
-    /* Any other zone goes with the zone around it, or else with the latest anchor. */
-    uint32_t latest = (uint32_t)first;
+    vec_free(&anchors);
+}
+
+/* `spans` are those of one key, by start. */
+static void split_key(Splitter *splitter, const LaunchKey *key, const uint32_t *spans, size_t count) {
+    uint32_t *launch_of = splitter->launch_of, first = (uint32_t)splitter->log->launches.count;
+    for (size_t i = 0; i < count; i++) launch_of[spans[i]] = NONE;
+
+    if (key->id != 0 || !split_by_kernels(splitter, key, spans, count))
+        split_by_outermost_zones(splitter, key, spans, count);
+
+    /* Any other zone goes with the zone around it, or else with the latest that has a launch. */
+    uint32_t latest = first;
     for (size_t i = 0; i < count; i++) {
-        uint32_t span = spans[i], parent = run->parent[span], *launch = &splitter->launch_of[span];
-        if (*launch != NONE) latest = *launch;
-        else
-            *launch = parent != NONE && splitter->launch_of[parent] != NONE && splitter->launch_of[parent] >= first &&
-                              bits_has(&splitter->done, parent)
-                          ? splitter->launch_of[parent]
-                          : latest;
+        uint32_t span = spans[i], parent = splitter->run->parent[span];
+        bool follows_parent = parent != NONE && bits_has(&splitter->done, parent) && launch_of[parent] >= first;
+
+        if (launch_of[span] != NONE) latest = launch_of[span];
+        else launch_of[span] = follows_parent ? launch_of[parent] : latest;
         bits_add(&splitter->done, span);
     }
-    vec_free(&anchors);
 }
 
 static void split_keys(Splitter *splitter) {

@@ -27,15 +27,30 @@ static bool can_close(const Pairer *pairer, const Row *start, const Row *end, Ti
     return pairer->kind[end->site] == ZONE_DISPATCH || (start->key == end->key && start->time >= firmware_edge);
 }
 
+/* The place among the open starts of the one that `end` closes, or NONE. A stale start may lie above it. */
+static uint32_t find_start(const Pairer *pairer, const Row *end, Ticks firmware_edge) {
+    enum { MOST_STALE = 64 };
+    const IndexList *open = &pairer->open[end->site];
+
+    for (size_t place = open->count; place-- && open->count - place <= MOST_STALE;)
+        if (can_close(pairer, &pairer->rows[open->at[place]], end, firmware_edge)) return (uint32_t)place;
+    return NONE;
+}
+
 static void close_zone(Pairer *pairer, const Row *end, Ticks firmware_edge) {
     IndexList *open = &pairer->open[end->site];
-    if (!open->count || !can_close(pairer, &pairer->rows[vec_last(open)], end, firmware_edge)) {
+    uint32_t place = find_start(pairer, end, firmware_edge);
+    if (place == NONE) {
         report_unpaired(pairer, end);
         return;
     }
-    const Row *start = &pairer->rows[open->at[--open->count]];
-    *column_u32(pairer->keys, run_add_span(pairer->run, start->track, start->site, start->time, end->time - start->time,
-                                           start->offset)) = start->key;
+
+    const Row *start = &pairer->rows[open->at[place]];
+    memmove(open->at + place, open->at + place + 1, (--open->count - place) * sizeof *open->at);
+
+    uint32_t span =
+        run_add_span(pairer->run, start->track, start->site, start->time, end->time - start->time, start->offset);
+    *column_u32(pairer->keys, span) = start->key;
 }
 
 /* Rows may come in any order, so of those at one instant, the ends that can close something go first. */
@@ -46,8 +61,7 @@ static void pair_instant(Pairer *pairer, uint32_t *order, size_t count) {
             if (order[i] == NONE) continue;
             const Row *row = &pairer->rows[order[i]];
             IndexList *open = &pairer->open[row->site];
-            bool closes = pass == 0 && row->type == ROW_END && open->count &&
-                          can_close(pairer, &pairer->rows[vec_last(open)], row, edge_before);
+            bool closes = pass == 0 && row->type == ROW_END && find_start(pairer, row, edge_before) != NONE;
             if (!closes && pass != (row->type == ROW_START ? 1 : 2)) continue;
             if (row->type == ROW_START && !open->capacity) vec_push(&pairer->used_sites, row->site);
             if (row->type == ROW_START) vec_push(open, order[i]);
@@ -59,6 +73,7 @@ static void pair_instant(Pairer *pairer, uint32_t *order, size_t count) {
 }
 
 static void pair_track(Pairer *pairer, uint32_t *order, int64_t *times, size_t count) {
+    DeviceLog *log = pairer->run->detail;
     sort_by_key(times, order, count, NULL, NULL);
     pairer->firmware_edge = INT64_MIN;
     for (size_t from = 0, to = 0; from < count; from = to) {
@@ -67,7 +82,12 @@ static void pair_track(Pairer *pairer, uint32_t *order, int64_t *times, size_t c
     }
     for (; pairer->used_sites.count; pairer->used_sites.count--) {
         IndexList *open = &pairer->open[vec_last(&pairer->used_sites)];
-        for (size_t i = 0; i < open->count; i++) report_unpaired(pairer, &pairer->rows[open->at[i]]);
+        for (size_t i = 0; i < open->count; i++) {
+            const Row *start = &pairer->rows[open->at[i]];
+            report_unpaired(pairer, start);
+            log->ends_inside_launch |=
+                pairer->kind[start->site] == ZONE_FIRMWARE && start->time >= pairer->firmware_edge;
+        }
         vec_free(open);
     }
 }

@@ -87,6 +87,7 @@ static bool read_header(Reader *reader) {
     if (csv_find(cells, count, "core_x") == NONE && csv_find(cells, count, titles[RISC][0]) == NONE) return false;
     end_section(reader);
     reader->has_header = true;
+    reader->lines.stream->patience = 0;
     reader->mhz = reader->next_mhz;
     reader->delimiter = delimiter;
     reader->needed = 0;
@@ -260,7 +261,7 @@ bool read_device_log(Run *run, Stream *stream, const LoadOptions *options, Error
     (void)options;
     if (!run->detail) run->detail = xcalloc(1, sizeof(DeviceLog));
     Reader reader = {.run = run, .log = run->detail, .lines = {.stream = stream}, .error = error};
-    size_t marks = run->marks.count, sections = reader.log->sections.count;
+    size_t marks = run->marks.count, sections = reader.log->sections.count, tracks = run->tracks.count;
     uint32_t spans = run->span_count;
     error->message[0] = '\0';
     while (!error->message[0] && run_within_limits(run, error) && lines_next(&reader.lines)) read_line(&reader);
@@ -274,6 +275,7 @@ bool read_device_log(Run *run, Stream *stream, const LoadOptions *options, Error
         run->span_count = spans;
         run->marks.count = marks;
         reader.log->sections.count = sections;
+        reader.log->core_of_track.count = tracks;
     }
     lines_free(&reader.lines);
     vec_free(&reader.rows);

@@ -144,6 +144,7 @@ static bool finish(Run *run, const LoadOptions *options, Error *error) {
     for (size_t i = 0; i < run->sites.count; i++)
         log->zone_kind[i] = (uint8_t)zone_kind_of(run_text(run, run->sites.at[i].slot[SITE_NAME]));
     run_index(run);
+    run->sums_over_cores = true;
     split_launches(run);
     warn_of_outliers(run);
     if ((options->labels && !label_launches(run, options->labels, error)) ||
@@ -156,75 +157,9 @@ static bool finish(Run *run, const LoadOptions *options, Error *error) {
     return true;
 }
 
-static void say_launches(const Query *query, Findings *findings) {
-    const DeviceLog *log = query->run->detail;
-    Ticks *kernels = xmalloc(log->launches.count, sizeof *kernels), most = 0;
-    size_t count = 0;
-    const Launch *slowest = NULL;
-    for (size_t i = 0; i < log->launches.count; i++) {
-        const Launch *launch = &log->launches.at[i];
-        if (launch->kernel_start == INT64_MAX) continue;
-        Ticks kernel = kernels[count++] = launch->kernel_end - launch->kernel_start;
-        if (slowest && kernel <= most) continue;
-        slowest = launch;
-        most = kernel;
-    }
-    if (count == 1)
-        findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, NULL), "The kernel takes %s on %u core%s.",
-                     query_label(query, (long double)most).text, slowest->cores, plural(slowest->cores));
-    if (count > 1)
-        findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "Launches"),
-                     "%s launches; the median kernel takes %s, the slowest (launch %u) %s.",
-                     label_count(log->launches.count).text,
-                     query_label(query, (long double)upper_median(kernels, count)).text, slowest->number,
-                     query_label(query, (long double)most).text);
-    free(kernels);
-}
-
-/* The RISC whose kernel ends last in the median core, and its heaviest zone. */
-static void say_bottleneck(const Query *query, Findings *findings) {
-    Error error;
-    Table *zones = zones_table(query, &error);
-    const TableColumn *risc = table_column(zones, "risc"), *name = table_column(zones, "name"),
-                      *end = table_column(zones, "end_med_ns"), *total = table_column(zones, "total_ns");
-    uint32_t last = NONE, heaviest = NONE;
-    for (uint32_t item = 0; item < zones->item_count; item++) {
-        ZoneKind kind = zone_kind_of(table_cell(zones, item, name).text);
-        if (kind == ZONE_KERNEL &&
-            (last == NONE || cell_size(table_cell(zones, item, end)) > cell_size(table_cell(zones, last, end))))
-            last = item;
-        if (kind == ZONE_USER && (heaviest == NONE || cell_size(table_cell(zones, item, total)) >
-                                                          cell_size(table_cell(zones, heaviest, total))))
-            heaviest = item;
-    }
-    Text text = {0};
-    const char *last_risc = last == NONE ? NULL : table_cell(zones, last, risc).text;
-    if (last_risc)
-        text_printf(&text, "%s finishes last, at %s", last_risc,
-                    label_time(cell_time(table_cell(zones, last, end))).text);
-    if (heaviest != NONE)
-        text_printf(&text, "%sthe heaviest zone is %s on %s", text.count ? "; " : "",
-                    table_cell(zones, heaviest, name).text, table_cell(zones, heaviest, risc).text);
-    if (text.count)
-        findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "Zones"), "In the last launch %s.", text_str(&text));
-    vec_free(&text);
-    table_free(zones);
-}
-
-static void findings(const Query *query, Findings *lines) {
-    Error error;
-    say_launches(query, lines);
-    Table *cores = cores_table(query, &error), *labels = labels_table(query, &error);
-    if (cores->map_focus != NONE)
-        findings_say(lines, LINE_ALERT, link_to(PANE_DEVICE, "Cores"), "%s", vec_last(&cores->notes));
-    say_bottleneck(query, lines);
-    for (uint32_t item = 0; item < labels->item_count; item++)
-        findings_say(lines, LINE_FINDING, table_describe(labels, item).link, "%s: median %s, min %s.",
-                     table_cell(labels, item, labels->columns.at).text,
-                     label_time(cell_time(table_cell(labels, item, table_column(labels, "median_ns")))).text,
-                     label_time(cell_time(table_cell(labels, item, table_column(labels, "min_ns")))).text);
-    table_free(cores);
-    table_free(labels);
+static const char *loss(const Run *before, const Run *after) {
+    const DeviceLog *a = before->detail, *b = after->detail;
+    return b->ends_inside_launch && !a->ends_inside_launch ? "ends inside a launch" : NULL;
 }
 
 static const char *tree_keys(const Run *run) {
@@ -259,5 +194,7 @@ const Family TENSTORRENT_FAMILY = {
     .tree_keys = tree_keys,
     .views = VIEWS,
     .compare_view = &(const CompareView){.title = "Cores", .report = "cores"},
-    .findings = findings,
+    .findings = tenstorrent_findings,
+    .figures = launch_figures,
+    .loss = loss,
 };

@@ -2,6 +2,7 @@
 #ifndef TRACETOP_FAMILIES_TENSTORRENT_TENSTORRENT_H
 #define TRACETOP_FAMILIES_TENSTORRENT_TENSTORRENT_H
 
+#include "tracetop/query/figures.h"
 #include "tracetop/query/findings.h"
 
 enum { SLOT_RISC = SITE_FAMILY };
@@ -39,10 +40,11 @@ typedef struct {
     Strings keys;            /* of LaunchKey */
     VEC(Core) core_of_track; /* until sorted */
     VEC(Section) sections;
-    VEC(Launch) launches; /* by chip, then in time */
-    uint8_t *zone_kind;   /* by site */
-    Map origins;          /* (section, chip) to an index in `shifts` */
-    VEC(Ticks) shifts;    /* what was taken from the recorded cycles */
+    VEC(Launch) launches;    /* by chip, then in time */
+    uint8_t *zone_kind;      /* by site */
+    Map origins;             /* (section, chip) to an index in `shifts` */
+    VEC(Ticks) shifts;       /* what was taken from the recorded cycles */
+    bool ends_inside_launch; /* some RISC started its last launch and never finished it */
 } DeviceLog;
 
 /* Each span's LaunchKey, and once launches are split its launch. */
@@ -98,6 +100,11 @@ void pool_describe(const Pool *pool, Table *table);
 
 /* "RD on NCRISC", in the table's strings. */
 const char *zone_title(Table *table, uint32_t site);
+
+/* The launches' summed kernel time, and the gaps between them. */
+bool launch_figures(const Query *query, Figures *figures);
+
+void tenstorrent_findings(const Query *query, Findings *findings);
 
 Table *launches_table(const Query *query, Error *error);
 Table *slowest_launches_table(const Query *query, Error *error);

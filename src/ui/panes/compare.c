@@ -55,6 +55,7 @@ static bool select_side(App *app, int side, Query *query, Error *error) {
               narrowing_add_to(both, &filter, error) &&
               selection_make(selection, query->run, &filter, own.range.given ? own.range : both->range, &app->progress,
                              error);
+    ok = ok && (!app->request->per_step || selection_keep_steps(selection, query->run, error));
     filter_free(&filter);
     if (!ok) selection_free(selection);
     return ok;
@@ -228,12 +229,13 @@ static void open_histograms(App *app, const DiffRow *row) {
     for (int s = 0; s < 2; s++) {
         app->histograms[s] =
             ops_histogram(&diff->query[s], diff->ops[s], sides[s].span, diff_time(diff, low), diff_time(diff, high));
-        char *caption = !sides[s].present ? xformat("%c has no such calls", "AB"[s])
-                                          : xformat("%c  %s call%s  mean %s  median %s  stddev %s", "AB"[s],
-                                                    label_count(sides[s].calls).text, plural(sides[s].calls),
-                                                    label_time(diff_time(diff, sides[s].avg)).text,
-                                                    label_time(diff_time(diff, sides[s].p50)).text,
-                                                    label_time(diff_time(diff, sides[s].deviation)).text);
+        uint64_t calls = (uint64_t)llround(sides[s].calls * MAX(diff->query[s].selection->steps, 1));
+        char *caption = !sides[s].present
+                            ? xformat("%c has no such calls", "AB"[s])
+                            : xformat("%c  %s call%s  mean %s  median %s  stddev %s", "AB"[s], label_count(calls).text,
+                                      plural(calls), label_time(diff_time(diff, sides[s].avg)).text,
+                                      label_time(diff_time(diff, sides[s].p50)).text,
+                                      label_time(diff_time(diff, sides[s].deviation)).text);
         app->histogram_captions[s] = app_keep(app, caption);
         free(caption);
     }

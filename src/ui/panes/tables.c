@@ -22,11 +22,18 @@ static bool is_flat(const Run *run) {
     return true;
 }
 
-static bool build(App *app, Error *error) {
+Query app_table_query(App *app) {
     Query query = app_query(app);
+    const View *view = app_view(app);
+
+    if (!query.group) query.group = view->group;
+    if (!query.group && app->place.pane == PANE_TREE && view->report && is_flat(query.run)) query.group = "track";
+    return query;
+}
+
+static bool build(App *app, Error *error) {
+    Query query = app_table_query(app);
     TableView *view = app_table(app);
-    if (!query.group && app->place.pane == PANE_TREE && app_view(app)->report && is_flat(query.run))
-        query.group = "track";
     Table *table = view_build(app_view(app), &query, error);
     if (!table && error->kind != ERROR_CANCELLED) { /* let the next attempt succeed */
         app->place.launch = 0;

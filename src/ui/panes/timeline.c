@@ -140,19 +140,54 @@ static void draw(App *app, Grid *grid, Rect rect) {
     vec_free(&text);
 }
 
-/* The other end of a launch or a flow; for an operator, the first work launched inside it. */
-static uint32_t linked_span(const Run *run, uint32_t span) {
-    const Track *track = span_track(run, span);
-    if (run->launches.link && span_is_work(run, span)) return run->launches.link[span];
-    for (uint32_t inner = span;
-         run->launches.link && inner < MIN(track->end, run->span_count) && run->start[inner] <= span_end(run, span);
-         inner++)
+/* For device work its launch call, and for a host span the first work launched inside it. */
+static uint32_t launch_partner(const Run *run, uint32_t span) {
+    if (!run->launches.link) return NONE;
+    if (span_is_work(run, span)) return run->launches.link[span];
+
+    uint32_t end = MIN(span_track(run, span)->end, run->span_count);
+    for (uint32_t inner = span; inner < end && run->start[inner] <= span_end(run, span); inner++)
         if (run->launches.link[inner] != NONE) return run->launches.link[inner];
-    for (size_t i = 0; i < run->flows.count; i++)
-        if (run->flows.at[i].from == span) return run->flows.at[i].to;
-    for (size_t i = 0; i < run->flows.count; i++)
-        if (run->flows.at[i].to == span) return run->flows.at[i].from;
     return NONE;
+}
+
+static void add_link(IndexList *links, Map *seen, uint32_t span) {
+    if (span != NONE && map_number(seen, span) == links->count) vec_push(links, span);
+}
+
+/* The other ends of its launch, of the flows that leave it, and of those that reach it. */
+static IndexList links_of(const Run *run, uint32_t span) {
+    IndexList links = {0};
+    Map seen = {0};
+
+    add_link(&links, &seen, launch_partner(run, span));
+    for (size_t i = 0; i < run->flows.count; i++)
+        if (run->flows.at[i].from == span) add_link(&links, &seen, run->flows.at[i].to);
+    for (size_t i = 0; i < run->flows.count; i++)
+        if (run->flows.at[i].to == span) add_link(&links, &seen, run->flows.at[i].from);
+
+    map_free(&seen);
+    return links;
+}
+
+/* Takes the link after the one that it came by, so that pressing on visits every end. */
+static void jump(App *app) {
+    TrackView *view = &app->tracks;
+    IndexList links = view->span == NONE ? (IndexList){0} : links_of(view->run, view->span);
+    track_view_light(view, NO_STR);
+    if (!links.count) {
+        app_say(app, "No launch or flow leads from here.");
+        return;
+    }
+
+    size_t next = 0;
+    for (size_t i = 0; view->span == view->last_jump.to && i < links.count; i++)
+        if (links.at[i] == view->last_jump.from) next = (i + 1) % links.count;
+    if (links.count > 1) app_say(app, "Link %zu of %zu.", next + 1, links.count);
+
+    view->last_jump = (Flow){view->span, links.at[next]};
+    track_view_select(view, &app->viewport, links.at[next], true);
+    vec_free(&links);
 }
 
 /* Twice on one spot, it takes the selected span as the range. */
@@ -186,10 +221,7 @@ static bool act(App *app, Action action) {
                            view->cursor < view->lines.count && view->lines.at[view->cursor].kind == SHOW_ROW ? DO_FIT
                                                                                                              : DO_FOLD);
     } else if (action == DO_JUMP) {
-        uint32_t other = view->span == NONE ? NONE : linked_span(view->run, view->span);
-        track_view_light(view, NO_STR);
-        if (other != NONE) track_view_select(view, &app->viewport, other, true);
-        else app_say(app, "No launch or flow leads from here.");
+        jump(app);
     } else if (!track_view_act(view, &app->viewport, action)) {
         return false;
     }

@@ -1,0 +1,47 @@
+/* What the gate judges a GPU run by. */
+#include "measures.h"
+
+static void add_figures(const Run *run, long double wall, long double busy, Figures *figures) {
+    if (run->launches.first_work == run->span_count) {
+        vec_push(figures, (Figure){.basis = "wall", .ticks = wall});
+        return;
+    }
+    vec_push(figures, (Figure){.basis = "wall", .place = "overall", .ticks = wall});
+    vec_push(figures,
+             (Figure){.basis = "busy", .place = "on the device", .ledger = 1, .use = FIGURE_COMPARED, .ticks = busy});
+}
+
+/* Each is a mean over the steps of all ranks. */
+static void add_figures_per_step(const Query *query, Figures *figures) {
+    Steps steps = steps_measure(query->run, query->selection);
+    long double period = 0, busy = 0, count = 0;
+
+    for (size_t i = 0; i < steps.count; i++) {
+        const Step *step = &steps.at[i];
+        if (!step->selected || query->run->flags[step->span] & SPAN_UNFINISHED) continue;
+
+        period += (long double)(step->to - step->from);
+        busy += (long double)step->launched.all.length;
+        count++;
+    }
+    vec_free(&steps);
+    add_figures(query->run, period / MAX(count, 1), busy / MAX(count, 1), figures);
+}
+
+bool gpu_figures(const Query *query, Figures *figures) {
+    const Selection *selection = query->selection;
+    if (selection->has_terms || selection->ranged || query->skip_first) return false;
+
+    if (selection->steps) {
+        add_figures_per_step(query, figures);
+        return true;
+    }
+
+    Gpus gpus = gpus_measure(selection, false);
+    long double busy = 0;
+    for (size_t i = 0; i < gpus.count; i++) busy += (long double)gpus.at[i].busy;
+    gpus_free(&gpus);
+
+    add_figures(query->run, (long double)recorded_time(query->run), busy, figures);
+    return true;
+}

@@ -1,0 +1,108 @@
+/* The measurements that the GPU tables and findings share. Times are in the run's ticks. */
+#ifndef TRACETOP_ANALYSIS_GPU_MEASURES_H
+#define TRACETOP_ANALYSIS_GPU_MEASURES_H
+
+#include "tracetop/analysis/gpu.h"
+#include "tracetop/base/cover.h"
+
+#define NO_WORK "No device work is in view. To record it, add ProfilerActivity.CUDA."
+
+/* The time in which work of each kind ran. Start from NO_WORK_TIMES, and add the work in the order of its starts. */
+typedef struct {
+    Cover all, compute, comm, compute_or_comm;
+} WorkTimes;
+
+#define NO_WORK_TIMES ((WorkTimes){NO_COVER, NO_COVER, NO_COVER, NO_COVER})
+
+static inline void work_times_add(WorkTimes *times, Role role, Ticks start, Ticks end) {
+    cover_add(&times->all, start, end);
+    if (role == ROLE_COPY) return;
+
+    cover_add(role == ROLE_COMPUTE ? &times->compute : &times->comm, start, end);
+    cover_add(&times->compute_or_comm, start, end);
+}
+
+/* Communication with no compute beside it. */
+static inline Ticks exposed_comm(const WorkTimes *times) {
+    return times->compute_or_comm.length - times->compute.length;
+}
+
+/* Equal for the tracks of one rank, in however many files it was recorded. */
+static inline uint64_t rank_identity(const Track *track) {
+    return pair_key(track->states_rank, track->slot[TRACK_RANK]);
+}
+
+static inline Cell track_cell(const Run *run, const Track *track, int slot) {
+    return text_cell(run_text(run, track->slot[slot]));
+}
+
+static inline Cell duration_cell(const Run *run, Wide ticks) { return ticks_cell(run, (long double)ticks); }
+
+/* Gives the outermost spans of helper threads their callers, and takes the time lent to them out of self times. */
+void adopt_helper_threads(Run *run);
+
+typedef enum { IDLE_HOST, IDLE_KERNEL, IDLE_OTHER, IDLE_CAUSES } IdleCause;
+extern const char *const IDLE_WORDS[IDLE_CAUSES];
+
+typedef struct {
+    Ticks from, to;
+    uint32_t before, after; /* the work on each side */
+    IdleCause cause;
+} Gap;
+
+/* The innermost span in which the launching thread spent most of the gap, or NONE. */
+uint32_t host_span_during(const Run *run, const Gap *gap);
+
+/* The selected work of one GPU. The pauses between a rank's recordings are no part of any figure. */
+typedef struct {
+    const Track *track; /* its first stream */
+    uint32_t events, streams, unattributed;
+    Wide span, busy, compute, comm, exposed, idle[IDLE_CAUSES], sum;
+    VEC(Gap) gaps;
+} Gpu;
+
+typedef VEC(Gpu) Gpus;
+
+Gpus gpus_measure(const Selection *selection, bool with_gaps);
+void gpus_free(Gpus *gpus);
+
+typedef struct {
+    uint32_t span;
+    Ticks from, to;       /* its period: until its last work ends, from its start or the later end of the step before */
+    bool behind_leftover; /* work from before the recording ran in that period */
+    bool selected;        /* the rest is of its selected spans */
+    uint64_t events;
+    Wide device;
+    WorkTimes launched; /* the work that it launched */
+    Cover busy;         /* any work of its process within its period */
+} Step;
+
+typedef VEC(Step) Steps;
+
+/* Every step, by recording, process and start. Release them with vec_free. */
+Steps steps_measure(Run *run, const Selection *selection);
+
+typedef struct {
+    const Track *track;
+    Ticks first;
+    Wide wall, busy, compute, comm;
+    Wide late; /* over its matched collectives: the longest rank's duration less its own */
+    uint32_t matched;
+} Rank;
+
+typedef struct {
+    VEC(Rank) list;
+    Map index;            /* from rank_identity */
+    uint32_t collectives; /* those that were found on several ranks */
+} Ranks;
+
+Ranks ranks_measure(const Selection *selection);
+void ranks_free(Ranks *ranks);
+
+/* Fills in `late`, `matched` and `collectives`. */
+void match_collectives(const Selection *selection, Ranks *ranks);
+
+/* The time in which any of the run's files was recording. */
+Ticks recorded_time(const Run *run);
+
+#endif

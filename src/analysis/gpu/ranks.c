@@ -1,0 +1,214 @@
+/* The processes of a distributed job, side by side. */
+#include "measures.h"
+#include "tracetop/base/sort.h"
+#include "tracetop/query/sheet.h"
+
+/* A difference between ranks counts from this share of the wall time. */
+enum { REAL_SHARE_PERCENT = 2 };
+
+/* One file's first start and last end. */
+typedef struct {
+    const Track *track;
+    Ticks from, to;
+} Recording;
+
+typedef VEC(Recording) Recordings;
+
+static int earlier_recording(const void *left, const void *right) {
+    return COMPARE(((const Recording *)left)->from, ((const Recording *)right)->from);
+}
+
+/* In the order of the files. A NULL selection takes every span. */
+static Recordings list_recordings(const Run *run, const Selection *selection) {
+    Recordings list = {0};
+
+    for (size_t i = 0; i < run->tracks.count; i++) {
+        const Track *track = &run->tracks.at[i];
+        for (uint32_t span = track->first; span < MIN(track->end, run->span_count); span++) {
+            if (selection && !bits_has(&selection->spans, span)) continue;
+            if (!list.count || vec_last(&list).track->origin != track->origin)
+                vec_push(&list, (Recording){track, INT64_MAX, INT64_MIN});
+
+            Recording *recording = &vec_last(&list);
+            recording->from = MIN(recording->from, selection ? selected_start(selection, span) : run->start[span]);
+            recording->to = MAX(recording->to, selection ? selected_end(selection, span) : span_end(run, span));
+        }
+    }
+    return list;
+}
+
+Ticks recorded_time(const Run *run) {
+    if (run_origins(run) < 2) return run->wall;
+
+    Recordings list = list_recordings(run, NULL);
+    Cover recorded = NO_COVER;
+    if (list.count) qsort(list.at, list.count, sizeof *list.at, earlier_recording);
+    for (size_t i = 0; i < list.count; i++) cover_add(&recorded, list.at[i].from, list.at[i].to);
+
+    vec_free(&list);
+    return recorded.length;
+}
+
+static void add_recordings(const Selection *selection, Ranks *ranks) {
+    Recordings list = list_recordings(selection->run, selection);
+
+    for (size_t i = 0; i < list.count; i++) {
+        const Recording *recording = &list.at[i];
+        uint32_t number = map_number(&ranks->index, rank_identity(recording->track));
+        if (number >= ranks->list.count) vec_push(&ranks->list, (Rank){.track = recording->track, .first = INT64_MAX});
+
+        Rank *rank = &ranks->list.at[number];
+        rank->first = MIN(rank->first, recording->from);
+        rank->wall += recording->to - recording->from;
+    }
+    vec_free(&list);
+}
+
+Ranks ranks_measure(const Selection *selection) {
+    Ranks ranks = {0};
+    add_recordings(selection, &ranks);
+    if (!ranks.list.count) return ranks;
+
+    Gpus gpus = gpus_measure(selection, false);
+    for (size_t i = 0; i < gpus.count; i++) {
+        Rank *rank = &ranks.list.at[map_get(&ranks.index, rank_identity(gpus.at[i].track))];
+        rank->busy += gpus.at[i].busy;
+        rank->compute += gpus.at[i].compute;
+        rank->comm += gpus.at[i].comm;
+    }
+    gpus_free(&gpus);
+
+    if (ranks.list.count > 1) match_collectives(selection, &ranks);
+    return ranks;
+}
+
+void ranks_free(Ranks *ranks) {
+    vec_free(&ranks->list);
+    map_free(&ranks->index);
+}
+
+typedef struct {
+    const Rank *least, *most;
+} Extremes;
+
+typedef Wide (*RankFigure)(const Rank *rank);
+
+static Wide lateness(const Rank *rank) { return rank->late; }
+static Wide wall_time(const Rank *rank) { return rank->wall; }
+
+static Extremes extremes_of(const Ranks *ranks, RankFigure figure) {
+    Extremes found = {ranks->list.at, ranks->list.at};
+
+    for (const Rank *rank = ranks->list.at; rank < ranks->list.at + ranks->list.count; rank++) {
+        if (figure(rank) < figure(found.least)) found.least = rank;
+        if (figure(rank) > figure(found.most)) found.most = rank;
+    }
+    return found;
+}
+
+static bool is_real_share(Wide difference, Wide wall) { return difference * 100 > wall * REAL_SHARE_PERCENT; }
+
+/* Says why, and returns the rank that holds the others up, or NULL. Where collectives keep the ranks in step, a longer
+ * recording alone proves nothing. */
+static const Rank *find_straggler(const Run *run, const Ranks *ranks, Text *words) {
+    Extremes late = extremes_of(ranks, lateness), wall = extremes_of(ranks, wall_time);
+
+    if (is_real_share(late.most->late - late.least->late, wall.least->wall)) {
+        text_printf(words,
+                    "Rank %s is the straggler: it comes %s late in all to %s collective%s, against %s for rank %s",
+                    run_text(run, late.most->track->slot[TRACK_RANK]),
+                    label_ticks(run->clock, (long double)late.most->late).text, label_count(late.most->matched).text,
+                    plural(late.most->matched), label_ticks(run->clock, (long double)late.least->late).text,
+                    run_text(run, late.least->track->slot[TRACK_RANK]));
+        return late.most;
+    }
+
+    bool works_longer = is_real_share(wall.most->compute - wall.least->compute, wall.least->wall);
+    if (is_real_share(wall.most->wall - wall.least->wall, wall.least->wall) && (!ranks->collectives || works_longer)) {
+        text_printf(words, "Rank %s is the straggler: it runs longest, %s",
+                    run_text(run, wall.most->track->slot[TRACK_RANK]),
+                    label_ticks(run->clock, (long double)wall.most->wall).text);
+        return wall.most;
+    }
+
+    text_add(words, "The ranks are in step");
+    return NULL;
+}
+
+static const Rank *note_straggler(Table *table, const Ranks *ranks) {
+    const Run *run = table->run;
+    size_t loaded = run_ranks(run);
+    Text words = {0};
+    const Rank *straggler = find_straggler(run, ranks, &words);
+
+    if (run->world_size > loaded)
+        table_note(table, "%s. Only %zu of %u ranks are loaded, and the slowest may be among the others.",
+                   text_str(&words), loaded, run->world_size);
+    else if (run->world_size) table_note(table, "%s. All %zu ranks are loaded.", text_str(&words), loaded);
+    else table_note(table, "%s. %zu ranks are loaded; the files do not say of how many.", text_str(&words), loaded);
+    vec_free(&words);
+
+    table->notes_matter = straggler != NULL;
+    if (straggler)
+        table_add_total(table, "straggler", TYPE_NUMERAL, track_cell(run, straggler->track, TRACK_RANK), false);
+    return straggler;
+}
+
+static void add_rank_totals(Table *table) {
+    uint32_t loaded = run_ranks(table->run), world_size = table->run->world_size;
+
+    table_add_total(table, "loaded", TYPE_COUNT, number_cell(loaded), false);
+    table_add_total(table, "world_size", TYPE_COUNT, world_size ? number_cell(world_size) : NULL_CELL, false);
+    table_add_total(table, "missing", TYPE_COUNT,
+                    world_size ? number_cell(world_size - MIN(loaded, world_size)) : NULL_CELL, false);
+}
+
+enum { RANK, START, WALL, BUSY, COMPUTE, COMM, LATE, STRAGGLER, COLUMN_COUNT };
+
+static const TableColumn COLUMNS[COLUMN_COUNT] = {
+    [RANK] = {.id = "rank", .title = "Rank", .type = TYPE_NUMERAL},
+    [START] = {.id = "start_ns", .title = "Start", .type = TYPE_TIME, .prominence = SHOW_IF_ROOM},
+    [WALL] = {.id = "wall_ns", .title = "Wall", .type = TYPE_TIME},
+    [BUSY] = {.id = "busy_ns", .title = "GPU busy", .type = TYPE_TIME},
+    [COMPUTE] = {.id = "compute_ns", .title = "Compute", .type = TYPE_TIME},
+    [COMM] = {.id = "comm_ns", .title = "Comm", .type = TYPE_TIME},
+    [LATE] = {.id = "late_ns", .title = "Late", .type = TYPE_TIME},
+    [STRAGGLER] = {.id = "straggler", .title = "Straggler", .type = TYPE_FLAG},
+};
+
+static void add_rank_row(Table *table, const Rank *rank, bool straggles) {
+    const Run *run = table->run;
+    const Cell cells[COLUMN_COUNT] = {
+        [RANK] = track_cell(run, rank->track, TRACK_RANK),
+        [START] = duration_cell(run, rank->first),
+        [WALL] = duration_cell(run, rank->wall),
+        [BUSY] = duration_cell(run, rank->busy),
+        [COMPUTE] = duration_cell(run, rank->compute),
+        [COMM] = duration_cell(run, rank->comm),
+        [LATE] = rank->matched ? duration_cell(run, rank->late) : NULL_CELL,
+        [STRAGGLER] = number_cell(straggles),
+    };
+
+    Text filter = {0};
+    filter_write_term(&filter, "rank", cells[RANK].text);
+    sheet_add_row(table, cells, (Link){.pane = PANE_TREE, .filter = text_str(&filter), .span = NONE});
+    vec_free(&filter);
+}
+
+Table *ranks_table(const Query *query, Error *error) {
+    (void)error;
+    Table *table = sheet_new(query, COLUMNS, COLUMN_COUNT);
+    Ranks ranks = ranks_measure(query->selection);
+
+    const Rank *straggler = NULL;
+    if (ranks.list.count > 1) straggler = note_straggler(table, &ranks);
+    else table_note(table, "To compare ranks, open their files with --merge.");
+
+    for (size_t i = 0; i < ranks.list.count; i++)
+        add_rank_row(table, &ranks.list.at[i], &ranks.list.at[i] == straggler);
+    add_rank_totals(table);
+    ranks_free(&ranks);
+
+    table->bar = COLUMNS[COMM].id;
+    return table;
+}

@@ -1,0 +1,194 @@
+/* The command line that prints what is on screen. Each part returns NULL, or the reason why no command can. */
+#include "state.h"
+#include "tracetop/base/utf8.h"
+#include "tracetop/query/key_check.h"
+
+/* A view that is no report may be a form of one: with another grouping, or in another order. */
+static const char *report_of_view(const Family *family, const View *view) {
+    for (const View *other = family->views; !view->report && other && other->build; other++)
+        if (other->report && (other->build == view->build || same_text(other->title, view->title)))
+            return other->report;
+    return view->report;
+}
+
+const char *app_report_name(const App *app) {
+    switch (app->place.pane) {
+    case PANE_OVERVIEW: return "summary";
+    case PANE_TIMELINE: return "timeline";
+    case PANE_COMPARE: return app->place.view[PANE_COMPARE] ? NULL : "diff";
+    default: return report_of_view(app_run(app)->family, app_view(app));
+    }
+}
+
+static void add_quoted(Text *command, const char *word) {
+    static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+./:,=-";
+
+    text_char(command, ' ');
+    if (*word && *word != '=' && !word[strspn(word, harmless)]) text_add(command, word);
+    else text_shell_quoted(command, word);
+}
+
+/* Adds nothing for a value that is NULL or empty. */
+static void add_option(Text *command, const char *option, const char *value) {
+    if (!value || !*value) return;
+    text_printf(command, " %s", option);
+    add_quoted(command, value);
+}
+
+static void add_instant(Text *text, Time time) {
+    if (isnan(time_size(time))) return;
+    text_number(text, time_size(time));
+    text_add(text, isnan(time.ns) ? "cy" : "ns");
+}
+
+static const char *add_narrowing(Text *command, const Narrowing *narrowing, const char *filter_option,
+                                 const char *range_option) {
+    if (narrowing->by_prefix) return "the filter's last value is only begun; / and Tab complete it";
+
+    add_option(command, filter_option, narrowing->filter);
+    for (size_t i = 0; i < narrowing->scope_count; i++) add_option(command, filter_option, narrowing->scopes[i].filter);
+    if (!narrowing->range.given) return NULL;
+
+    Text range = {0};
+    add_instant(&range, narrowing->range.from);
+    text_add(&range, "..");
+    add_instant(&range, narrowing->range.to);
+    add_option(command, range_option, text_str(&range));
+    vec_free(&range);
+    return NULL;
+}
+
+static void add_path(Text *command, const char *path) {
+    char *safe = xformat("%s%s", *path == '-' ? "./" : "", path);
+    add_quoted(command, safe);
+    free(safe);
+}
+
+static bool lists_its_files(const RunSpec *spec) {
+    for (size_t i = 0; spec->files.count > 1 && i < spec->files.count; i++)
+        if (!spec->files.at[i].found_in_folder || !starts_with(spec->files.at[i].path, spec->name)) return true;
+    return false;
+}
+
+static const char *add_files(Text *command, const OpenRun *open) {
+    const RunSpec *spec = &open->spec;
+    if (open->superseded) return "this is the run from before the reload";
+    if (!spec_bytes(spec) || same_text(spec->files.at[0].path, "-")) return "the trace came through a pipe";
+
+    if (spec->files.count > 1 && !lists_its_files(spec)) add_path(command, spec->name);
+    else
+        for (size_t i = 0; i < spec->files.count; i++) add_path(command, spec->files.at[i].path);
+    return NULL;
+}
+
+static const char *add_run(Text *command, const OpenRun *open) {
+    if (open->spec.files.count > 1) text_add(command, open->spec.combine ? " --combine" : " --merge");
+    return add_files(command, open);
+}
+
+/* --diff merges a folder by itself, but takes only one path for each side. */
+static const char *add_two_runs(Text *command, const OpenRun *a, const OpenRun *b, bool narrowed) {
+    bool combines = a->spec.combine || b->spec.combine;
+    if (lists_its_files(&a->spec) || lists_its_files(&b->spec) || (combines && narrowed))
+        return "a side is made of several files";
+
+    if (combines) text_add(command, " --combine");
+    const char *obstacle = add_files(command, a);
+    return obstacle ? obstacle : add_files(command, b);
+}
+
+static const char *add_sides(const App *app, Text *command) {
+    Narrowing a = compare_narrowing(app, 0), b = compare_narrowing(app, 1);
+    if (app->request->per_step) text_add(command, " --per-step");
+
+    size_t before = command->count;
+    const char *obstacle = add_narrowing(command, &a, "--filter-a", "--range-a");
+    if (!obstacle) obstacle = add_narrowing(command, &b, "--filter-b", "--range-b");
+    if (obstacle) return obstacle;
+
+    bool narrowed = command->count > before;
+    if (a.run != b.run) return add_two_runs(command, app->runs.at[a.run], app->runs.at[b.run], narrowed);
+    if (!narrowed) text_add(command, " --filter-a ''");
+    return add_run(command, app->runs.at[a.run]);
+}
+
+static const char *add_table_options(App *app, const char *group, Text *command) {
+    const TableView *shown = app_table(app);
+    const Table *table = shown->table;
+    if (table->map.value && app->place.zone) return "no option chooses the zone";
+    if (table->map.value && app->measure != MEASURE_TOTAL) return "no option chooses the measure";
+
+    add_option(command, "-g", group);
+    bool is_own_order = app->place.pane != PANE_COMPARE && !app_view(app)->report && !table->parent;
+    if (!table->sorted_by || !(is_own_order || (shown->sort && table_column_named(table, shown->sort)))) return NULL;
+
+    char *sort = xformat("%s%s", table->ascending ? "+" : "", table->sorted_by);
+    add_option(command, "-s", sort);
+    free(sort);
+    return NULL;
+}
+
+static void add_common_options(const App *app, Text *command) {
+    const LoadOptions *load = &app->request->load;
+
+    add_option(command, "--stat", stat_word(app->stat));
+    if (app->request->skip_first) text_printf(command, " --skip-first %u", app->request->skip_first);
+    if (app->place.launch) text_printf(command, " --launch %u", app->place.launch);
+    if (load->mhz > 0) text_printf(command, " --mhz %.15g", load->mhz);
+    add_option(command, "--hierarchy", load->hierarchy);
+    add_option(command, "--ops-csv", load->ops_csv);
+    add_option(command, "--labels", load->labels);
+    add_option(command, "--comm", load->communication);
+}
+
+/* The explorer accepts a key that any open run has, and a command only those of its own runs. */
+static bool runs_have_the_keys(const App *app, const char *group) {
+    KeyCheck check = {0};
+    Filter filter = {0};
+    Error ignored;
+    bool compares = app->place.pane == PANE_COMPARE, ok = narrowing_add_to(&app->place.narrowing, &filter, &ignored);
+
+    Narrowing sides[2] = {app->place.narrowing, app->place.narrowing};
+    for (int side = 0; ok && compares && side < 2; side++) {
+        sides[side] = compare_narrowing(app, side);
+        ok = narrowing_add_to(&sides[side], &filter, &ignored);
+    }
+
+    key_check_want(&check, &filter, group);
+    for (int side = 0; side < 2; side++) key_check_offer(&check, app->runs.at[sides[side].run]->run);
+    ok = ok && key_check_verdict(&check, NULL, &ignored);
+
+    filter_free(&filter);
+    key_check_free(&check);
+    return ok;
+}
+
+static bool is_typable(const char *command) {
+    Text shown = {0};
+    text_display(&shown, command, false);
+
+    bool unchanged = strcmp(text_str(&shown), command) == 0;
+    vec_free(&shown);
+    return unchanged;
+}
+
+static const char *group_in_view(App *app) {
+    if (app->place.pane == PANE_COMPARE) return app->group[PANE_COMPARE];
+    return app_table(app)->table ? app_table_query(app).group : NULL;
+}
+
+const char *app_write_command(App *app, Text *command) {
+    const char *report = app_report_name(app), *group = group_in_view(app);
+    if (!report) return "it is no report";
+    if (!runs_have_the_keys(app, group)) return "it uses a key that only another run has";
+
+    text_printf(command, "tracetop -r %s", report);
+    const char *obstacle = add_narrowing(command, &app->place.narrowing, "-f", "--range");
+    if (!obstacle && app_table(app)->table) obstacle = add_table_options(app, group, command);
+    if (obstacle) return obstacle;
+
+    add_common_options(app, command);
+    obstacle = app->place.pane == PANE_COMPARE ? add_sides(app, command) : add_run(command, app_open_run(app));
+    if (obstacle) return obstacle;
+    return is_typable(text_str(command)) ? NULL : "a name in it has characters that cannot be typed";
+}

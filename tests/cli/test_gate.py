@@ -1,0 +1,126 @@
+"""The headline of a comparison, and the gates that turn it into an exit status."""
+import gzip
+import unittest
+
+from harness import CASES, SAMPLES, Case, failure, host, launched, pick, report, run, span, text, trace
+
+
+def headline(*arguments):
+    return text("-d", *arguments).splitlines()[0]
+
+
+def gate(*arguments):
+    return run(*arguments).returncode
+
+
+class Headlines(Case):
+    def pair(self, a, b):
+        return self.write("a.json", trace(a, deviceProperties=[])), self.write("b.json", trace(b, deviceProperties=[]))
+
+    def test_host_and_device_stand_apart_and_renamed_rows_explain_nothing(self):
+        def model(vendor, kernel, wait):
+            return [host("aten::mm", 0, 100), *launched(f"{vendor}_gemm", 5, 100, kernel),
+                    host(f"{vendor}DeviceSynchronize", 100, wait, "cuda_runtime")]
+
+        paths = self.pair(model("cuda", 500, 900), model("hip", 700, 800))
+        self.assertEqual(headline(*paths),
+                         "B is 200 us slower on the device (+40.0% busy time), but 100 us faster overall (-10.0% wall "
+                         "time); 100% of the increase is in aten::mm (+200 us on the device).")
+        self.assertNotIn("Synchronize", headline(*reversed(paths)))
+
+        parsed = report("diff", *paths)
+        self.assertEqual(pick([parsed["totals"]], "basis", "a_ns", "b_ns", "a_wall_ns", "b_wall_ns"),
+                         [("busy", 500000, 700000, 1000000, 900000)])
+        self.assertIn(("aten::mm", 500000, 700000, 200000),
+                      pick(parsed["rows"], "name", "a_device_ns", "b_device_ns", "delta_device_ns"))
+
+    def test_a_new_row_is_blamed_and_a_renamed_one_is_not(self):
+        before = [span("main", 0, 1000), span("old", 0, 500)]
+        self.assertIn("in save (+400 us)", headline(*self.pair(before, [span("main", 0, 1400), *before[1:],
+                                                                        span("save", 600, 400)])))
+        renamed = headline(*self.pair(before, [span("main", 0, 1100), span("new", 0, 500)]))
+        self.assertEqual(renamed, "B is 100 us slower (+10.0% wall time); 100% of the increase is in main (+100 us).")
+
+    def test_a_filtered_parent_is_judged_whole(self):
+        def forward(own, inner):
+            return [span("forward", 0, own + inner), span("mm", 0, inner)]
+
+        paths = self.pair(forward(300, 700), forward(100, 1100))
+        self.assertEqual(headline("-f", "name=forward", *paths),
+                         "B is 200 us slower (+20.0% covered time); 100% of the increase is in forward (+200 us).")
+        self.assertEqual([gate("-d", "--fail-over", limit, "-f", "name=forward", *paths) for limit in (19, 20)], [1, 0])
+
+    def test_a_statistic_is_weighted_by_the_calls_of_a(self):
+        a = [span("f", 100 * n, 10) for n in range(3)] + [span("g", 500, 50)]
+        b = [span("f", 0, 20), span("g", 100, 50), span("g", 200, 50), span("h", 300, 4), span("h", 400, 4)]
+        totals = report("diff", "--stat", "avg", *self.pair(a, b))["totals"]
+        self.assertEqual(pick([totals], "basis", "a_ns", "b_ns"), [("avg", (30 + 50) * 250, (60 + 50 + 8) * 250)])
+
+    def test_per_step_divides_rows_and_leaves_out_the_rest(self):
+        def steps(count, length):
+            return [host("setup", 0, 1000 * count), *(
+                event for n in range(count) for start in [1000 * count + length * n]
+                for event in (host(f"ProfilerStep#{n}", start, length, "user_annotation"), host("aten::mm", start, 50)))]
+
+        paths = self.pair(steps(2, 100), steps(5, 110))
+        parsed = report("diff", "--per-step", *paths)
+        self.assertEqual(pick(parsed["rows"], "name", "a_calls", "b_calls", "a_ns", "b_ns"),
+                         [("ProfilerStep*", 1, 1, 100000, 110000), ("aten::mm", 1, 1, 50000, 50000)])
+        self.assertIn("B is 10.0 us slower per step (+10.0% wall time)", headline("--per-step", *paths))
+        self.assertEqual([gate("--per-step", "--fail-above", limit, paths[1]) for limit in ("109us", "110us")], [1, 0])
+        self.assertIn("records none", failure("-d", "--per-step", SAMPLES / "clang.json.gz", paths[0]))
+
+    def test_launches_are_judged_without_their_gaps(self):
+        self.assertRegex(headline(CASES / "gate-a.csv", CASES / "gate-b.csv"),
+                         r"^B is \S+ us slower \(\+100.0% kernel time\), but \S+ ms faster between launches")
+
+    def test_each_side_may_have_its_own_range(self):
+        path = self.write("a.json", trace([span("f", 0, 10), span("f", 100, 30)]))
+        totals = report("diff", "--range-a", "..50us", "--range-b", "50us..120us", path)["totals"]
+        self.assertEqual((totals["a_ns"], totals["b_ns"]), (10000, 20000))
+
+
+class Losses(Case):
+    def assert_lost(self, a, b, words):
+        self.assertIn(words, failure("-d", "--fail-over", 1000, a, b, status=1))
+        self.assertIn(words, report("diff", a, b)["totals"]["b_incomplete"])
+        self.assertRegex(headline(a, b), "^B .* prove nothing")
+        self.assertEqual(gate("-d", "--fail-over", 10**6, b, a), 0)
+
+    def test_a_span_that_never_ends_unless_it_never_did(self):
+        self.assert_lost(CASES / "whole.json", CASES / "crashed.json", "ends inside an unfinished")
+        self.assertEqual(gate("-d", "--fail-over", 0, CASES / "crashed.json", CASES / "crashed.json"), 0)
+
+    def test_a_missing_rank(self):
+        self.assert_lost(CASES / "rccl-collectives", CASES / "rccl-collectives" / "rank0.json", "has 1 rank where A has 2")
+
+    def test_a_log_that_stops_early(self):
+        whole = gzip.decompress((SAMPLES / "tensile-base.log.gz").read_bytes()).splitlines(keepends=True)
+        for share in 0.3, 0.6, 0.9:
+            self.assert_lost(SAMPLES / "tensile-base.log.gz", self.write("b.log", b"".join(whole[:int(len(whole) * share)])),
+                             "stops before its closing phases")
+
+    def test_a_device_log_that_stops_inside_a_launch(self):
+        lines = (CASES / "gate-a.csv").read_text().splitlines(keepends=True)
+        self.assert_lost(CASES / "gate-a.csv", self.write("b.csv", "".join(lines[:-2])), "ends inside a launch")
+
+
+class Limits(Case):
+    def test_fail_above_needs_no_second_run(self):
+        path = self.write("a.json", trace([span("main", 0, 1000), span("f", 0, 100), span("f", 200, 300)]))
+        for options, status in [(["1ms"], 0), (["999us"], 1), (["400us", "-f", "f"], 0), (["399us", "-f", "f"], 1),
+                                (["199us", "-f", "f", "--stat", "avg"], 1), (["1s", "-f", "absent"], 1),
+                                (["999us", "-r", "ops"], 1), (["999us", "-d", path], 1), (["1ms", "-d", path], 0)]:
+            self.assertEqual(gate("--fail-above", *options, path), status, options)
+        self.assertIn("takes 1.00 ms (wall time)", failure("--fail-above", "1us", path, status=1))
+
+    def test_a_gate_is_never_switched_off_in_silence(self):
+        path = SAMPLES / "clang.json.gz"
+        for options, words in [(["--fail-above", "5"], "with its unit"), (["--fail-above", "5cy"], "in ns, us"),
+                               (["--fail-above", "1s", "--validate"], "judges no time"), (["--per-step"], "goes with"),
+                               (["--fail-above", "1s", "--save", self.folder / "x.json"], "judges no time")]:
+            self.assertIn(words, failure(*options, path))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,203 @@
+"""What is concluded from device work. Each figure follows from the trace's own numbers."""
+import json
+import unittest
+
+from harness import (CORPUS, Case, host, launched, needs_corpus, overview, pick, report, rows, span, text, trace,
+                     warning_counts)
+
+NCCL = "ncclDevKernel_AllReduce"
+
+
+def profile(*events, **more):
+    return trace(list(events), deviceProperties=[], **more)
+
+
+def step(number, start, duration):
+    return host(f"ProfilerStep#{number}", start, duration, "user_annotation")
+
+
+def section(lines, heading):
+    """The bars under a heading."""
+    below = lines[next(at for at, line in enumerate(lines) if line.startswith(heading)) + 1:]
+    return below[:next(at for at, line in enumerate(below) if not line.endswith("%"))]
+
+
+class Findings(Case):
+    def test_the_larger_loss_leads(self):
+        # Of 1000 us: compute 0-300, a collective 200-900, idle until 950, compute.
+        lines = overview(stdin=profile(*launched("gemm", 1, 100, 300), *launched(NCCL, 3, 300, 700, stream=9),
+                                       *launched("add", 5, 1050, 50)))
+        self.assertEqual(lines[2], "Exposed communication is 60% of the GPU's time: it takes 700 us, and compute hides "
+                                   "14% of it. That includes waiting for other ranks.")
+        self.assertRegex(lines[3], "^The GPU is idle 5% ")
+
+        lines = overview(stdin=profile(*launched(NCCL, 1, 10, 100), *launched("add", 900, 910, 100)))
+        self.assertRegex(lines[2], r"^The GPU is idle 80% .* mostly waiting for the host \(100% of it\)")
+
+    def test_a_busy_gpu_in_a_long_run_is_put_in_proportion(self):
+        lines = overview(stdin=profile(host("compile", 0, 900), *launched("gemm", 895, 900, 100)))
+        self.assertIn("From the first kernel to the last is only 100 us of the run's 1.00 ms.", lines)
+
+    def test_a_step_takes_its_period(self):
+        events = [event for n in range(3) for event in (step(n, 100 * n, 100),
+                                                        *launched("gemm", 100 * n + 1, 100 + 1000 * n, 1000))]
+        self.assertEqual(pick(rows("steps", stdin=profile(*reversed(events))), "step", "period_ns", "idle_ns"),
+                         [(0, 1100000, 100000), (1, 1000000, 0), (2, 1000000, 0)])
+        self.assertIn("A step takes 1.03 ms on average: from 1.00 ms to 1.10 ms over 3.", overview(stdin=profile(*events)))
+
+        behind = overview(stdin=profile(*events, launched("earlier", 9999, 0, 100)[1]))
+        self.assertIn("A step takes 1.00 ms on average: from 1.00 ms to 1.00 ms over 2, leaving out 1 that began "
+                      "behind work from before the recording.", behind)
+
+    def test_steps_of_processes_in_one_file_stay_apart(self):
+        other = [{**event, "pid": event["pid"] + 1} for event in (step(1, 50, 400), *launched("gemm", 60, 70, 7))]
+        source = profile(step(1, 0, 100), *launched("gemm", 55, 65, 20), *other)
+        self.assertEqual(pick(rows("steps", stdin=source), "dur_ns", "device_ns"), [(100000, 20000), (400000, 7000)])
+
+    def test_the_slowest_kernel_is_no_copy(self):
+        source = profile(*launched("Memcpy HtoD", 1, 10, 500, cat="gpu_memcpy"), host("aten::mm", 4, 4),
+                         *launched("gemm", 5, 510, 40))
+        self.assertIn("The slowest kernel is gemm: 40.0 us, from aten::mm.", overview(stdin=source))
+
+    def test_a_gap_names_what_the_host_did(self):
+        source = profile(*launched("gemm", 1, 10, 90), host("DataLoader", 90, 790, "user_annotation"),
+                         host("<built-in method acquire of _thread.lock object>", 95, 780, "python_function"),
+                         host("aten::to", 890, 20), *launched("cast", 895, 900, 110))
+        self.assertEqual(pick(rows("gaps", stdin=source), "dur_ns", "host", "operator"),
+                         [(800000, "DataLoader", "aten::to")])
+        self.assertIn("During gaps that add up to 800 us, 100% of the idle time, the host was in DataLoader.",
+                      overview(stdin=source))
+
+    def test_waiting_is_neither_heavy_nor_active(self):
+        source = profile(host("aten::mm", 0, 100), *launched("gemm", 1, 100, 900),
+                         host("cudaDeviceSynchronize", 100, 900, "cuda_runtime"),
+                         host("worker.py(3): serve", 0, 1000, "python_function", tid=5))
+        lines = overview(stdin=source)
+        self.assertEqual(section(lines, "Heaviest on cpu"), ["aten::mm 99.0 us 99.0%", "cudaLaunchKernel 1.00 us 1.0%"])
+        self.assertEqual(section(lines, "Blocked or asleep"),
+                         ["worker.py(3): serve 1.00 ms 52.6%", "cudaDeviceSynchronize 900 us 47.4%"])
+
+        strip = next(line for line in text(stdin=source).splitlines() if line.startswith("  host"))[9:]
+        self.assertEqual(len(strip.rstrip()), len(strip) // 10 + 1)
+
+
+class Autograd(Case):
+    SOURCE = profile(step(1, 0, 1000), host("loss", 10, 900, "user_annotation"),
+                     host("autograd::engine::evaluate_function: A", 100, 300, tid=2),
+                     host("autograd::engine::evaluate_function: B", 300, 300, tid=3), *launched("gemm", 110, 120, 50, tid=2))
+
+    def self_time(self, name, *options):
+        return pick(rows(name, "-f", "name=loss", *options, stdin=self.SOURCE), "self_ns")[-1]
+
+    def test_a_call_waits_once_for_two_threads(self):
+        self.assertEqual([self.self_time(name) for name in ("events", "tree", "ops")], [400000, 400000, 900000])
+        self.assertIn("loss 400 us", " ".join(section(overview(stdin=self.SOURCE), "Heaviest on cpu")))
+
+    def test_a_range_cuts_the_wait_too(self):
+        self.assertEqual([self.self_time(name, "--range", "50us..150us") for name in ("events", "ops")], [50000, 100000])
+        self.assertEqual(pick(rows("tree", "-f", "name=loss", "--range", "..150us", stdin=self.SOURCE), "device_ns"),
+                         [30000, 30000])
+
+
+class Repairs(Case):
+    def test_kernels_of_one_graph_may_overlap(self):
+        kernels = [launched("part", 1, start, duration)[1] for start, duration in ((10, 100), (20, 10), (40, 10), (60, 5))]
+        parsed = report("ops", "-f", "name=part", stdin=profile(launched("", 1, 0, 0)[0], *kernels))
+        self.assertEqual((parsed["rows"][0]["total_ns"], list(warning_counts(parsed))), (125000, ["overlap"]))
+
+    def test_an_id_used_twice_goes_to_the_last_call_before_the_work(self):
+        def launch(name, start):
+            return [host(name, start, 10), host("cudaLaunchKernel", start + 1, 1, "cuda_runtime", correlation=4),
+                    span("gemm", start + 20, start, cat="kernel", pid=0, tid=7, args={"correlation": 4})]
+
+        found = rows("ops", "-f", "aten", stdin=profile(*launch("aten::a", 10), *launch("aten::b", 100)))
+        self.assertCountEqual(pick(found, "name", "self_device_ns"), [("aten::a", 10000), ("aten::b", 100000)])
+
+    def test_kinds_of_work(self):
+        kinds = {"hipblas_dma_gemm": "compute", "triton_poi_fused_all_reduce_0": "compute", "rcclKernel": "comm",
+                 "vllm::cross_device_reduce_1stage": "comm", "__amd_rocclr_fillBufferAligned": "copy", "my_ring": "comm"}
+        source = profile(*(event for at, name in enumerate(kinds) for event in launched(name, at * 2, 20 + at, 1)))
+        found = rows("ops", "-g", "kind", "-f", "target=gpu", "--comm", r"^my_\w+", stdin=source)
+        self.assertEqual(dict(pick(found, "name", "kind")), kinds)
+
+
+class Ranks(Case):
+    def write_rank(self, rank, late, clock=0, world_size=4):
+        """Three collectives, each ending 500 us into a millisecond."""
+        events = [event for n in range(3) for event in launched(NCCL, clock + 1000 * n + 1, clock + 1000 * n + 100 + late,
+                                                                400 - late)]
+        self.write(f"{rank}.json", profile(*events, distributedInfo={"rank": rank, "world_size": world_size}))
+
+    def test_lateness_needs_no_common_clock(self):
+        for clock in 0, 50000:
+            self.write_rank(0, 0)
+            self.write_rank(2, 300, clock)
+            parsed = report("ranks", "--merge", self.folder)
+            self.assertEqual(pick(parsed["rows"], "rank", "late_ns"), [(0, 0), (2, 900000)])
+            self.assertEqual(parsed["totals"], {"straggler": 2, "loaded": 2, "world_size": 4, "missing": 2})
+
+        self.assertIn("Rank 2 is the straggler: it comes 900 us late in all to 3 collectives, against 0 for rank 0. "
+                      "Only 2 of 4 ranks are loaded, and the slowest may be among the others.",
+                      overview("--merge", self.folder))
+
+    def test_a_small_lag_names_nobody(self):
+        self.write_rank(0, 0, world_size=2)
+        self.write_rank(1, 5, world_size=2)
+        self.assertIn("The ranks are in step. All 2 ranks are loaded.", overview("--merge", self.folder))
+
+    def test_the_pause_between_a_ranks_recordings_is_not_idle(self):
+        for cycle in range(2):
+            self.write(f"{cycle}.json", profile(*launched("gemm", 10**6 * cycle + 1, 10**6 * cycle + 10, 100),
+                                                distributedInfo={"rank": 3}))
+        self.assertEqual(pick(rows("gpu", "--merge", self.folder), "rank", "span_ns", "idle_ns"), [(3, 200000, 0)])
+
+
+class Saving(Case):
+    ARROW = {"cat": "ac2g", "name": "ac2g", "id": 5}
+    SOURCE = profile(host("aten::mm", 0, 10), *launched("gemm", 5, 500, 100), host("aten::add", 520, 10),
+                     {**ARROW, "ph": "s", "ts": 5, "pid": 100, "tid": 1},
+                     {**ARROW, "ph": "f", "ts": 500, "pid": 0, "tid": 7, "bp": "e"})
+
+    def phases(self, *options):
+        saved = text("--save", "/dev/stdout", *options, stdin=self.SOURCE)
+        return sorted(event["ph"] for event in json.loads(saved)["traceEvents"] if event["ph"] != "X"), saved.encode()
+
+    def test_arrows_go_with_their_spans(self):
+        self.assertEqual(self.phases()[0], ["f", "s"])
+        self.assertEqual(self.phases("-f", "add")[0], [])
+
+    def test_work_in_a_range_keeps_its_operator(self):
+        arrows, saved = self.phases("--range", "400us..")
+        self.assertEqual(arrows, ["f", "s"])
+        self.assertEqual(pick(rows("ops", "-f", "aten::mm", stdin=saved), "self_device_ns"), [100000])
+
+
+@needs_corpus
+class RealTraces(Case):
+    @staticmethod
+    def path(name):
+        return CORPUS / "pytorch" / f"{name}.pt.trace.json.gz"
+
+    def test_periods(self):
+        for name, number, period in (("a100_nccl_ddp", 5, 219726905), ("mi300_resnet_ddp", 16, 18982928),
+                                     ("h100_bert", 6, 4426114)):
+            self.assertEqual(dict(pick(rows("steps", self.path(name)), "step", "period_ns"))[number], period)
+
+    def test_every_share_agrees_with_the_table(self):
+        for path in sorted((CORPUS / "pytorch").glob("*.gz")):
+            for gpu in rows("gpu", path):
+                words = text(path)
+                idle, exposed = (100 * gpu[column] / gpu["span_ns"] for column in ("idle_ns", "exposed_comm_ns"))
+                self.assertIn(f"idle {idle:.0f}% " if idle >= 0.5 else "busy from the first kernel", words, path)
+                self.assertEqual(f"Exposed communication is {exposed:.0f}% " in words, gpu["comm_ns"] > 0, path)
+
+    def test_backward_owns_its_kernels_and_is_not_heavy(self):
+        path = self.path("a100_nccl_ddp")
+        below = report("ops", "-f", "under='## backward ##' target=gpu", path)["totals"]["total_ns"]
+        self.assertEqual(pick(rows("ops", "-f", "name='## backward ##'", path), "device_ns"), [below])
+        self.assertGreater(below, rows("gpu", path)[0]["sum_ns"] / 2)
+        self.assertNotIn("## backward", " ".join(section(overview(path), "Heaviest on cpu")))
+
+
+if __name__ == "__main__":
+    unittest.main()
