@@ -249,7 +249,7 @@ embedded.c: data/daisy.schema.json data/tensile-hierarchy.json
 	  name=TENSILE_HIERARCHY file=tensile-hierarchy.json; $(embed); } >$@.tmp && mv $@.tmp $@
 
 CLEANFILES = embedded.c
-EXTRA_DIST = bootstrap HACKING .clang-format .clang-tidy
+EXTRA_DIST = bootstrap HACKING .clang-format .clang-tidy tests/tools/same_output.py
 TESTS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
