@@ -10,6 +10,7 @@ tracetop_SOURCES = src/cli/main.c
 noinst_LIBRARIES = libtracetop.a
 nodist_libtracetop_a_SOURCES = embedded.c
 libtracetop_a_SOURCES = \
+	include/tracetop/analysis/analyses.h \
 	include/tracetop/analysis/gpu.h \
 	include/tracetop/base/alloc.h \
 	include/tracetop/base/bits.h \
@@ -24,12 +25,11 @@ libtracetop_a_SOURCES = \
 	include/tracetop/base/text.h \
 	include/tracetop/base/units.h \
 	include/tracetop/base/utf8.h \
-	include/tracetop/cli/batch.h \
+	include/tracetop/cli/commands.h \
 	include/tracetop/cli/options.h \
-	include/tracetop/families/chrome.h \
-	include/tracetop/families/combine.h \
-	include/tracetop/families/families.h \
-	include/tracetop/families/load.h \
+	include/tracetop/formats/chrome.h \
+	include/tracetop/formats/format.h \
+	include/tracetop/formats/load.h \
 	include/tracetop/io/event.h \
 	include/tracetop/io/events_ahead.h \
 	include/tracetop/io/foreign.h \
@@ -44,6 +44,7 @@ libtracetop_a_SOURCES = \
 	include/tracetop/io/trace_scan.h \
 	include/tracetop/io/utf16.h \
 	include/tracetop/query/activity.h \
+	include/tracetop/query/analysis.h \
 	include/tracetop/query/details.h \
 	include/tracetop/query/diff.h \
 	include/tracetop/query/figures.h \
@@ -64,12 +65,15 @@ libtracetop_a_SOURCES = \
 	include/tracetop/report/gather.h \
 	include/tracetop/report/report.h \
 	include/tracetop/report/save.h \
+	include/tracetop/store/builder.h \
+	include/tracetop/store/edges.h \
 	include/tracetop/store/family.h \
 	include/tracetop/store/index.h \
 	include/tracetop/store/keys.h \
 	include/tracetop/store/lanes.h \
-	include/tracetop/store/raw.h \
+	include/tracetop/store/records.h \
 	include/tracetop/store/run.h \
+	include/tracetop/store/saved.h \
 	include/tracetop/store/warnings.h \
 	include/tracetop/ui/app.h \
 	include/tracetop/ui/explorer.h \
@@ -79,12 +83,14 @@ libtracetop_a_SOURCES = \
 	include/tracetop/ui/table_view.h \
 	include/tracetop/ui/terminal.h \
 	include/tracetop/ui/tracks.h \
+	src/analysis/analyses.c \
 	src/analysis/gpu/clip.c \
 	src/analysis/gpu/collectives.c \
+	src/analysis/gpu/devices.c \
 	src/analysis/gpu/figures.c \
 	src/analysis/gpu/findings.c \
 	src/analysis/gpu/gaps.c \
-	src/analysis/gpu/gpus.c \
+	src/analysis/gpu/gpu.c \
 	src/analysis/gpu/helpers.c \
 	src/analysis/gpu/links.c \
 	src/analysis/gpu/measures.h \
@@ -102,60 +108,70 @@ libtracetop_a_SOURCES = \
 	src/base/units.c \
 	src/base/utf8.c \
 	src/cli/batch.c \
+	src/cli/batch.h \
+	src/cli/commands.c \
 	src/cli/compare.c \
 	src/cli/gate.c \
 	src/cli/options.c \
 	src/cli/reports.c \
-	src/families/chrome/async.c \
-	src/families/chrome/chrome.c \
-	src/families/chrome/events.c \
-	src/families/chrome/flows.c \
-	src/families/chrome/pairs.c \
-	src/families/chrome/reader.h \
-	src/families/chrome/tracks.c \
-	src/families/daisy/combine.c \
-	src/families/daisy/daisy.c \
-	src/families/daisy/daisy.h \
-	src/families/daisy/describe.c \
-	src/families/daisy/nest.c \
-	src/families/daisy/schema.c \
-	src/families/families.c \
-	src/families/inputs.c \
-	src/families/load.c \
-	src/families/pytorch/host.c \
-	src/families/pytorch/modules.c \
-	src/families/pytorch/pytorch.c \
-	src/families/pytorch/pytorch.h \
-	src/families/pytorch/read.c \
-	src/families/pytorch/roles.c \
-	src/families/pytorch/tracks.c \
-	src/families/tensile/hierarchy.c \
-	src/families/tensile/hierarchy.h \
-	src/families/tensile/layout.c \
-	src/families/tensile/phases.c \
-	src/families/tensile/problems.c \
-	src/families/tensile/read.c \
-	src/families/tensile/tensile.c \
-	src/families/tensile/tensile.h \
-	src/families/tensorcast/averages.c \
-	src/families/tensorcast/cost.c \
-	src/families/tensorcast/print.c \
-	src/families/tensorcast/schedule.c \
-	src/families/tensorcast/tables.c \
-	src/families/tensorcast/tensorcast.c \
-	src/families/tensorcast/tensorcast.h \
-	src/families/tenstorrent/cores.c \
-	src/families/tenstorrent/csv.c \
-	src/families/tenstorrent/csv.h \
-	src/families/tenstorrent/findings.c \
-	src/families/tenstorrent/launch_tables.c \
-	src/families/tenstorrent/launches.c \
-	src/families/tenstorrent/naming.c \
-	src/families/tenstorrent/pairing.c \
-	src/families/tenstorrent/read.c \
-	src/families/tenstorrent/tenstorrent.c \
-	src/families/tenstorrent/tenstorrent.h \
-	src/families/tenstorrent/zones.c \
+	src/formats/chrome/async.c \
+	src/formats/chrome/chrome.c \
+	src/formats/chrome/events.c \
+	src/formats/chrome/flows.c \
+	src/formats/chrome/pairs.c \
+	src/formats/chrome/reader.c \
+	src/formats/chrome/reader.h \
+	src/formats/chrome/records.c \
+	src/formats/chrome/tracks.c \
+	src/formats/daisy/analysis.c \
+	src/formats/daisy/combine.c \
+	src/formats/daisy/combine.h \
+	src/formats/daisy/daisy.c \
+	src/formats/daisy/daisy.h \
+	src/formats/daisy/nest.c \
+	src/formats/daisy/schema.c \
+	src/formats/detect.c \
+	src/formats/draft.c \
+	src/formats/draft.h \
+	src/formats/formats.c \
+	src/formats/inputs.c \
+	src/formats/kineto/host.c \
+	src/formats/kineto/kineto.c \
+	src/formats/kineto/kineto.h \
+	src/formats/kineto/modules.c \
+	src/formats/kineto/read.c \
+	src/formats/kineto/roles.c \
+	src/formats/kineto/tracks.c \
+	src/formats/load.c \
+	src/formats/tensile/analysis.c \
+	src/formats/tensile/hierarchy.c \
+	src/formats/tensile/hierarchy.h \
+	src/formats/tensile/layout.c \
+	src/formats/tensile/phases.c \
+	src/formats/tensile/problems.c \
+	src/formats/tensile/read.c \
+	src/formats/tensile/tensile.c \
+	src/formats/tensile/tensile.h \
+	src/formats/tensorcast/analysis.c \
+	src/formats/tensorcast/averages.c \
+	src/formats/tensorcast/cost.c \
+	src/formats/tensorcast/print.c \
+	src/formats/tensorcast/schedule.c \
+	src/formats/tensorcast/tables.c \
+	src/formats/tensorcast/tensorcast.c \
+	src/formats/tensorcast/tensorcast.h \
+	src/formats/tenstorrent/analysis.c \
+	src/formats/tenstorrent/cores.c \
+	src/formats/tenstorrent/csv.c \
+	src/formats/tenstorrent/csv.h \
+	src/formats/tenstorrent/launch_tables.c \
+	src/formats/tenstorrent/launches.c \
+	src/formats/tenstorrent/naming.c \
+	src/formats/tenstorrent/pairing.c \
+	src/formats/tenstorrent/read.c \
+	src/formats/tenstorrent/tenstorrent.c \
+	src/formats/tenstorrent/tenstorrent.h \
+	src/formats/tenstorrent/zones.c \
 	src/io/event.c \
 	src/io/events_ahead.c \
 	src/io/foreign.c \
@@ -169,44 +185,50 @@ libtracetop_a_SOURCES = \
 	src/io/stream.c \
 	src/io/trace_scan.c \
 	src/io/utf16.c \
-	src/query/activity.c \
-	src/query/details.c \
-	src/query/diff.c \
-	src/query/diff_headline.c \
-	src/query/diff_noise.c \
-	src/query/diff_table.c \
-	src/query/diff_verdict.c \
-	src/query/figures.c \
-	src/query/filter.c \
-	src/query/filter_words.c \
-	src/query/filter_words.h \
-	src/query/findings.c \
-	src/query/grouping.c \
-	src/query/key_check.c \
-	src/query/match.c \
-	src/query/ops.c \
-	src/query/ops_table.c \
-	src/query/overview.c \
-	src/query/pattern.c \
+	src/query/analysis.c \
+	src/query/cache.c \
+	src/query/diff/diff.c \
+	src/query/diff/diff_table.c \
+	src/query/diff/figures.c \
+	src/query/diff/headline.c \
+	src/query/diff/noise.c \
+	src/query/diff/rows.c \
+	src/query/diff/stages.h \
+	src/query/diff/verdict.c \
+	src/query/filter/filter.c \
+	src/query/filter/key_check.c \
+	src/query/filter/match.c \
+	src/query/filter/pattern.c \
+	src/query/filter/selection.c \
+	src/query/filter/words.c \
+	src/query/filter/words.h \
+	src/query/overview/details.c \
+	src/query/overview/findings.c \
+	src/query/overview/overview.c \
 	src/query/query.c \
-	src/query/selection.c \
-	src/query/sheet.c \
-	src/query/spans.c \
-	src/query/table.c \
-	src/query/tree.c \
-	src/query/tree_table.c \
+	src/query/stats/activity.c \
+	src/query/stats/grouping.c \
+	src/query/stats/ops.c \
+	src/query/stats/ops_table.c \
+	src/query/stats/spans.c \
+	src/query/stats/tree.c \
+	src/query/stats/tree_table.c \
+	src/query/table/sheet.c \
+	src/query/table/table.c \
 	src/query/views.c \
 	src/report/data.c \
 	src/report/gather.c \
 	src/report/save.c \
 	src/report/text.c \
 	src/store/absorb.c \
+	src/store/builder.c \
+	src/store/edges.c \
 	src/store/flows.c \
 	src/store/keys.c \
 	src/store/lanes.c \
 	src/store/lost_times.c \
 	src/store/nest.c \
-	src/store/raw.c \
+	src/store/records.c \
 	src/store/run.c \
 	src/store/sort_spans.c \
 	src/store/warnings.c \
@@ -221,7 +243,6 @@ libtracetop_a_SOURCES = \
 	src/ui/grid.c \
 	src/ui/input.c \
 	src/ui/keys.c \
-	src/ui/map_view.c \
 	src/ui/navigate.c \
 	src/ui/pages.c \
 	src/ui/panes/compare.c \
@@ -231,15 +252,16 @@ libtracetop_a_SOURCES = \
 	src/ui/picker.c \
 	src/ui/prompt.c \
 	src/ui/state.h \
-	src/ui/table_columns.c \
-	src/ui/table_draw.c \
-	src/ui/table_view.c \
 	src/ui/terminal.c \
-	src/ui/track_draw.c \
-	src/ui/track_lines.c \
-	src/ui/track_status.c \
-	src/ui/track_view.c \
-	src/ui/viewport.c
+	src/ui/widgets/map_view.c \
+	src/ui/widgets/table_columns.c \
+	src/ui/widgets/table_draw.c \
+	src/ui/widgets/table_view.c \
+	src/ui/widgets/track_draw.c \
+	src/ui/widgets/track_lines.c \
+	src/ui/widgets/track_status.c \
+	src/ui/widgets/track_view.c \
+	src/ui/widgets/viewport.c
 
 # The schema and the default hierarchy are built in, so that the program needs no file beside it.
 embed = echo "const char $$name[] = {"; \

@@ -1,4 +1,4 @@
-#include "tracetop/cli/batch.h"
+#include "batch.h"
 #include "tracetop/query/diff.h"
 
 typedef struct {

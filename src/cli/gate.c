@@ -1,5 +1,5 @@
 /* --fail-over and --fail-above: what turns a verdict into an exit status. */
-#include "tracetop/cli/batch.h"
+#include "batch.h"
 
 enum { ROWS_BLAMED = 5 };
 

@@ -1,4 +1,5 @@
-#include "tracetop/cli/batch.h"
+#include "batch.h"
+#include "tracetop/cli/commands.h"
 #include "tracetop/io/inflater.h"
 #include "tracetop/io/scan.h"
 #include "tracetop/ui/terminal.h"
@@ -82,7 +83,7 @@ static Status run(Options *options) {
                           : same_text(options->colour_choice, "always");
     bool prints =
         options->report || options->format_given || options->save || request->load.validate || options_gate(options);
-    return on_terminal && !prints ? run_explorer(options) : batch_run(options);
+    return on_terminal && !prints ? run_explorer(options) : run_command(options);
 }
 
 int main(int argc, char **argv) {

@@ -1,5 +1,6 @@
 #include "tracetop/cli/options.h"
-#include "tracetop/families/families.h"
+#include "tracetop/analysis/analyses.h"
+#include "tracetop/formats/format.h"
 #include "tracetop/query/grouping.h"
 #include "tracetop/query/views.h"
 
@@ -73,6 +74,48 @@ static const struct {
     {"version", 'V', NULL, "print the version"},
 };
 
+typedef VEC(const Analysis *) Analyses;
+
+static void add_once(Analyses *list, const Analysis *analysis) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->at[i] == analysis) return;
+    if (analysis) vec_push(list, analysis);
+}
+
+static Analyses every_analysis(void) {
+    Analyses list = {0};
+    for (const Format *const *format = FORMATS; *format; format++) add_once(&list, (*format)->analysis);
+    for (const Analysis *const *shared = SHARED_ANALYSES; *shared; shared++) add_once(&list, *shared);
+    return list;
+}
+
+static bool is_report(const char *name) {
+    Analyses analyses = every_analysis();
+    bool known = same_text(name, "diff") || view_of_report(NULL, name);
+
+    for (size_t i = 0; i < analyses.count; i++)
+        for (const View *view = analyses.at[i]->views; view && view->id; view++)
+            known |= view->is_report && same_text(view->id, name);
+    vec_free(&analyses);
+    return known;
+}
+
+static void describe_reports(Text *text) {
+    Text names = {0};
+    list_reports(NULL, &names);
+    text_printf(text, "\nReports: %s\n", text_str(&names));
+
+    Analyses analyses = every_analysis();
+    for (size_t i = 0; i < analyses.count; i++) {
+        names.count = 0;
+        for (const View *view = analyses.at[i]->views; view && view->id; view++)
+            if (view->is_report && !view_of_report(NULL, view->id)) text_join(&names, " ", view->id);
+        if (names.count) text_printf(text, "  %s: %s\n", analyses.at[i]->title, text_str(&names));
+    }
+    vec_free(&analyses);
+    vec_free(&names);
+}
+
 void options_help(Text *text) {
     text_add(text, "Usage: tracetop [OPTION]... FILE...\nShow where the time went in a trace. Each FILE is one run; - "
                    "is standard input.\n\n");
@@ -83,16 +126,7 @@ void options_help(Text *text) {
                     label_format("--%s %s", OPTIONS[i].name, OPTIONS[i].argument ? OPTIONS[i].argument : "").text,
                     OPTIONS[i].help);
     }
-    Text common = {0};
-    list_reports(&CHROME_FAMILY, &common);
-    text_printf(text, "\nReports: %s\n", text_str(&common));
-    vec_free(&common);
-    for (const Family *const *family = FAMILIES; *family; family++) {
-        for (const View *view = (*family)->views; view && view->build; view++)
-            if (view->report && !view_of_report(&CHROME_FAMILY, view->report)) text_join(&common, " ", view->report);
-        if (common.count) text_printf(text, "  %s: %s\n", (*family)->title, text_str(&common));
-        vec_free(&common);
-    }
+    describe_reports(text);
     text_add(text, "\nIn the explorer, ? lists the keys. The manual is tracetop(1).\n");
 }
 
@@ -120,7 +154,7 @@ static bool read_checked(Options *options, int code, const char *name, const cha
     switch (code) {
     case 'F':
         options->format_given = ok = read_choice(name, value, "text csv json", &choice, error);
-        options->format = (Format)choice;
+        options->format = (ReportFormat)choice;
         return ok;
     case STAT:
         ok = read_choice(name, value, "total avg p50 min", &choice, error);
@@ -213,12 +247,9 @@ static bool check_gate(const Options *options, Error *error) {
 static bool check_together(Options *options, Error *error) {
     Request *request = &options->request;
     request->compare |= same_text(options->report, "diff");
-    bool known = !options->report || same_text(options->report, "diff");
-    for (const Family *const *family = FAMILIES; *family && !known; family++)
-        known = view_of_report(*family, options->report) != NULL;
-    if (!known) {
+    if (options->report && !is_report(options->report)) {
         Text names = {0};
-        list_reports(&CHROME_FAMILY, &names);
+        list_reports(NULL, &names);
         error_set(error, ERROR_FAILED, "there is no report '%s'; every trace has: %s; --help lists each family's own",
                   options->report, text_str(&names));
         vec_free(&names);

@@ -1,6 +1,6 @@
+#include "batch.h"
 #include "tracetop/base/parallel.h"
 #include "tracetop/base/utf8.h"
-#include "tracetop/cli/batch.h"
 #include "tracetop/query/views.h"
 #include "tracetop/report/gather.h"
 
@@ -41,12 +41,12 @@ static bool answer(Batch *batch, Job *job, const View *view, const Query *query)
 
 static bool report_on_run(Batch *batch, Run *run, void *context) {
     Job *job = context;
-    const View *view = view_of_report(run->family, job->name);
+    const View *view = view_of_report(run, job->name);
     Selection selection = {0};
     bool ok = true;
     if (!view) {
         Text names = {0};
-        list_reports(run->family, &names);
+        list_reports(run, &names);
         complain("%s: the %s report does not apply to this family (%s); these do: %s", run->name, job->name,
                  run->family->name, text_str(&names));
         batch->unreadable = true;

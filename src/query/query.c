@@ -1,22 +1,9 @@
 #include "tracetop/query/query.h"
-#include "tracetop/query/activity.h"
-#include "tracetop/query/findings.h"
-#include "tracetop/query/ops.h"
-#include "tracetop/query/tree.h"
 
 const char *stat_word(Stat stat) {
     static const char *const words[] = {
         [STAT_TOTAL] = "total", [STAT_AVG] = "avg", [STAT_P50] = "p50", [STAT_MIN] = "min"};
     return words[stat];
-}
-
-void query_cache_free(QueryCache *cache) {
-    for (size_t i = 0; i < COUNT_OF(cache->ops); i++) ops_free(cache->ops[i]);
-    tree_free(cache->tree);
-    findings_free(cache->findings);
-    free(cache->activity);
-    free(cache->longest_of_64);
-    *cache = (QueryCache){0};
 }
 
 Query query_whole(const Query *query, Selection *whole) {

@@ -5,53 +5,103 @@
 #include "tracetop/query/spans.h"
 #include "tracetop/query/tree.h"
 
+#include <assert.h>
+
 static const View COMMON_VIEWS[] = {
-    {.report = "summary", .title = "Summary", .pane = PANE_NONE, .build = summary_table, .print = summary_print},
-    {.report = "events", .title = "Events", .pane = PANE_NONE, .build = events_table},
-    {.report = "tree", .title = "Calls", .pane = PANE_TREE, .build = tree_table},
-    {.title = "Callers", .pane = PANE_TREE, .build = callers_table},
-    {.report = "ops", .title = "Ops", .pane = PANE_OPS, .build = ops_table},
-    {.report = "slowest", .title = "Calls", .pane = PANE_SLOWEST, .build = slowest_table},
-    {.report = "timeline", .title = "Tracks", .pane = PANE_NONE, .build = tracks_table, .print = tracks_print},
+    {.id = "summary",
+     .title = "Summary",
+     .pane = PANE_NONE,
+     .is_report = true,
+     .build = summary_table,
+     .print = summary_print},
+    {.id = "events",
+     .title = "Events",
+     .pane = PANE_NONE,
+     .takes = TAKES_GROUP,
+     .is_report = true,
+     .build = events_table},
+    {.id = "tree",
+     .title = "Calls",
+     .pane = PANE_TREE,
+     .form = FORM_TREE,
+     .takes = TAKES_GROUP,
+     .is_report = true,
+     .build = tree_table},
+    {.id = "callers",
+     .title = "Callers",
+     .pane = PANE_TREE,
+     .form = FORM_TREE,
+     .takes = TAKES_GROUP,
+     .build = callers_table},
+    {.id = "ops", .title = "Ops", .pane = PANE_OPS, .takes = TAKES_GROUP, .is_report = true, .build = ops_table},
+    {.id = "slowest",
+     .title = "Calls",
+     .pane = PANE_SLOWEST,
+     .takes = TAKES_GROUP,
+     .is_report = true,
+     .build = slowest_table},
+    {.id = "timeline",
+     .title = "Tracks",
+     .pane = PANE_NONE,
+     .is_report = true,
+     .build = tracks_table,
+     .print = tracks_print},
     {0},
 };
 
-/* A family's view hides the common one with the same report. */
-static ViewList all_views(const Family *family) {
-    ViewList list = {0};
-    for (const View *view = family->views; view && view->build; view++) list.at[list.count++] = view;
-    size_t own = list.count;
-    for (const View *view = COMMON_VIEWS; view->build; view++) {
-        bool hidden = false;
-        for (size_t i = 0; i < own; i++) hidden |= view->report && same_text(list.at[i]->report, view->report);
-        if (!hidden) list.at[list.count++] = view;
+static const View *find_view(const ViewList *list, const char *id) {
+    for (size_t i = 0; i < list->count; i++)
+        if (same_text(list->at[i]->id, id)) return list->at[i];
+    return NULL;
+}
+
+static void add_views(ViewList *list, const View *views) {
+    for (const View *view = views; view && view->id; view++) {
+        assert(list->count < MAX_VIEWS);
+        if (!find_view(list, view->id)) list->at[list->count++] = view;
     }
+}
+
+ViewList views_of_run(const Run *run) {
+    ViewList list = {0};
+
+    for (size_t i = 0; run && i < run->analyses.count; i++) add_views(&list, run->analyses.at[i]->views);
+    add_views(&list, COMMON_VIEWS);
     return list;
 }
 
-ViewList views_of_pane(const Family *family, PaneId pane) {
-    ViewList all = all_views(family), list = {0};
+ViewList views_of_pane(const Run *run, PaneId pane) {
+    ViewList all = views_of_run(run), list = {0};
+
     for (size_t i = 0; i < all.count; i++)
         if (all.at[i]->pane == pane) list.at[list.count++] = all.at[i];
     return list;
 }
 
-const View *view_of_report(const Family *family, const char *report) {
-    ViewList all = all_views(family);
-    for (size_t i = 0; i < all.count; i++)
-        if (same_text(all.at[i]->report, report)) return all.at[i];
-    return NULL;
+const View *view_with_id(const Run *run, const char *id) {
+    ViewList all = views_of_run(run);
+    return find_view(&all, id);
 }
 
-void list_reports(const Family *family, Text *text) {
-    ViewList all = all_views(family);
+const View *view_of_report(const Run *run, const char *report) {
+    const View *view = view_with_id(run, report);
+    return view && view->is_report ? view : NULL;
+}
+
+void list_reports(const Run *run, Text *text) {
+    ViewList all = views_of_run(run);
+
     for (size_t i = 0; i < all.count; i++)
-        if (all.at[i]->report) text_join(text, " ", all.at[i]->report);
+        if (all.at[i]->is_report) text_join(text, " ", all.at[i]->id);
     text_add(text, " diff");
 }
 
 Table *view_build(const View *view, const Query *query, Error *error) {
     Query own = *query;
     if (!own.group) own.group = view->group;
-    return view->build(&own, error);
+
+    Table *table = view->build(&own, error);
+    assert(!table || (view->form == FORM_TREE) == (table->parent != NULL));
+    assert(!table || (view->form == FORM_MAP) == (table->look.map.value != NULL));
+    return table;
 }

@@ -110,10 +110,10 @@ static void add_totals(Table *gathered, const Table *table) {
 
 static void adopt_presentation(Table *gathered, const Table *table) {
     if (!((Gathered *)gathered->data)->runs++) {
-        gathered->bar = strings_keep(&gathered->strings, table->bar);
+        gathered->look.bar = strings_keep(&gathered->strings, table->look.bar);
         gathered->sorted_by = table->parent ? NULL : strings_keep(&gathered->strings, table->sorted_by);
         gathered->ascending = table->ascending;
-        gathered->empty = table->empty;
+        gathered->look.empty = table->look.empty;
     }
     gathered->has_cycles |= table->has_cycles;
     for (size_t i = 0; i < table->notes.count; i++)

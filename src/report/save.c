@@ -1,9 +1,10 @@
 #include "tracetop/report/save.h"
 #include "tracetop/base/sort.h"
 #include "tracetop/base/utf8.h"
-#include "tracetop/families/chrome.h"
+#include "tracetop/io/json_tree.h"
 #include "tracetop/store/index.h"
-#include "tracetop/store/raw.h"
+#include "tracetop/store/records.h"
+#include "tracetop/store/saved.h"
 
 #include <inttypes.h>
 
@@ -14,10 +15,10 @@ typedef struct {
     const Selection *selection;
     Text *out;
     bool merged, any_event;
-    Bits spans;      /* those to save, summaries among them */
-    Bits tracks;     /* those with something saved */
-    uint32_t *depth; /* by span, where the run states its nesting */
-    Event event;
+    Bits spans;            /* those to save, summaries among them */
+    Bits tracks;           /* those with something saved */
+    uint32_t *depth;       /* by span, where the run states its nesting */
+    const Records *events; /* NULL if its records are none, and must be described */
     Error *error;
 } Saver;
 
@@ -68,8 +69,8 @@ static cJSON *describe_span(Saver *saver, const Track *track, uint32_t span) {
     cJSON *event = new_event(run, track, "X", span_name(run, span)), *arguments = allocated(cJSON_CreateObject());
     for (size_t i = 0; i < run->keys.count; i++) {
         const Key *key = run->keys.at[i];
-        bool is_family_key = key->kind == KEY_COLUMN || (key->kind == KEY_SITE && key->slot >= SITE_FAMILY) ||
-                             (key->kind == KEY_TRACK && key->slot >= TRACK_FAMILY);
+        bool is_family_key = key->kind == KEY_COLUMN || (key->kind == KEY_SITE && key->slot >= SITE_OWN) ||
+                             (key->kind == KEY_TRACK && key->slot >= TRACK_OWN);
         if (!is_family_key || !run_key(run, key->name, NULL, &key, saver->error) || !key_value(run, key, span))
             continue;
         const char *value = run_text(run, key_value(run, key, span));
@@ -113,7 +114,7 @@ static void choose_spans(Saver *saver) {
     const Run *run = saver->run;
     saver->spans = bits_new(run->drawn_count, selection_is_whole(selection));
     FOR_BITS (span, &selection->spans) bits_add(&saver->spans, span);
-    if (!selection->ranged || !run->launches.link) return;
+    if (!selection->ranged || !run_has_launches(run)) return;
 
     Bits climbed = bits_new(run->span_count, false);
     FOR_BITS_IN (work, &selection->spans, run->launches.first_work, run->span_count) {
@@ -130,7 +131,8 @@ static void choose_spans(Saver *saver) {
 static bool save_span(Saver *saver, uint32_t span) {
     Run *run = saver->run;
     const Track *track = span_track(run, span);
-    cJSON *event = run->family->is_json ? raw_span_tree(run, span, saver->error) : describe_span(saver, track, span),
+    cJSON *event =
+              saver->events ? saver->events->span_event(run, span, saver->error) : describe_span(saver, track, span),
           *ending = NULL;
     if (!event) return false;
     const char *phase = cJSON_GetStringValue(json_tree_get(event, "ph"));
@@ -155,11 +157,16 @@ static bool save_span(Saver *saver, uint32_t span) {
 
 static bool save_point(Saver *saver, const Track *track, Ticks time, uint64_t offset, const Mark *mark) {
     Run *run = saver->run;
-    if (run->family->is_json && !raw_event(run, track->part, offset, &saver->event, saver->error)) return false;
-    cJSON *event = run->family->is_json ? json_tree(saver->event.whole)
-                                        : new_event(run, track, "i", mark ? run_text(run, mark->name) : NULL);
-    if (run->family->is_json) move_in_time(saver, event, time);
-    else set_time(run, event, "ts", time);
+    cJSON *event = NULL;
+
+    if (saver->events) {
+        event = saver->events->event_at(run, track->part, offset, saver->error);
+        if (!event) return false;
+        move_in_time(saver, event, time);
+    } else {
+        event = new_event(run, track, "i", mark ? run_text(run, mark->name) : NULL);
+        set_time(run, event, "ts", time);
+    }
     write_event(saver, track, event);
     return true;
 }
@@ -201,21 +208,21 @@ static Items list_items(Saver *saver) {
         for (uint32_t span = track->first; span < track->end; span++) {
             if (bits_has(&saver->spans, span))
                 add_item(saver, &items, ITEM_SPAN, span, t,
-                         run->family->is_json ? raw_position(track->part, run->offset[span])
-                                              : -(int64_t)(run->drawn_count - span));
+                         saver->events ? record_position(track->part, run->offset[span])
+                                       : -(int64_t)(run->drawn_count - span));
         }
     }
     for (uint32_t i = 0; i < run->marks.count; i++) {
         const Mark *mark = &run->marks.at[i];
         if (keeps_point(saver, mark->track, mark->time, mark->offset))
             add_item(saver, &items, ITEM_MARK, i, mark->track,
-                     raw_position(run->tracks.at[mark->track].part, mark->offset));
+                     record_position(run->tracks.at[mark->track].part, mark->offset));
     }
     for (uint32_t i = 0; i < run->flow_points.count; i++) {
         const FlowPoint *point = &run->flow_points.at[i];
         if (keeps_flow_point(saver, point))
             add_item(saver, &items, ITEM_FLOW, i, point->track,
-                     raw_position(run->tracks.at[point->track].part, point->offset));
+                     record_position(run->tracks.at[point->track].part, point->offset));
     }
     sort_by_key(items.positions.at, items.order.at, items.order.count, NULL, NULL);
     return items;
@@ -243,10 +250,11 @@ static bool save_metadata(Saver *saver) {
     Run *run = saver->run;
     for (size_t i = 0; i < run->metadata.count; i++) {
         Metadata place = run->metadata.at[i];
-        if (!raw_event(run, place.part, place.offset, &saver->event, saver->error)) return false;
-        write_event(saver, &(Track){.origin = place.origin}, json_tree(saver->event.whole));
+        cJSON *event = saver->events->event_at(run, place.part, place.offset, saver->error);
+        if (!event) return false;
+        write_event(saver, &(Track){.origin = place.origin}, event);
     }
-    for (uint32_t i = 0; !run->family->is_json && i < run->tracks.count; i++)
+    for (uint32_t i = 0; !saver->events && i < run->tracks.count; i++)
         if (bits_has(&saver->tracks, i))
             save_name(saver, &run->tracks.at[i], "thread_name", run_text(run, run->tracks.at[i].slot[TRACK_TITLE]));
     return true;
@@ -255,8 +263,7 @@ static bool save_metadata(Saver *saver) {
 /* Only what the Chrome format cannot say: a clock of its own, a log's nesting and wall time, and a merge's parts. */
 static void write_own_header(const Saver *saver) {
     const Run *run = saver->run;
-    bool own_clock = run->clock.counts_cycles ||
-                     (run->clock.ticks_per_us != 1000 && (!run->family->is_json || !run->ledger_walls.count));
+    bool own_clock = run->clock.counts_cycles || (run->clock.ticks_per_us != 1000 && !run->is_simulated);
     if (!own_clock && !saver->merged && !run->states_nesting) return;
     text_printf(saver->out, "\"" SAVED_MEMBER "\":{\"format\":%d", SAVED_FORMAT);
     if (own_clock)
@@ -283,6 +290,7 @@ static void write_own_header(const Saver *saver) {
 bool save_trace(Run *run, const Selection *selection, Output *output, Progress *progress, Error *error) {
     Saver saver = {.run = run,
                    .selection = selection,
+                   .events = run->family->records->span_event ? run->family->records : NULL,
                    .out = output_text(output),
                    .merged = run->tracks.count && vec_last(&run->tracks).origin > 0,
                    .tracks = bits_new((uint32_t)run->tracks.count, false),
@@ -293,7 +301,7 @@ bool save_trace(Run *run, const Selection *selection, Output *output, Progress *
 
     text_char(saver.out, '{');
     write_own_header(&saver);
-    bool ok = raw_copy_header(run, saver.out, error);
+    bool ok = !saver.events || saver.events->copy_header(run, saver.out, error);
     text_add(saver.out, "\"traceEvents\":[\n");
     ok = ok && save_metadata(&saver);
     for (size_t i = 0; ok && i < items.order.count && output_drain(output); i++) {
@@ -307,7 +315,6 @@ bool save_trace(Run *run, const Selection *selection, Output *output, Progress *
     vec_free(&items.order);
     vec_free(&items.indexes);
     vec_free(&items.kinds);
-    event_free(&saver.event);
     bits_free(&saver.tracks);
     bits_free(&saver.spans);
     free(saver.depth);

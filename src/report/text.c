@@ -52,7 +52,7 @@ static void measure(Page *page) {
         }
         vec_push(&page->fields, field);
     }
-    const TableColumn *bar = table_column(table, table->bar);
+    const TableColumn *bar = table_column(table, table->look.bar);
     for (size_t row = 0; bar && row < rows; row++)
         page->largest = fmaxl(page->largest, fabsl(cell_size(table_cell(table, table->rows.at[row], bar))));
     page->bar_width = page->largest > 0 ? BAR_LIMIT : 0;
@@ -99,7 +99,7 @@ static void write_row(Page *page, uint32_t item, Text *out) {
     for (size_t i = 0; i < page->fields.count; i++)
         write_field(page, &page->fields.at[i], cell_text(page, &page->fields.at[i], item),
                     indent_of(page, &page->fields.at[i], item), out);
-    const TableColumn *bar = table_column(page->table, page->table->bar);
+    const TableColumn *bar = table_column(page->table, page->table->look.bar);
     long double size = cell_size(table_cell(page->table, item, bar));
     bool coloured = page->report->colour && page->bar_width;
     if (coloured) text_add(out, bar->type != TYPE_DELTA ? "\033[36m" : size > 0 ? "\033[31m" : "\033[32m");
@@ -117,7 +117,7 @@ void report_write_text(const Report *report, Table *table, Output *output) {
     Text *out = output_text(output);
     for (size_t i = 0; i < table->notes.count; i++) write_line(report, table->notes.at[i], out);
     if (!table->rows.count) {
-        write_line(report, table->empty ? table->empty : "No rows: no span is selected.", out);
+        write_line(report, table->look.empty ? table->look.empty : "No rows: no span is selected.", out);
         return;
     }
     Page page = {.report = report, .table = table, .depth = table_depths(table)};

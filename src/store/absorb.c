@@ -2,7 +2,8 @@
 
 static Ticks shifted(Ticks time, Wide shift) { return (Ticks)CLAMP(time + shift, -TICK_LIMIT, TICK_LIMIT); }
 
-static void absorb_tracks(Run *run, const Run *part, const StrId *text) {
+static void absorb_tracks(Builder *builder, const Run *part, const StrId *text) {
+    Run *run = builder->run;
     uint32_t origins = 0;
     for (size_t i = run->tracks.count; i-- && run->tracks.at[i].part == vec_last(&run->tracks).part;)
         origins = MAX(origins, run->tracks.at[i].origin + 1);
@@ -16,7 +17,7 @@ static void absorb_tracks(Run *run, const Run *part, const StrId *text) {
         for (int slot = 0; slot < TRACK_SLOTS; slot++) track.slot[slot] = text[track.slot[slot]];
         track.part += (uint32_t)run->parts.count;
         track.origin += origins;
-        run_add_track(run, &track);
+        builder_add_track(builder, &track);
     }
 }
 
@@ -34,17 +35,19 @@ static void absorb_columns(Run *run, const Run *part, const StrId *text) {
     }
 }
 
-static void absorb_spans(Run *run, const Run *part, const StrId *text, Wide shift) {
+static void absorb_spans(Builder *builder, const Builder *absorbed, const StrId *text, Wide shift) {
+    Run *run = builder->run;
+    const Run *part = absorbed->run;
     uint32_t *site_of = xmalloc(part->sites.count, sizeof *site_of), first_track = (uint32_t)run->tracks.count;
     for (size_t i = 0; i < part->sites.count; i++) {
         Site site = part->sites.at[i];
         for (int slot = 0; slot < SITE_SLOTS; slot++) site.slot[slot] = text[site.slot[slot]];
-        site_of[i] = run_site(run, &site);
+        site_of[i] = builder_site(builder, &site);
     }
     for (uint32_t i = 0; i < part->span_count; i++) {
         Ticks start = shifted(part->start[i], shift), end = shifted(span_end(part, i), shift);
-        uint32_t span = run_add_span(run, first_track + part->track[i], site_of[part->site[i]], start, end - start,
-                                     part->offset[i]);
+        uint32_t span = builder_add_span(builder, first_track + absorbed->track[i], site_of[part->site[i]], start,
+                                         end - start, part->offset[i]);
         run->flags[span] = part->flags[i];
     }
     for (size_t i = 0; i < part->marks.count; i++) {
@@ -61,19 +64,20 @@ static void absorb_spans(Run *run, const Run *part, const StrId *text, Wide shif
     free(site_of);
 }
 
-void run_absorb(Run *run, Run *part) {
+void builder_absorb(Builder *builder, Builder *absorbed) {
+    Run *run = builder->run, *part = absorbed->run;
     StrId *text = xcalloc(strings_limit(&part->strings), sizeof *text);
     for (StrId id = 1; id < strings_limit(&part->strings); id++)
         text[id] = intern(&run->strings, part->strings.texts.at[id - 1]);
     absorb_columns(run, part, text);
-    absorb_spans(run, part, text, (Wide)part->base_ns - run->base_ns);
-    absorb_tracks(run, part, text);
+    absorb_spans(builder, absorbed, text, (Wide)part->base_ns - run->base_ns);
+    absorb_tracks(builder, part, text);
     for (size_t i = 0; i < part->parts.count; i++) vec_push(&run->parts, part->parts.at[i]);
     part->parts.count = 0;
     run->world_size = MAX(run->world_size, part->world_size);
     run->states_nesting |= part->states_nesting;
-    run->stated_wall = 0;
+    builder->stated_wall = 0;
     warnings_add(&run->warnings, &part->warnings, true);
     free(text);
-    run_free(part);
+    builder_free(absorbed);
 }

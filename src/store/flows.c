@@ -76,7 +76,7 @@ void run_join_flows(Run *run) {
         const Touch *touch = &list.touches.at[order[i]];
         uint32_t from = touch->arrives ? map_get(&sources, touch->flow) : NONE;
 
-        if (from != NONE && from != touch->span) vec_push(&run->flows, (Flow){from, touch->span});
+        if (from != NONE && from != touch->span) edges_add(&run->edges, from, touch->span, EDGE_FLOW);
         if (touch->leaves) map_put(&sources, touch->flow, touch->span);
     }
 

@@ -1,7 +1,6 @@
 #include "tracetop/store/keys.h"
 #include "tracetop/base/bits.h"
 #include "tracetop/store/family.h"
-#include "tracetop/store/raw.h"
 
 Key *run_add_key(Run *run, const Key *key) {
     vec_push(&run->keys, xmemdup(key, 1, sizeof *key));
@@ -47,12 +46,6 @@ void run_add_common_keys(Run *run) {
     for (size_t i = 0; i < COUNT_OF(keys); i++) run_add_key(run, &keys[i]);
 }
 
-void key_free(Key *key) {
-    free(key->owned);
-    vec_free(&key->distinct);
-    free(key);
-}
-
 Key *run_find_key(const Run *run, const char *name) {
     for (size_t i = 0; i < run->keys.count; i++)
         if (same_text(run->keys.at[i]->name, name) || same_text(run->keys.at[i]->alias, name)) return run->keys.at[i];
@@ -61,12 +54,12 @@ Key *run_find_key(const Run *run, const char *name) {
 
 bool run_key(Run *run, const char *name, Progress *progress, const Key **key, Error *error) {
     Key *found = run_find_key(run, name);
-    if (!found && starts_with(name, "args.") && name[5] && run->family->is_json) {
+    if (!found && starts_with(name, "args.") && name[5] && run_has_arguments(run)) {
         found = run_add_key(run, &(Key){.name = strings_keep(&run->strings, name),
                                         .kind = KEY_COLUMN,
                                         .is_hidden = true,
                                         .hint = "No span has this argument; Details (i) lists those of a span.",
-                                        .prepare = raw_read_argument});
+                                        .prepare = run->family->records->prepare_argument});
     }
     if (found && found->prepare) {
         if (!found->prepare(run, found, progress, error)) return false;
@@ -100,7 +93,7 @@ const IndexList *key_distinct(const Run *run, const Key *key) {
 void run_list_keys(const Run *run, Text *text) {
     for (size_t i = 0; i < run->keys.count; i++)
         if (!run->keys.at[i]->is_hidden) text_join(text, " ", run->keys.at[i]->name);
-    if (run->family->is_json) text_add(text, " args.PATH");
+    if (run_has_arguments(run)) text_add(text, " args.PATH");
 }
 
 long double key_number(const Run *run, const Key *key, uint32_t span) {

@@ -114,8 +114,8 @@ void run_measure(Run *run) {
     run_join_flows(run);
 }
 
-void run_index(Run *run) {
-    run_sort(run);
-    run_nest(run);
-    run_measure(run);
+void builder_index(Builder *builder) {
+    builder_sort(builder);
+    run_nest(builder->run);
+    run_measure(builder->run);
 }

@@ -1,16 +1,5 @@
 #include "tracetop/store/run.h"
-#include "tracetop/store/family.h"
 #include "tracetop/store/keys.h"
-
-Run *run_new(const Family *family, const char *name) {
-    Run *run = xcalloc(1, sizeof *run);
-    run->family = family;
-    run->name = xstrdup(name);
-    run->clock = NANOSECOND_CLOCK;
-    run_reserve(run, 1);
-    run_add_common_keys(run);
-    return run;
-}
 
 static void column_free(Column *column) {
     vec_free(&column->bytes);
@@ -18,82 +7,58 @@ static void column_free(Column *column) {
     free(column);
 }
 
+static void key_free(Key *key) {
+    free(key->owned);
+    vec_free(&key->distinct);
+    free(key);
+}
+
+static void free_spans(Run *run) {
+    free(run->start);
+    free(run->duration);
+    free(run->self);
+    free(run->offset);
+    free(run->site);
+    free(run->parent);
+    free(run->flags);
+
+    for (size_t i = 0; i < run->columns.count; i++) column_free(run->columns.at[i]);
+    vec_free(&run->columns);
+}
+
+static void free_links(Run *run) {
+    edges_free(&run->edges);
+    free(run->launches.call);
+    free(run->launches.owner);
+    free(run->launches.device);
+    vec_free(&run->loans);
+    vec_free(&run->flow_points);
+}
+
 void run_free(Run *run) {
     if (!run) return;
-    if (run->detail) run->family->free_detail(run->detail);
+    if (run->detail) run->free_detail(run->detail);
+    free_spans(run);
+    free_links(run);
+
     for (size_t i = 0; i < run->parts.count; i++) source_free(run->parts.at[i]);
-    for (size_t i = 0; i < run->columns.count; i++) column_free(run->columns.at[i]);
+    vec_free(&run->parts);
     for (size_t i = 0; i < run->keys.count; i++) key_free(run->keys.at[i]);
-    void *arrays[] = {
-        run->name,           run->parts.at,       run->start,           run->duration,        run->self,
-        run->offset,         run->site,           run->parent,          run->track,           run->flags,
-        run->columns.at,     run->sites.at,       run->tracks.at,       run->span_tracks.at,  run->marks.at,
-        run->flow_points.at, run->flows.at,       run->header.at,       run->metadata.at,     run->keys.at,
-        run->launches.link,  run->launches.owner, run->launches.device, run->ledger_walls.at, run->ledgers.at,
-        run->loans.at};
-    for (size_t i = 0; i < COUNT_OF(arrays); i++) free(arrays[i]);
+    vec_free(&run->keys);
+
+    vec_free(&run->sites);
+    vec_free(&run->tracks);
+    vec_free(&run->span_tracks);
+    vec_free(&run->marks);
+    vec_free(&run->header);
+    vec_free(&run->metadata);
+    vec_free(&run->ledgers);
+    vec_free(&run->ledger_walls);
+    vec_free(&run->analyses);
     strings_free(&run->strings);
-    map_free(&run->site_index);
     warnings_free(&run->warnings);
+    free(run->name);
     free(run);
-}
-
-uint32_t run_site(Run *run, const Site *site) {
-    uint64_t hash = site->role;
-    for (int slot = 0; slot < SITE_SLOTS; slot++) hash = hash * 0x9E3779B97F4A7C15U + site->slot[slot];
-    for (;; hash++) { /* sites that collide take the next free hash */
-        uint32_t index = map_get_or_put(&run->site_index, hash, (uint32_t)run->sites.count);
-        if (index == run->sites.count) vec_push(&run->sites, *site);
-        if (site_equal(&run->sites.at[index], site)) return index;
-    }
-}
-
-uint32_t run_add_track(Run *run, const Track *track) {
-    vec_push(&run->tracks, *track);
-    return (uint32_t)run->tracks.count - 1;
-}
-
-void run_reserve(Run *run, size_t spans) {
-    if (spans <= run->capacity) return;
-    run->capacity = spans;
-    run->start = xrealloc(run->start, spans, sizeof *run->start);
-    run->duration = xrealloc(run->duration, spans, sizeof *run->duration);
-    run->offset = xrealloc(run->offset, spans, sizeof *run->offset);
-    run->site = xrealloc(run->site, spans, sizeof *run->site);
-    run->track = xrealloc(run->track, spans, sizeof *run->track);
-    run->flags = xrealloc(run->flags, spans, sizeof *run->flags);
-}
-
-static void remove_values(void *values, size_t width, const Bits *removed) {
-    char *bytes = values;
-    size_t kept = 0;
-
-    for (uint32_t span = 0; span < removed->length; span++)
-        if (!bits_has(removed, span)) memmove(bytes + width * kept++, bytes + width * span, width);
-}
-
-void run_remove_spans(Run *run, const Bits *removed) {
-    uint32_t kept = run->span_count - bits_count(removed);
-
-    remove_values(run->start, sizeof *run->start, removed);
-    remove_values(run->duration, sizeof *run->duration, removed);
-    remove_values(run->offset, sizeof *run->offset, removed);
-    remove_values(run->site, sizeof *run->site, removed);
-    remove_values(run->track, sizeof *run->track, removed);
-    remove_values(run->flags, sizeof *run->flags, removed);
-
-    for (size_t i = 0; i < run->columns.count; i++) {
-        Column *column = run->columns.at[i];
-        remove_values(column_values(column, run->span_count), column_width(column), removed);
-        column->bytes.count = kept * column_width(column);
-    }
-    run->span_count = kept;
-}
-
-bool run_limit_error(const Run *run, Error *error) {
-    bool tracks = run->tracks.count > TRACK_LIMIT;
-    return fail(error, "%s: more than the limit of %s %s; record a shorter or narrower trace", run->name,
-                label_count(tracks ? TRACK_LIMIT : SPAN_LIMIT).text, tracks ? "tracks" : "spans");
 }
 
 Column *run_find_column(const Run *run, const char *name) {

@@ -170,18 +170,20 @@ static void *gathered(Shuffle *shuffle, void *values, size_t width, void **spare
     return shuffle->to;
 }
 
-static void sort_spans(Run *run, const uint32_t *new_track) {
+static void sort_spans(Builder *builder, const uint32_t *new_track) {
+    Run *run = builder->run;
     uint32_t count = run->drawn_count, *next = xmalloc(run->tracks.count, sizeof *next);
     Shuffle shuffle = {.run = run,
                        .order = xmalloc(count, sizeof *shuffle.order),
                        .stated_depth = run_column_values(run, DEPTH_COLUMN)};
     for (size_t i = 0; i < run->tracks.count; i++) next[i] = run->tracks.at[new_track[i]].first;
-    for (uint32_t span = 0; span < count; span++) shuffle.order[next[run->track[span]]++] = span;
+    for (uint32_t span = 0; span < count; span++) shuffle.order[next[builder->track[span]]++] = span;
     free(next);
     order_blocks(&shuffle);
 
-    void *wide = xmalloc(count, 8), *narrow = run->track;
-    run->track = NULL;
+    void *wide = xmalloc(count, 8), *narrow = builder->track;
+    builder->track = NULL;
+    builder->capacity = 0;
     run->start = gathered(&shuffle, run->start, 8, &wide);
     parallel_for_items(count, run->span_tracks.count, sort_track, &shuffle);
     run->duration = gathered(&shuffle, run->duration, 8, &wide);
@@ -240,7 +242,6 @@ static void move_origin(Run *run) {
     for (size_t i = 0; i < run->flow_points.count; i++) run->flow_points.at[i].time -= origin;
     run->extent = MAX(last, origin) - origin;
     run->wall = run->span_count ? run->extent : 0;
-    if (run->stated_wall) run->wall = run->stated_wall;
 }
 
 void run_find_extent(Run *run) {
@@ -249,15 +250,19 @@ void run_find_extent(Run *run) {
     run->wall = run->extent;
 }
 
-void run_sort(Run *run) {
+void builder_sort(Builder *builder) {
+    Run *run = builder->run;
+    assert(!builder_is_sorted(builder));
+
     run->drawn_count = run->span_count;
-    for (uint32_t span = 0; span < run->drawn_count; span++) run->tracks.at[run->track[span]].end++;
+    for (uint32_t span = 0; span < run->drawn_count; span++) builder_track_of(builder, span)->end++;
     uint32_t *new_track = order_tracks(run);
     allot_ranges(run);
     title_tracks(run);
-    sort_spans(run, new_track);
+    sort_spans(builder, new_track);
     sort_marks(run, new_track);
     free(new_track);
     move_origin(run);
-    map_free(&run->site_index);
+    if (builder->stated_wall) run->wall = builder->stated_wall;
+    map_free(&builder->site_index);
 }

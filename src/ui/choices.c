@@ -1,7 +1,8 @@
 /* What each picker offers, and what choosing does. */
 #include "state.h"
+#include "tracetop/io/json_tree.h"
 #include "tracetop/query/key_check.h"
-#include "tracetop/store/raw.h"
+#include "tracetop/store/records.h"
 
 enum { VALUES_OFFERED = 5000 };
 
@@ -13,7 +14,7 @@ static void choose_scope(App *app, const Choice *choice) {
 
 /* Offers a table's rows, each labelled by its keys, with its bar's column as the value. */
 static void offer_rows(App *app, Table *table, bool zones) {
-    const TableColumn *bar = table_column(table, table->bar);
+    const TableColumn *bar = table_column(table, table->look.bar);
     long double largest = 0;
     for (uint32_t item = 0; item < table->item_count; item++)
         largest = fmaxl(largest, cell_size(table_cell(table, item, bar)));
@@ -26,9 +27,9 @@ static void offer_rows(App *app, Table *table, bool zones) {
             text_printf(&label, c ? "  (%s)" : "%s", value && *value ? value : "none");
         }
         Cell value = table_cell(table, item, bar);
-        if (!zones || link.zone)
-            picker_add(app, zones ? link.zone : text_str(&label), label_time(cell_time(value)).text,
-                       zones ? link.zone : link.filter, (double)(cell_size(value) / largest), false);
+        if (!zones || link.subject)
+            picker_add(app, zones ? link.subject : text_str(&label), label_time(cell_time(value)).text,
+                       zones ? link.subject : link.filter, (double)(cell_size(value) / largest), false);
         vec_free(&label);
     }
 }
@@ -62,7 +63,7 @@ static void choose_zone(App *app, const Choice *choice) {
 static void pick_zone(App *app) {
     Query query = app_query(app);
     Error error;
-    const View *view = view_of_report(query.run->family, "zones");
+    const View *view = view_of_report(query.run, "zones");
     Table *table = view ? view_build(view, &query, &error) : NULL;
     if (table && table->item_count) {
         picker_open(app, "Colour the cores by", choose_zone);
@@ -119,7 +120,9 @@ static void offer_arguments(App *app) {
     Run *run = app_run(app);
     uint32_t span = app_span(app);
     Error ignored;
-    cJSON *event = span != NONE && run->family->is_json ? raw_span_tree(run, span, &ignored) : NULL,
+    cJSON *event = span != NONE && run->family->records->span_event
+                       ? run->family->records->span_event(run, span, &ignored)
+                       : NULL,
           *arguments = json_tree_get(event, "args");
     for (const cJSON *member = cJSON_IsObject(arguments) ? arguments->child : NULL; member; member = member->next) {
         char *name = xformat("args.%s", member->string);
@@ -138,7 +141,7 @@ static void pick_group(App *app) {
         for (size_t i = 1; i < run->keys.count; i++) {
             const Key *key = run->keys.at[i];
             bool common =
-                key->kind == KEY_SITE ? key->slot < SITE_FAMILY : key->kind == KEY_TRACK && key->slot < TRACK_FAMILY;
+                key->kind == KEY_SITE ? key->slot < SITE_OWN : key->kind == KEY_TRACK && key->slot < TRACK_OWN;
             if (!key->is_hidden && key_is_text(key) && key != run->ledger && common == pass)
                 picker_add(app, key->name, "", key->name, 0, is_grouped_by(app->group[app->place.pane], key->name));
         }

@@ -3,20 +3,14 @@
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/key_check.h"
 
-/* A view that is no report may be a form of one: with another grouping, or in another order. */
-static const char *report_of_view(const Family *family, const View *view) {
-    for (const View *other = family->views; !view->report && other && other->build; other++)
-        if (other->report && (other->build == view->build || same_text(other->title, view->title)))
-            return other->report;
-    return view->report;
-}
+static const char *report_of_view(const View *view) { return view->is_report ? view->id : view->variant_of; }
 
 const char *app_report_name(const App *app) {
     switch (app->place.pane) {
     case PANE_OVERVIEW: return "summary";
     case PANE_TIMELINE: return "timeline";
     case PANE_COMPARE: return app->place.view[PANE_COMPARE] ? NULL : "diff";
-    default: return report_of_view(app_run(app)->family, app_view(app));
+    default: return report_of_view(app_view(app));
     }
 }
 
@@ -115,11 +109,11 @@ static const char *add_sides(const App *app, Text *command) {
 static const char *add_table_options(App *app, const char *group, Text *command) {
     const TableView *shown = app_table(app);
     const Table *table = shown->table;
-    if (table->map.value && app->place.zone) return "no option chooses the zone";
-    if (table->map.value && app->measure != MEASURE_TOTAL) return "no option chooses the measure";
+    if (table->look.map.value && app->place.zone) return "no option chooses the zone";
+    if (table->look.map.value && app->measure != MEASURE_TOTAL) return "no option chooses the measure";
 
     add_option(command, "-g", group);
-    bool is_own_order = app->place.pane != PANE_COMPARE && !app_view(app)->report && !table->parent;
+    bool is_own_order = app->place.pane != PANE_COMPARE && !app_view(app)->is_report && !table->parent;
     if (!table->sorted_by || !(is_own_order || (shown->sort && table_column_named(table, shown->sort)))) return NULL;
 
     char *sort = xformat("%s%s", table->ascending ? "+" : "", table->sorted_by);

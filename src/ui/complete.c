@@ -28,7 +28,7 @@ static void offer_keys(App *app, Completion *completion) {
     for (size_t i = 0; i < run->keys.count; i++)
         if (!run->keys.at[i]->is_hidden) offer(completion, run->keys.at[i]->name);
     offer(completion, "under");
-    if (run->family->is_json) offer(completion, "args.");
+    if (run_has_arguments(run)) offer(completion, "args.");
 }
 
 static void offer_values(App *app, const char *name, Completion *completion) {

@@ -65,7 +65,7 @@ static bool write_view(App *app, const char *path, Output *output, Error *error)
         if (shown->table) report_write(&report, shown->table, output);
         return shown->table || fail(error, "V turns to a view that can be exported");
     }
-    const View *view = shown->table ? app_view(app) : view_of_report(query.run->family, report.name);
+    const View *view = shown->table ? app_view(app) : view_of_report(query.run, report.name);
     if (!shown->table && report.format == FORMAT_TEXT) return view->print(&query, output_text(output), error);
     Table *table =
         view_build(view, &query, error); /* again, since the screen holds only the first rows of a long list */

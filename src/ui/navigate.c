@@ -139,14 +139,14 @@ void app_follow(App *app, Link link) {
     app_forget_answers(app);
     app->place.pane = link.pane;
     app->place.span = link.span;
-    if (link.launch) app->place.launch = link.launch;
-    if (link.zone) app->place.zone = link.zone;
-    const char *titles[MAX_VIEWS];
-    size_t view = 0, count = app_pane(app)->views ? app_pane(app)->views(app, titles) : 0;
-    while (view < count && !same_text(titles[view], link.view)) view++;
+    if (link.turn) app->place.launch = link.turn;
+    if (link.subject) app->place.zone = link.subject;
+    ViewList list = views_of_pane(app_run(app), link.pane);
+    size_t view = 0, count = list.count;
+    while (view < count && !same_text(list.at[view]->id, link.view)) view++;
     if (link.pane != PANE_TIMELINE) app_set_view(app, view < count ? view : 0);
     app_table(app)->moved = false;
-    app->follow = link.pane == PANE_TIMELINE || (!link.filter && !link.launch && !link.zone);
+    app->follow = link.pane == PANE_TIMELINE || (!link.filter && !link.turn && !link.subject);
     app->arrival = link;
 }
 
@@ -182,7 +182,7 @@ static void step_through(App *app, bool forward) {
     Narrowing narrowing = app->place.narrowing;
     const char *innermost = narrowing.scope_count ? narrowing.scopes[narrowing.scope_count - 1].filter : "";
     bool scoped = starts_with(innermost, key->name) && innermost[strlen(key->name)] == '=';
-    if (!scoped && app->place.pane == PANE_DEVICE && view_of_report(run->family, "launches")) {
+    if (!scoped && app->place.pane == PANE_DEVICE && view_of_report(run, "launches")) {
         size_t launch = app->place.launch ? app->place.launch : count;
         app->place.launch = (uint32_t)CLAMP(forward ? launch + 1 : launch - 1, 1, count);
         app_forget_answers(app);

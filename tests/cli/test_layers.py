@@ -1,60 +1,71 @@
-"""The source keeps to its layers."""
-import posixpath
+"""The program keeps to its layers: judged by the symbols that each object file needs, and the headers it sees."""
+import graphlib
+import os
 import re
+import subprocess
 import unittest
+from pathlib import Path
 
 from harness import ROOT
 
-LAYERS = ["base", "io", "store", "query", "analysis", "families", "report", "ui", "cli"]
-INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
-COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
+LAYERS = ["base", "io", "store", "query", "analysis", "formats", "report", "ui", "cli"]
+BUILD = Path(os.environ.get("builddir", ROOT))
+INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 
 
-def sources(*layers):
-    """Each file of the layers, as its path from the root and its text."""
-    for layer in layers:
-        paths = [path for folder in ("src", "include/tracetop") for path in (ROOT / folder / layer).rglob("*.[ch]")]
-        assert paths, f"{layer} has no source"
-        for path in sorted(paths):
-            yield path.relative_to(ROOT).as_posix(), path.read_text(encoding="utf-8")
+def symbols(source):
+    """Those that a source's object defines, and those that it needs."""
+    listing = subprocess.run(["nm", "-gP", BUILD / "src" / source.with_suffix(".o")], check=True, capture_output=True,
+                             text=True).stdout
+    entries = [line.split()[:2] for line in listing.splitlines()]
+    return {name for name, kind in entries if kind != "U"}, {name for name, kind in entries if kind == "U"}
 
 
-def layer_of(header, includer):
-    """A header that is not under tracetop/ is taken as relative to the file that includes it."""
-    if not header.startswith("tracetop/"):
-        header = posixpath.normpath(posixpath.join(posixpath.dirname(includer), header))
-    return header.removeprefix("include/").split("/")[1]
+def inside(path):
+    """A file's path from src/ or include/tracetop/."""
+    return path.relative_to(ROOT / "src" if path.is_relative_to(ROOT / "src") else ROOT / "include" / "tracetop")
 
 
-def folders(path):
-    return sorted(entry.name for entry in (ROOT / path).iterdir() if entry.is_dir() and entry.name[0] != ".")
+def includes(path):
+    for name in INCLUDE.findall(path.read_text(encoding="utf-8")):
+        yield inside(ROOT / "include" / name if name.startswith("tracetop/") else (path.parent / name).resolve())
 
 
 class Layers(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.symbols = {inside(path): symbols(inside(path)) for path in (ROOT / "src").rglob("*.c")}
+        home = {name: source for source, (defined, _) in cls.symbols.items() for name in defined}
+        cls.calls = {source: {home[name] for name in needed if name in home}
+                     for source, (_, needed) in cls.symbols.items()}
+
+        files = [*(ROOT / "src").rglob("*.[ch]"), *(ROOT / "include" / "tracetop").glob("*/*.h")]
+        cls.includes = {inside(path): set(includes(path)) for path in files}
+        cls.uses = [(user, used) for graph in (cls.calls, cls.includes) for user in graph for used in graph[user]]
+
     def test_every_folder_is_a_layer(self):
-        self.assertEqual(folders("src"), sorted(LAYERS))
-        self.assertEqual(folders("include/tracetop"), sorted(LAYERS))
+        self.assertEqual({user.parts[0] for user, _ in self.uses}, set(LAYERS))
 
-    def test_a_layer_includes_only_those_before_it(self):
-        for rank, layer in enumerate(LAYERS):
-            for path, text in sources(layer):
-                with self.subTest(path):
-                    self.assertEqual([name for name in INCLUDE.findall(text)
-                                      if layer_of(name, path) in LAYERS[rank + 1:]], [])
+    def test_a_layer_uses_only_those_before_it(self):
+        self.assertEqual([(user, used) for user, used in self.uses
+                          if LAYERS.index(used.parts[0]) > LAYERS.index(user.parts[0])], [])
 
-    def test_only_the_terminal_includes_curses(self):
-        users = [path for path, text in sources(*LAYERS)
-                 if any(re.search(r"curses|(^|/)term\.h$", name) for name in INCLUDE.findall(text))]
-        self.assertEqual(users, ["src/ui/terminal.c"])
+    def test_no_headers_include_each_other(self):
+        self.assertTrue(list(graphlib.TopologicalSorter(self.includes).static_order()))
 
-    def test_queries_panes_and_reports_name_no_family(self):
-        # Chrome's format is the common ground: every family is saved in it.
-        names = [name for name in folders("src/families") if name != "chrome"]
-        self.assertIn("pytorch", names)
-        mention = re.compile("(?i:" + "|".join(names) + r")|\b[A-Z]+_FAMILY\b(?<!SITE_FAMILY)(?<!TRACK_FAMILY)")
-        for path, text in sources("query", "report", "ui"):
-            with self.subTest(path):
-                self.assertEqual(mention.findall(COMMENT.sub("", text)), [])
+    def test_only_the_terminal_calls_curses(self):
+        users = {source for source, (_, needed) in self.symbols.items()
+                 if any(re.fullmatch(r"_?(stdscr|wrefresh|tigetstr|endwin)", name) for name in needed)}
+        self.assertEqual(users, {Path("ui/terminal.c")})
+
+    def test_what_shows_a_run_knows_no_format_and_no_analysis(self):
+        def is_particular(source):
+            return source.parts[0] in ("formats", "analysis") and len(source.parts) > 2
+
+        # A saved trace is a Chrome trace, whatever it was read from.
+        self.assertEqual([(user, used) for user, used in self.uses
+                          if user.parts[0] in ("report", "ui", "cli") and is_particular(used)
+                          and (user.parts[0], used.parts[1]) != ("report", "chrome")], [])
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ static void exercise_table(Table *table, const Query *query, Random *dice) {
         table_sort(table, &table->columns.at[random_below(dice, table->columns.count)], random_below(dice, 2));
     if (table->rows.count) table_describe(table, table->rows.at[random_below(dice, table->rows.count)]);
     Report report = {.name = "report",
-                     .format = (Format)random_below(dice, FORMAT_JSON + 1),
+                     .format = (ReportFormat)random_below(dice, FORMAT_JSON + 1),
                      .top = ROWS_WRITTEN,
                      .ascii = query->ascii,
                      .width = query->width,
@@ -115,7 +115,7 @@ static void require_sound_spans(const Run *run) {
 
 static void exercise_views(const Query *query, Random *dice) {
     ViewList views = {0};
-    while (!views.count) views = views_of_pane(query->run->family, (PaneId)random_below(dice, PANE_NONE + 1));
+    while (!views.count) views = views_of_pane(query->run, (PaneId)random_below(dice, PANE_NONE + 1));
     exercise_view(views.at[random_below(dice, views.count)], query, dice);
 }
 
@@ -126,7 +126,7 @@ static void exercise_details(const Query *query, Random *dice) {
 }
 
 static void exercise_overview(const Query *query, Random *dice) {
-    exercise_view(view_of_report(query->run->family, "summary"), query, dice);
+    exercise_view(view_of_report(query->run, "summary"), query, dice);
 }
 
 static void exercise_query(const Query *query, Random *dice) {
@@ -148,7 +148,7 @@ bool exercise_run(Run *run, Question question, Random *dice) {
     Query query = {.run = run, .selection = &selection, .group = question.group};
     query.skip_first = random_below(dice, 2);
     query.stat = (Stat)random_below(dice, STAT_MIN + 1);
-    query.measure = (Measure)random_below(dice, MEASURES);
+    query.parameters.measure = (Measure)random_below(dice, MEASURES);
     query.on_screen = random_below(dice, 2);
     query.ascii = random_below(dice, 2);
     query.width = 20 + (int)random_below(dice, 140);

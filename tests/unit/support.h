@@ -2,7 +2,7 @@
 #ifndef TRACETOP_TESTS_SUPPORT_H
 #define TRACETOP_TESTS_SUPPORT_H
 
-#include "tracetop/families/load.h"
+#include "tracetop/formats/load.h"
 
 /* A copy of `bytes` followed by INPUT_PADDING zeros, for the caller to free. */
 ALLOCATES char *padded_copy(Slice bytes);

@@ -10,7 +10,7 @@ static uint32_t span_at(const Run *run, uint64_t offset) {
 /* TensorCast works out each duration anew, and keeps the recorded one if events are missing. */
 static bool same_duration(const Run *a, uint32_t span, const Run *b, uint32_t other) {
     long double difference = clock_time(a->clock, a->duration[span]).ns - clock_time(b->clock, b->duration[other]).ns;
-    return fabsl(difference) <= (b->family == &TENSORCAST_FAMILY ? 1000 : 0);
+    return fabsl(difference) <= (b->is_simulated ? 1000 : 0);
 }
 
 /* A last record with no line ending is kept, since editors drop the ending of a whole one, and a warning says so. */
@@ -25,7 +25,7 @@ static bool is_doubted(const Run *run, uint32_t span) {
 static bool warns_of_cut(const Run *run, bool gzipped) {
     static const WarningKind signs[] = {WARN_UNTERMINATED, WARN_BAD_RECORD, WARN_EMPTY};
     bool warns = warning_count(&run->warnings, WARN_TRUNCATED);
-    for (size_t i = 0; !gzipped && !run->family->is_json && i < COUNT_OF(signs); i++)
+    for (size_t i = 0; !gzipped && !run_has_arguments(run) && i < COUNT_OF(signs); i++)
         warns |= warning_count(&run->warnings, signs[i]) > 0;
     return warns;
 }
@@ -44,11 +44,11 @@ static void check_prefix(const Run *cut, const Run *whole, size_t length) {
 
 /* Nothing shows that a log was cut between two lines, or within the chatter around its records. */
 static bool cut_can_be_seen(const Run *whole, Slice plain, size_t length) {
-    if (whole->family->is_json) return slice_trim(slice_from(plain, length)).length > 0;
+    if (run_has_arguments(whole)) return slice_trim(slice_from(plain, length)).length > 0;
     size_t line = length;
     while (line && plain.at[line - 1] != '\n') line--;
     if (line == length || plain.at[length] == '\n') return false;
-    return whole->family != &TENSILE_FAMILY ||
+    return !same_text(whole->family->name, "tensile") ||
            slice_starts(slice_between(plain.at + line, plain.at + length), "TIMING:");
 }
 

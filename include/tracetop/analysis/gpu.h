@@ -1,32 +1,36 @@
-/* What can be said of any run whose host launches work on devices. It needs only the store's roles, ranks and
- * devices, and knows no file format. */
+/* What can be said of any run whose host launches work on devices: gpu, gaps, steps and ranks. It knows no file format.
+ *
+ * A format gives its sites their roles and its tracks their ranks, puts work on streams that name their devices, and
+ * says which call launched it, by correlation ids or by flows. It then sorts the run and calls gpu_index. */
 #ifndef TRACETOP_ANALYSIS_GPU_H
 #define TRACETOP_ANALYSIS_GPU_H
 
-#include "tracetop/query/figures.h"
-#include "tracetop/query/findings.h"
+#include "tracetop/query/analysis.h"
 
 /* The column of the ids that a launch call shares with its work. */
 #define CORRELATION_COLUMN "correlation"
 
-/* On a sorted run, before nesting: shortens and counts work whose duration its own stream proves impossible. */
-void gpu_clip_impossible_work(Run *run);
+/* The slots that the analysis takes. gpu_index fills the sites'; a stream's number is its format's to give. */
+enum { SLOT_TARGET = SITE_OWN, SLOT_KIND, GPU_SITE_SLOTS };
+enum { SLOT_STREAM = TRACK_OWN };
 
-/* On a nested and measured run: fills run->launches and run->loans, from the correlation ids and from the flows that
- * lead from the host to work without one. */
-void gpu_link(Run *run);
+/* Nests and measures a sorted run, repairs impossible durations of work, links it to its launches, and keeps host and
+ * device time apart. */
+void gpu_index(Run *run);
 
-/* A key's `prepare` for the step that each span belongs to. */
-bool gpu_prepare_step(Run *run, Key *key, Progress *progress, Error *error);
+/* For a format that wants some of them before its own. */
+typedef enum {
+    GPU_KEY_TARGET,
+    GPU_KEY_STREAM,
+    GPU_KEY_STEP,
+    GPU_KEY_RANK,
+    GPU_KEY_DEVICE,
+    GPU_KEY_KIND,
+    GPU_KEY_COUNT
+} GpuKey;
+extern const Key GPU_KEYS[GPU_KEY_COUNT + 1];
 
-Table *gpu_table(const Query *query, Error *error);
-Table *gaps_table(const Query *query, Error *error);
-Table *steps_table(const Query *query, Error *error);
-Table *ranks_table(const Query *query, Error *error);
-
-void gpu_findings(const Query *query, Findings *findings);
-
-/* Wall time and the devices' busy time, of the whole run or of a step. */
-bool gpu_figures(const Query *query, Figures *figures);
+/* Applies to the runs that gpu_index has seen. */
+extern const Analysis GPU_ANALYSIS;
 
 #endif

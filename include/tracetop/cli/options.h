@@ -12,7 +12,7 @@ typedef struct {
     TextList files;
     Text groups; /* every --group-by, joined; request.group points into it */
     const char *report, *save;
-    Format format;
+    ReportFormat format;
     uint32_t top;
     double fail_over; /* NaN when not asked for */
     Time fail_above;  /* likewise */

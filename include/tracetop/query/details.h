@@ -16,7 +16,7 @@ typedef struct {
 struct Details {
     VEC(Detail) lines;
     Strings strings;
-    const cJSON *event; /* the span's event, for the family's hook; NULL if it cannot be read */
+    const cJSON *arguments; /* the span's, while an analysis adds its lines; NULL if there are none */
 };
 
 /* A file that has changed gives a line that says so in place of the arguments. */

@@ -79,12 +79,6 @@ void diff_match_text(const Diff *diff, int side, const KeyList *keys, uint32_t s
 /* The ledger that a row's times belong to, as Judged names it. */
 const char *diff_row_ledger(const Diff *diff, const DiffRow *row);
 
-/* The parts of diff_compute that follow the matching of rows, in order. */
-void diff_find_noise(Diff *diff);
-bool diff_judge(Diff *diff, Error *error);
-void diff_find_loss(Diff *diff);
-void diff_write_headline(Diff *diff);
-
 /* A row's part in the change of the figure that decides. */
 typedef struct {
     uint32_t row;

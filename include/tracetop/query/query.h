@@ -5,13 +5,40 @@
 #include "tracetop/query/selection.h"
 #include "tracetop/store/family.h"
 
+typedef struct Query Query;
+typedef struct Table Table;
+typedef struct Tree Tree;
+typedef struct Findings Findings;
+typedef struct Details Details;
+typedef struct Figures Figures;
+
+/* The places in which the explorer shows answers. */
+typedef enum {
+    PANE_OVERVIEW,
+    PANE_TREE,
+    PANE_TIMELINE,
+    PANE_OPS,
+    PANE_DEVICE,
+    PANE_SLOWEST,
+    PANE_COMPARE,
+    PANE_COUNT,
+    PANE_NONE
+} PaneId;
+
 typedef enum { STAT_DEFAULT, STAT_TOTAL, STAT_AVG, STAT_P50, STAT_MIN } Stat;
 
 /* As --stat takes it; NULL for the default. */
 const char *stat_word(Stat stat);
 
-/* What a map of cores is coloured by. */
+/* Which time of the chosen spans colours a map. */
 typedef enum { MEASURE_TOTAL, MEASURE_START, MEASURE_END, MEASURES } Measure;
+
+/* What only some views take; each says which. */
+typedef struct {
+    uint32_t turn;       /* a value of the family's sequence key, such as a launch, from 1; 0 for the last */
+    const char *subject; /* what a map shows, as its list of subjects names it; NULL to let it choose */
+    Measure measure;
+} Parameters;
 
 /* Answers about a whole run, kept so that filtering as one types need not touch the spans. */
 typedef struct {
@@ -30,10 +57,8 @@ struct Query {
     const char *group; /* as --group-by gives it, or NULL */
     uint32_t skip_first;
     Stat stat;
-    uint32_t top;     /* 0, or how many of the first rows are all that is needed */
-    uint32_t launch;  /* from 1; 0 for the last */
-    const char *zone; /* a zone as the zones view names it, or NULL to choose the most uneven */
-    Measure measure;
+    uint32_t top; /* 0, or how many of the first rows are all that is needed */
+    Parameters parameters;
     bool between_runs;    /* group by what is stable from run to run */
     const char *identity; /* replaces the family's, or NULL */
     bool outermost;       /* a comparison's totals leave out calls nested in their own group */
@@ -46,20 +71,22 @@ struct Query {
 static inline Time query_time(const Query *query, long double ticks) { return clock_time(query->run->clock, ticks); }
 static inline Label query_label(const Query *query, long double ticks) { return label_ticks(query->run->clock, ticks); }
 
+static inline Label query_duration(const Query *query, Wide ticks) { return run_label(query->run, ticks); }
+
 /* The same question about every span; free `whole` afterwards. */
 Query query_whole(const Query *query, Selection *whole);
 
 /* Where Enter leads. Its strings belong to whatever gave the link. */
 typedef struct {
-    PaneId pane;        /* PANE_NONE: nowhere */
-    const char *view;   /* a view's title, or NULL for the pane's first */
-    const char *filter; /* a scope to enter, or NULL */
-    const char *label;  /* its breadcrumb, where the filter is not one */
-    uint32_t span;      /* to select, or NONE */
-    uint32_t launch;    /* to turn to, or 0 */
-    const char *zone;
-    Ticks from, to;    /* to bring into view, if they differ */
-    bool leaves_scope; /* the innermost scope would hide what the link is to show */
+    PaneId pane;         /* PANE_NONE: nowhere */
+    const char *view;    /* a view's id, or NULL for the pane's first */
+    const char *filter;  /* a scope to enter, or NULL */
+    const char *label;   /* its breadcrumb, where the filter is not one */
+    uint32_t span;       /* to select, or NONE */
+    uint32_t turn;       /* to go to, or 0 */
+    const char *subject; /* for a map to show, or NULL */
+    Ticks from, to;      /* to bring into view, if they differ */
+    bool leaves_scope;   /* the innermost scope would hide what the link is to show */
 } Link;
 
 #define NO_LINK ((Link){.pane = PANE_NONE, .span = NONE})

@@ -56,6 +56,7 @@ static inline Cell text_cell(const char *text) { return (Cell){.number = NAN, .c
 static inline Cell number_cell(long double number) { return (Cell){.number = number, .cycles = NAN}; }
 static inline Cell time_cell(Time time) { return (Cell){.number = time.ns, .cycles = time.cycles}; }
 static inline Cell ticks_cell(const Run *run, long double ticks) { return time_cell(clock_time(run->clock, ticks)); }
+static inline Cell duration_cell(const Run *run, Wide ticks) { return ticks_cell(run, (long double)ticks); }
 static inline Time cell_time(Cell cell) { return (Time){cell.number, cell.cycles}; }
 static inline long double cell_size(Cell cell) { return time_size(cell_time(cell)); }
 
@@ -96,7 +97,27 @@ typedef struct {
     const char *x, *y, *sheet, *value, *flag;
 } MapColumns;
 
-/* Columns are named by their ids. */
+/* How a table is best shown. It is no part of the answer. Columns are named by their ids, and NULL is none. */
+typedef struct {
+    const char *empty;  /* what to say when there are no rows */
+    bool notes_matter;  /* they are findings and not fine print */
+    bool zero_is_blank; /* on screen */
+
+    const char *bar, *bar_part;       /* the column drawn as a bar, and one that is a part of it */
+    long double longest_bar;          /* the largest size in `bar`, or 0 to have it found */
+    const char *stack[MAX_STACK];     /* or columns drawn as one stacked bar */
+    const char *breakdown[MAX_STACK]; /* for a table of few rows: the selected one's parts, listed as bars */
+
+    const char *label;    /* of a tree: what names a node among its siblings */
+    const char *matched;  /* a flag that is false for a row which only leads to a filter's matches */
+    const char *of_wall;  /* a share of the wall time */
+    const char *pairs[2]; /* how the ids of two columns start that mislead without each other */
+
+    MapColumns map;
+    uint32_t map_focus;      /* the item to start on, or NONE */
+    const char *map_subject; /* what the map shows, as Parameters.subject names it */
+} Presentation;
+
 struct Table {
     const TableOps *ops;
     void *data;
@@ -109,21 +130,10 @@ struct Table {
     const char *sorted_by;  /* NULL in the table's own order */
     bool ascending;
     bool sorts_by_size; /* signed columns sort by their absolute value */
-    bool zero_is_blank; /* on screen */
     bool has_cycles;    /* each time is also given in cycles */
     VEC(Total) totals;
-    TextList notes;    /* sentences to show with it */
-    bool notes_matter; /* they are findings and not fine print */
-    const char *empty; /* what to say when there are no rows */
-
-    const char *bar, *bar_part;       /* the column drawn as a bar, and one that is a part of it */
-    long double longest_bar;          /* the largest size in `bar`, or 0 to have it found */
-    const char *stack[MAX_STACK];     /* or columns drawn as one stacked bar */
-    const char *breakdown[MAX_STACK]; /* for a table of few rows: the selected one's parts, listed as bars */
-    MapColumns map;                   /* or rows placed on a map */
-    uint32_t map_focus;               /* the item to start on, or NONE */
-    const char *map_zone;             /* what the map shows, as Query.zone names it */
-    const char *beside;               /* the report that goes beside the map */
+    TextList notes; /* sentences to show with it */
+    Presentation look;
 
     Strings strings; /* for whatever must live as long as the table */
     Text scratch;

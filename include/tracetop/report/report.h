@@ -5,11 +5,11 @@
 #include "tracetop/io/outfile.h"
 #include "tracetop/query/table.h"
 
-typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } Format;
+typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } ReportFormat;
 
 typedef struct {
     const char *name;
-    Format format;
+    ReportFormat format;
     uint32_t top; /* 0 for every row */
     bool ascii, colour;
     int width; /* of text; 0 never shortens a name */

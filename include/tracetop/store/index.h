@@ -1,8 +1,8 @@
-/* Turns spans in file order into the indexed store. */
+/* The steps between sorting a run and finishing it. */
 #ifndef TRACETOP_STORE_INDEX_H
 #define TRACETOP_STORE_INDEX_H
 
-#include "tracetop/store/run.h"
+#include "tracetop/store/builder.h"
 
 /* The column that says which operation an async span belongs to. */
 #define ASYNC_ID_COLUMN "async id"
@@ -14,12 +14,6 @@ enum { FLOW_ARRIVES = 1, FLOW_LEAVES = 2, BOUND_FLOW_SHIFT = 2 };
 /* The column of the depths that a saved log states. A track that has them is in file order, parents first. */
 #define DEPTH_COLUMN "stated depth"
 #define UNPLACED_DEPTH (NONE - 1)
-
-/* On an unsorted run: removes and counts the spans at time zero when all the others lie ages later. */
-void run_drop_lost_times(Run *run);
-
-/* Orders tracks, spans and marks, and moves time zero to the first span's start. */
-void run_sort(Run *run);
 
 /* Takes the extent and wall time again, after durations of a sorted run have changed. */
 void run_find_extent(Run *run);
@@ -36,10 +30,7 @@ void run_join_flows(Run *run);
 /* The span that a flow point of a nested run lies on, or NONE. */
 uint32_t span_of_flow_point(const Run *run, const FlowPoint *point);
 
-/* Sorts, nests and measures, for a family with no rule of its own. */
-void run_index(Run *run);
-
-/* Moves the unsorted `part` into the unsorted `run`, on the run's clock, and frees it. */
-void run_absorb(Run *run, Run *part);
+/* Sorts, nests and measures, for a format with no rule of its own. */
+void builder_index(Builder *builder);
 
 #endif

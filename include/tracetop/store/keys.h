@@ -45,7 +45,6 @@ struct Key {
 /* Copies `key` and returns the run's own. Its strings must outlive the run. */
 Key *run_add_key(Run *run, const Key *key);
 void run_add_common_keys(Run *run);
-void key_free(Key *key);
 
 /* A key by name or alias, which may not be prepared yet; NULL if the run has none. */
 Key *run_find_key(const Run *run, const char *name);

@@ -1,7 +1,8 @@
-/* The region store: one run's spans as columns, with the sites, tracks and marks that they refer to.
+/* The region store: one run's spans as columns, with the sites, tracks, marks and edges that they refer to.
  *
- * A reader appends spans in any order; run_sort then makes each track's spans one range, ordered by start and longer
- * first, so that a parent always precedes its children. After that a span is known by its index. */
+ * A Builder makes one. Each track's spans are one range, ordered by start and longer first, and a span is known by its
+ * index, which is higher than its caller's. A finished run changes no more, but for its strings and its keys' values,
+ * which are caches that grow on demand. */
 #ifndef TRACETOP_STORE_RUN_H
 #define TRACETOP_STORE_RUN_H
 
@@ -10,10 +11,12 @@
 #include "tracetop/base/strings.h"
 #include "tracetop/base/units.h"
 #include "tracetop/io/source.h"
+#include "tracetop/store/edges.h"
 #include "tracetop/store/warnings.h"
 
 typedef struct Family Family;
 typedef struct Key Key;
+typedef struct Analysis Analysis;
 
 #define SPAN_LIMIT 2000000000U
 enum { TRACK_LIMIT = 1000000, COLUMN_LIMIT = 256 };
@@ -21,14 +24,14 @@ enum { TRACK_LIMIT = 1000000, COLUMN_LIMIT = 256 };
 /* No time lies further from zero, so that the difference of two always fits. */
 #define TICK_LIMIT ((Ticks)4000000000000000000)
 
-/* What many spans share. The slots from SITE_FAMILY on are the family's. */
+/* What many spans share. The slots from SITE_OWN on are its format's. */
 enum {
     SITE_NAME,
     SITE_RECORDED_NAME, /* where it differs from the name it is grouped by */
     SITE_STABLE_NAME,   /* what another run would call it; filled in on demand unless the family sets it */
     SITE_CAT,
-    SITE_FAMILY,
-    SITE_SLOTS = SITE_FAMILY + 7
+    SITE_OWN,
+    SITE_SLOTS = SITE_OWN + 7
 };
 
 /* What a span does, where its format says. */
@@ -77,8 +80,8 @@ enum {
     TRACK_PROCESS,
     TRACK_TITLE /* unique in the run */,
     TRACK_SOURCE /* names its origin */,
-    TRACK_FAMILY,
-    TRACK_RANK = TRACK_FAMILY + 3,
+    TRACK_OWN,
+    TRACK_RANK = TRACK_OWN + 3,
     TRACK_DEVICE, /* of a stream */
     TRACK_SLOTS
 };
@@ -117,10 +120,6 @@ typedef struct {
     uint32_t track;
     uint32_t id : 29, role : 3; /* the id is unique within the track's origin */
 } FlowPoint;
-
-typedef struct {
-    uint32_t from, to;
-} Flow;
 
 typedef enum {
     SPAN_UNFINISHED = 1,
@@ -164,9 +163,10 @@ typedef struct {
     const double *calls, *mean, *min, *max, *deviation;
 } Aggregates;
 
-/* Work that one span started on a device. All NULL where the trace has none. */
+/* The launch and help edges as the tree needs them, one step from each span. The arrays are NULL where the format has
+ * no launches. */
 typedef struct {
-    uint32_t *link;        /* of device work: its launch call; of a launch call: its first work; otherwise NONE */
+    uint32_t *call;        /* by span - first_work: its launch call, or NONE */
     uint32_t *owner;       /* by span - first_helper: see span_caller */
     uint32_t first_helper; /* the spans of helper threads lie in [first_helper, first_work) */
     uint32_t first_work;   /* every TRACK_STREAM span lies in [first_work, span_count) */
@@ -182,87 +182,67 @@ typedef struct {
 typedef struct {
     const Family *family;
     char *name;
-    VEC(Source *) parts;
+    VEC(Source *) parts; /* its files */
+    uint32_t open_part;  /* the only one that may hold a descriptor */
     Strings strings;
     Warnings warnings;
+
+    /* Time. */
     Clock clock;
-
-    uint32_t span_count;  /* once sorted, summaries follow these */
-    uint32_t drawn_count; /* spans and summaries */
-    size_t capacity;
-    Ticks *start, *duration, *self;
-    uint64_t *offset;
-    uint32_t *site, *parent;
-    uint32_t *track; /* only until sorted: then ask run_track_of */
-    uint8_t *flags;
-    VEC(Column *) columns;
-
-    VEC(Site) sites;
-    Map site_index;        /* by hash, until sorted */
-    VEC(Track) tracks;     /* in display order, once sorted */
-    IndexList span_tracks; /* the tracks that have spans or summaries, in the order of those */
-    VEC(Mark) marks;
-    VEC(FlowPoint) flow_points;
-    VEC(Flow) flows;
-    VEC(HeaderMember) header;
-    VEC(Metadata) metadata;
-    VEC(Key *) keys;
-
     int64_t base_ns; /* what the file's times count from */
     Ticks origin;    /* the recorded time that became zero */
     Ticks extent;    /* the end of the last span */
     Ticks wall;      /* -1 when unknown */
+
+    /* Spans, by index. */
+    uint32_t span_count;  /* summaries follow these */
+    uint32_t drawn_count; /* spans and summaries */
+    Ticks *start, *duration, *self;
+    uint64_t *offset; /* of its record */
+    uint32_t *site, *parent;
+    uint8_t *flags;
+    VEC(Column *) columns;
     Aggregates aggregates;
+
+    /* What they refer to. */
+    VEC(Site) sites;
+    VEC(Track) tracks;     /* in display order */
+    IndexList span_tracks; /* the tracks that have spans or summaries, in the order of those */
+    VEC(Mark) marks;
+    VEC(Key *) keys;
+    Edges edges;
     Launches launches;
     VEC(Loan) loans;
-    uint32_t world_size;     /* the ranks of the whole job; 0 if not stated */
-    uint32_t empty_parts;    /* files of a merge that hold no span */
-    bool sums_over_cores;    /* each process is a core, and the same code runs on many */
-    Ticks stated_wall;       /* of a saved log; 0 if none is */
-    bool is_simulated;       /* so its times have no noise */
-    bool states_nesting;     /* its parents cannot be told from its times */
-    uint32_t open_part;      /* the only one that may hold a descriptor */
-    const Key *ledger;       /* a site key whose values are times that must never be added, or NULL */
-    VEC(Ticks) ledger_walls; /* by the order of `ledgers`, where each has a wall time of its own */
+
+    /* Times that must never be added, such as the host's and the device's. */
+    const Key *ledger;       /* the site key that tells them apart, or NULL */
     IndexList ledgers;       /* its values, the chief one first */
-    const char *timeline_note;
-    void *detail; /* the family's own data */
+    VEC(Ticks) ledger_walls; /* by ledger, if they are rivals */
+
+    /* Facts about the recording. */
+    uint32_t world_size;       /* the ranks of the whole job; 0 if not stated */
+    uint32_t empty_parts;      /* files of a merge that hold no span */
+    bool sums_over_cores;      /* each process is a core, and the same code runs on many */
+    bool is_simulated;         /* so its times have no noise */
+    bool states_nesting;       /* its parents cannot be told from its times */
+    const char *timeline_note; /* what to know before trusting its timeline, or NULL */
+    const char *tree_keys;     /* the tree's levels as --group-by gives them, or NULL */
+
+    /* Kept only to be saved. */
+    VEC(FlowPoint) flow_points;
+    VEC(HeaderMember) header;
+    VEC(Metadata) metadata;
+
+    VEC(const Analysis *) analyses; /* those that apply to it */
+    void *detail;                   /* what its format keeps for an analysis of its own */
+    void (*free_detail)(void *detail);
 } Run;
 
-/* Starts with the keys that every family has. */
-ALLOCATES Run *run_new(const Family *family, const char *name);
 void run_free(Run *run);
 
 static inline const char *run_text(const Run *run, StrId id) { return strings_text(&run->strings, id); }
+static inline Label run_label(const Run *run, Wide ticks) { return label_ticks(run->clock, (long double)ticks); }
 static inline StrId run_intern(Run *run, const char *text) { return intern_text(&run->strings, text); }
-
-uint32_t run_site(Run *run, const Site *site);
-uint32_t run_add_track(Run *run, const Track *track);
-void run_reserve(Run *run, size_t spans);
-
-static inline uint32_t run_add_span(Run *run, uint32_t track, uint32_t site, Ticks start, Ticks duration,
-                                    uint64_t offset) {
-    uint32_t span = run->span_count;
-    if (span == run->capacity) run_reserve(run, run->capacity * 2 + 1024);
-    run->span_count++;
-    run->track[span] = track;
-    run->site[span] = site;
-    run->start[span] = start;
-    run->duration[span] = duration;
-    run->offset[span] = offset;
-    run->flags[span] = 0;
-    return span;
-}
-
-/* Takes spans out of an unsorted run. */
-void run_remove_spans(Run *run, const Bits *removed);
-
-/* Readers call this as they go. */
-bool run_limit_error(const Run *run, Error *error);
-static inline bool run_within_limits(const Run *run, Error *error) {
-    return (run->span_count < SPAN_LIMIT && run->tracks.count <= TRACK_LIMIT && run->marks.count < SPAN_LIMIT) ||
-           run_limit_error(run, error);
-}
 
 Column *run_find_column(const Run *run, const char *name);
 Column *run_column(Run *run, const char *name, ColumnKind kind); /* made if it is new */
@@ -293,14 +273,37 @@ static inline StrId span_slot(const Run *run, uint32_t span, int slot) {
 }
 static inline Role span_role(const Run *run, uint32_t span) { return run->sites.at[run->site[span]].role; }
 static inline Ticks span_end(const Run *run, uint32_t span) { return run->start[span] + run->duration[span]; }
+/* Some of its spans stand for many calls, so it has totals but no intervals. */
+static inline bool run_is_aggregated(const Run *run) { return run->aggregates.calls != NULL; }
+
+/* Its ledgers are estimates of the same calls, each with a wall time of its own. */
+static inline bool run_has_rivals(const Run *run) { return run->ledger_walls.count > 0; }
+
+/* Its format ties device work to launches, though this run may have none. */
+static inline bool run_has_launches(const Run *run) { return run->launches.call != NULL; }
+
+static inline bool run_has_work(const Run *run) {
+    return run_has_launches(run) && run->launches.first_work < run->span_count;
+}
+
 static inline bool span_is_aggregate(const Run *run, uint32_t span) {
-    return run->aggregates.calls && !isnan(run->aggregates.calls[span]);
+    return run_is_aggregated(run) && !isnan(run->aggregates.calls[span]);
 }
 static inline bool span_has_self(const Run *run, uint32_t span) {
     return !span_is_aggregate(run, span) && !(run->flags[span] & SPAN_UNPLACED);
 }
 static inline bool span_is_work(const Run *run, uint32_t span) {
-    return run->launches.link && span >= run->launches.first_work && span < run->span_count;
+    return run_has_launches(run) && span >= run->launches.first_work && span < run->span_count;
+}
+
+/* The call that launched a piece of device work, or NONE. */
+static inline uint32_t work_launch(const Run *run, uint32_t work) {
+    return run->launches.call[work - run->launches.first_work];
+}
+
+/* How many calls it stands for. */
+static inline double span_calls(const Run *run, uint32_t span) {
+    return span_is_aggregate(run, span) ? run->aggregates.calls[span] : 1;
 }
 
 /* The name as recorded. */
@@ -319,7 +322,7 @@ static inline uint32_t span_caller(const Run *run, uint32_t span) {
 
 /* The same, but for device work its launch call. */
 static inline uint32_t span_above(const Run *run, uint32_t span) {
-    return span_is_work(run, span) ? run->launches.link[span] : span_caller(run, span);
+    return span_is_work(run, span) ? work_launch(run, span) : span_caller(run, span);
 }
 
 /* The last span of `track` that starts at or before `time`, or NONE. */

@@ -2,7 +2,7 @@
 #ifndef TRACETOP_UI_EXPLORER_H
 #define TRACETOP_UI_EXPLORER_H
 
-#include "tracetop/families/load.h"
+#include "tracetop/formats/load.h"
 #include "tracetop/query/query.h"
 
 typedef struct {

@@ -79,7 +79,7 @@ typedef struct {
     int lines_height;
     size_t cursor, top;
     uint32_t span; /* the selected one, or NONE */
-    Flow last_jump;
+    Edge last_jump;
 
     StrId lit_name; /* when set, only its calls are coloured */
     Bits lit;

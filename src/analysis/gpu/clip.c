@@ -36,7 +36,7 @@ void gpu_clip_impossible_work(Run *run) {
 
             warn(&run->warnings, WARN_BAD_TIME, span_location(run, span),
                  "device work claims %s, which outlasts later launches on its own stream; it was cut at the next",
-                 label_ticks(run->clock, (long double)run->duration[span]).text);
+                 run_label(run, run->duration[span]).text);
             run->duration[span] = run->start[next] - run->start[span];
             run->flags[span] |= SPAN_CLIPPED;
             any = true;

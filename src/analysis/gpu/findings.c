@@ -4,7 +4,6 @@
 /* Shares, in percent, from which something is worth a sentence or an alert. */
 enum { WORTH_SAYING = 10, ALARMING = 50 };
 
-static Label time_label(const Query *query, Wide ticks) { return query_label(query, (long double)ticks); }
 static double share_of(Wide part, Wide whole) { return percent_of((long double)part, (long double)whole); }
 
 static Gpu sum_of(const Gpus *gpus) {
@@ -37,7 +36,7 @@ static void say_idle(const Gpu *sum, bool several, Findings *findings) {
         if (sum->idle[cause] > sum->idle[chief]) chief = cause;
 
     double chief_share = share_of(sum->idle[chief], idle);
-    findings_say(findings, share > ALARMING ? LINE_ALERT : LINE_FINDING, link_to(PANE_DEVICE, "Idle gaps"),
+    findings_say(findings, share > ALARMING ? LINE_ALERT : LINE_FINDING, link_to(PANE_DEVICE, "gaps"),
                  "%s idle %.0f%% of the time between the first kernel and the last, %s %s (%.0f%% of it).", subject,
                  share, chief_share > 50 ? "mostly" : "above all",
                  chief == IDLE_OTHER ? "in long gaps of unknown cause" : IDLE_WORDS[chief], chief_share);
@@ -67,9 +66,9 @@ static void say_host_during_gaps(const Query *query, const Gpus *gpus, const Gpu
     if (share_of(idle, sum->span) < WORTH_SAYING || share_of(most, idle) < WORTH_SAYING) return;
 
     bool is_blocked = span_role(run, culprit) == ROLE_CALL && run->flags[culprit] & SPAN_WAITS;
-    findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "Idle gaps"),
+    findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "gaps"),
                  "During gaps that add up to %s, %.0f%% of the idle time, the host was %s %s%s.",
-                 time_label(query, most).text, share_of(most, idle), is_blocked ? "blocked in" : "in",
+                 query_duration(query, most).text, share_of(most, idle), is_blocked ? "blocked in" : "in",
                  findings_name(findings, span_name(run, culprit)),
                  is_blocked ? ", perhaps behind device work that was not recorded" : "");
 }
@@ -81,7 +80,7 @@ static void say_comm(const Query *query, const Gpu *sum, bool several, Findings 
 
     findings_say(findings, share > ALARMING ? LINE_ALERT : LINE_FINDING, link_to(PANE_DEVICE, NULL),
                  "Exposed communication is %.0f%% of the %s time: it takes %s%s, and compute hides %.0f%% of it.%s",
-                 share, several ? "GPUs'" : "GPU's", time_label(query, sum->comm).text,
+                 share, several ? "GPUs'" : "GPU's", query_duration(query, sum->comm).text,
                  several ? " over all of them" : "", share_of(sum->comm - sum->exposed, sum->comm),
                  share >= WORTH_SAYING && run->world_size != 1 ? " That includes waiting for other ranks." : "");
 }
@@ -94,8 +93,8 @@ static void say_time_without_work(const Query *query, const Gpus *gpus, Findings
     Ticks recorded = recorded_time(query->run);
     if (100 - share_of(longest, recorded) < 2 * WORTH_SAYING || run_origins(query->run) > 1 || !recorded) return;
     findings_say(findings, LINE_FINDING, link_to(PANE_TIMELINE, NULL),
-                 "From the first kernel to the last is only %s of the run's %s.", time_label(query, longest).text,
-                 time_label(query, recorded).text);
+                 "From the first kernel to the last is only %s of the run's %s.", query_duration(query, longest).text,
+                 query_duration(query, recorded).text);
 }
 
 static void say_losses(const Query *query, const Gpus *gpus, Findings *findings) {
@@ -117,7 +116,7 @@ static void say_losses(const Query *query, const Gpus *gpus, Findings *findings)
 /* A collective's annotation says more than its operator does. */
 static uint32_t telling_owner(const Run *run, uint32_t work) {
     enum { LEVELS = 3 };
-    uint32_t owner = span_caller(run, work), call = run->launches.link[work];
+    uint32_t owner = span_caller(run, work), call = work_launch(run, work);
 
     for (int level = 0; call != NONE && level < LEVELS; call = run->parent[call], level++)
         if (starts_with(span_name(run, call), "nccl:")) owner = call;
@@ -137,7 +136,7 @@ static void say_slowest_kernel(const Query *query, Findings *findings) {
     uint32_t owner = telling_owner(run, slowest);
     findings_say(findings, LINE_FINDING, (Link){.pane = PANE_TIMELINE, .span = slowest},
                  "The slowest kernel is %s: %s%s%s.", findings_name(findings, span_name(run, slowest)),
-                 time_label(query, run->duration[slowest]).text, owner == NONE ? "" : ", from ",
+                 query_duration(query, run->duration[slowest]).text, owner == NONE ? "" : ", from ",
                  owner == NONE ? "" : findings_name(findings, span_name(run, owner)));
 }
 
@@ -172,13 +171,13 @@ static void say_steps(const Query *query, Findings *findings) {
     Text text = {0};
     text_printf(&text, "A step takes %s", query_label(query, (long double)periods.sum / periods.count).text);
     if (periods.count > 1)
-        text_printf(&text, " on average: from %s to %s over %u", time_label(query, periods.least).text,
-                    time_label(query, periods.most).text, periods.count);
+        text_printf(&text, " on average: from %s to %s over %u", query_duration(query, periods.least).text,
+                    query_duration(query, periods.most).text, periods.count);
     if (periods.count < all.count)
         text_printf(&text, ", leaving out %u that began behind work from before the recording",
                     all.count - periods.count);
 
-    findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "Steps"), "%s.", text_str(&text));
+    findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "steps"), "%s.", text_str(&text));
     vec_free(&text);
 }
 
@@ -187,8 +186,8 @@ static void say_straggler(const Query *query, Findings *findings) {
 
     Table *ranks = ranks_table(query, NULL);
     if (ranks->item_count > 1)
-        findings_say(findings, ranks->notes_matter ? LINE_ALERT : LINE_FINDING, link_to(PANE_DEVICE, "Ranks"), "%s",
-                     ranks->notes.at[0]);
+        findings_say(findings, ranks->look.notes_matter ? LINE_ALERT : LINE_FINDING, link_to(PANE_DEVICE, "ranks"),
+                     "%s", ranks->notes.at[0]);
     table_free(ranks);
 }
 

@@ -34,7 +34,7 @@ static uint32_t span_during(const Run *run, const Track *thread, const Gap *gap)
 }
 
 uint32_t host_span_during(const Run *run, const Gap *gap) {
-    uint32_t call = run->launches.link[gap->after];
+    uint32_t call = work_launch(run, gap->after);
     if (call == NONE) return NONE;
 
     uint32_t span = span_during(run, span_track(run, call), gap);
@@ -91,10 +91,10 @@ Table *gaps_table(const Query *query, Error *error) {
         cut_short |= gpus.at[i].gaps.count > wanted;
     }
     if (query->on_screen && cut_short) table_note(table, "The %d longest gaps of each GPU.", GAPS_ON_SCREEN);
-    table->empty = gpus.count ? "The GPU is never idle." : NO_WORK;
+    table->look.empty = gpus.count ? "The GPU is never idle." : NO_WORK;
     gpus_free(&gpus);
 
-    table->bar = COLUMNS[DURATION].id;
+    table->look.bar = COLUMNS[DURATION].id;
     table_sort(table, &table->columns.at[DURATION], false);
     return table;
 }

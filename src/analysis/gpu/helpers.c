@@ -56,6 +56,7 @@ static void adopt_root(Run *run, const IndexList *waiters, uint32_t root) {
         if (call == NONE) continue;
 
         run->launches.owner[root - run->launches.first_helper] = call;
+        edges_add(&run->edges, call, root, EDGE_HELP);
         if (has_no_child_during(run, thread, call, root))
             vec_push(&run->loans, (Loan){call, run->start[root], span_end(run, root)});
         return;

@@ -60,10 +60,8 @@ static uint32_t likeliest_call(const Run *run, const Calls *calls, uint32_t call
 }
 
 static void link_pair(Run *run, uint32_t call, uint32_t work) {
-    uint32_t *link = run->launches.link;
-
-    link[work] = call;
-    if (link[call] == NONE || run->start[work] < run->start[link[call]]) link[call] = work;
+    run->launches.call[work - run->launches.first_work] = call;
+    edges_add(&run->edges, call, work, EDGE_LAUNCH);
 }
 
 static void link_stream(Run *run, const Track *stream, const Calls *calls, const uint32_t *correlation) {
@@ -103,10 +101,10 @@ static void link_by_correlation(Run *run) {
     run_drop_column(run, CORRELATION_COLUMN);
 }
 
-static void link_by_flows(Run *run) {
-    for (size_t i = 0; i < run->flows.count; i++) {
-        Flow flow = run->flows.at[i];
-        if (flow.from < run->launches.first_work && span_is_work(run, flow.to) && run->launches.link[flow.to] == NONE)
+static void link_by_flows(Run *run, size_t flows) {
+    for (size_t i = 0; i < flows; i++) {
+        Edge flow = run->edges.all.at[i];
+        if (flow.from < run->launches.first_work && span_is_work(run, flow.to) && work_launch(run, flow.to) == NONE)
             link_pair(run, flow.from, flow.to);
     }
 }
@@ -130,7 +128,7 @@ static void give_work_owners(Run *run) {
     uint32_t *owner_within = find_owners(run);
 
     for (uint32_t work = launches->first_work; work < run->span_count; work++) {
-        uint32_t call = launches->link[work];
+        uint32_t call = work_launch(run, work);
         bool is_owned = call != NONE && owner_within[call] != NONE;
         launches->owner[work - launches->first_helper] = is_owned ? owner_within[call] : call;
     }
@@ -139,7 +137,7 @@ static void give_work_owners(Run *run) {
 
 static uint32_t first_launched(const Run *run, const Track *stream) {
     uint32_t work = stream->first;
-    while (work < stream->end && run->launches.link[work] == NONE) work++;
+    while (work < stream->end && work_launch(run, work) == NONE) work++;
     return work;
 }
 
@@ -170,7 +168,7 @@ static void mark_leftover_work(Run *run) {
 /* A call that returns only after its own copy has ended was waiting for the device. */
 static void mark_blocking_copies(Run *run) {
     for (uint32_t work = run->launches.first_work; work < run->span_count; work++) {
-        uint32_t call = run->launches.link[work];
+        uint32_t call = work_launch(run, work);
         if (call == NONE || span_role(run, work) != ROLE_COPY || span_role(run, call) != ROLE_CALL) continue;
 
         bool is_copy_call = strstr(span_name(run, call), "Memcpy") != NULL;
@@ -180,12 +178,13 @@ static void mark_blocking_copies(Run *run) {
 
 void gpu_link(Run *run) {
     Launches *launches = &run->launches;
-    launches->link = xmalloc(run->drawn_count, sizeof *launches->link);
-    memset(launches->link, 0xFF, run->drawn_count * sizeof *launches->link);
+    size_t work = run->span_count - launches->first_work, flows = run->edges.all.count;
+    launches->call = xmalloc(work, sizeof *launches->call);
+    memset(launches->call, 0xFF, work * sizeof *launches->call);
     launches->owner = xmalloc(run->span_count - launches->first_helper, sizeof *launches->owner);
 
     link_by_correlation(run);
-    link_by_flows(run);
+    link_by_flows(run, flows);
     give_work_owners(run);
     adopt_helper_threads(run);
     mark_leftover_work(run);

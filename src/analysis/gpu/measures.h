@@ -4,6 +4,8 @@
 
 #include "tracetop/analysis/gpu.h"
 #include "tracetop/base/cover.h"
+#include "tracetop/query/figures.h"
+#include "tracetop/query/findings.h"
 
 #define NO_WORK "No device work is in view. To record it, add ProfilerActivity.CUDA."
 
@@ -36,7 +38,25 @@ static inline Cell track_cell(const Run *run, const Track *track, int slot) {
     return text_cell(run_text(run, track->slot[slot]));
 }
 
-static inline Cell duration_cell(const Run *run, Wide ticks) { return ticks_cell(run, (long double)ticks); }
+/* On a sorted run, before nesting: shortens and counts work whose duration its own stream proves impossible. */
+void gpu_clip_impossible_work(Run *run);
+
+/* On a nested and measured run: fills run->launches and run->loans, from the correlation ids and from the flows that
+ * lead from the host to work without one. */
+void gpu_link(Run *run);
+
+/* A key's `prepare` for the step that each span belongs to. */
+bool gpu_prepare_step(Run *run, Key *key, Progress *progress, Error *error);
+
+Table *gpu_table(const Query *query, Error *error);
+Table *gaps_table(const Query *query, Error *error);
+Table *steps_table(const Query *query, Error *error);
+Table *ranks_table(const Query *query, Error *error);
+
+void gpu_findings(const Query *query, Findings *findings);
+
+/* Wall time and the devices' busy time, of the whole run or of a step. */
+bool gpu_figures(const Query *query, Figures *figures);
 
 /* Gives the outermost spans of helper threads their callers, and takes the time lent to them out of self times. */
 void adopt_helper_threads(Run *run);

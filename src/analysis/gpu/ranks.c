@@ -116,18 +116,16 @@ static const Rank *find_straggler(const Run *run, const Ranks *ranks, Text *word
     if (is_real_share(late.most->late - late.least->late, wall.least->wall)) {
         text_printf(words,
                     "Rank %s is the straggler: it comes %s late in all to %s collective%s, against %s for rank %s",
-                    run_text(run, late.most->track->slot[TRACK_RANK]),
-                    label_ticks(run->clock, (long double)late.most->late).text, label_count(late.most->matched).text,
-                    plural(late.most->matched), label_ticks(run->clock, (long double)late.least->late).text,
-                    run_text(run, late.least->track->slot[TRACK_RANK]));
+                    run_text(run, late.most->track->slot[TRACK_RANK]), run_label(run, late.most->late).text,
+                    label_count(late.most->matched).text, plural(late.most->matched),
+                    run_label(run, late.least->late).text, run_text(run, late.least->track->slot[TRACK_RANK]));
         return late.most;
     }
 
     bool works_longer = is_real_share(wall.most->compute - wall.least->compute, wall.least->wall);
     if (is_real_share(wall.most->wall - wall.least->wall, wall.least->wall) && (!ranks->collectives || works_longer)) {
         text_printf(words, "Rank %s is the straggler: it runs longest, %s",
-                    run_text(run, wall.most->track->slot[TRACK_RANK]),
-                    label_ticks(run->clock, (long double)wall.most->wall).text);
+                    run_text(run, wall.most->track->slot[TRACK_RANK]), run_label(run, wall.most->wall).text);
         return wall.most;
     }
 
@@ -148,7 +146,7 @@ static const Rank *note_straggler(Table *table, const Ranks *ranks) {
     else table_note(table, "%s. %zu ranks are loaded; the files do not say of how many.", text_str(&words), loaded);
     vec_free(&words);
 
-    table->notes_matter = straggler != NULL;
+    table->look.notes_matter = straggler != NULL;
     if (straggler)
         table_add_total(table, "straggler", TYPE_NUMERAL, track_cell(run, straggler->track, TRACK_RANK), false);
     return straggler;
@@ -209,6 +207,6 @@ Table *ranks_table(const Query *query, Error *error) {
     add_rank_totals(table);
     ranks_free(&ranks);
 
-    table->bar = COLUMNS[COMM].id;
+    table->look.bar = COLUMNS[COMM].id;
     return table;
 }

@@ -78,7 +78,7 @@ static void assign_steps(const Run *run, const StepList *list, uint32_t *step_of
         Series series = series_of(list, track);
 
         for (uint32_t span = track->first; span < MIN(track->end, run->span_count); span++) {
-            uint32_t call = span_is_work(run, span) ? run->launches.link[span] : NONE;
+            uint32_t call = span_is_work(run, span) ? work_launch(run, span) : NONE;
             if (call != NONE) step_of[span] = step_of[call];
             else if (!(run->flags[span] & SPAN_LEFTOVER)) step_of[span] = step_at(run, list, series, run->start[span]);
         }
@@ -168,7 +168,7 @@ static void measure_work(const Selection *selection, const StepList *list, const
     for (size_t i = 0; i < list->series.count; i++) set_periods(list->series.at[i], steps);
 
     for (size_t i = 0; i < work.count; i++) {
-        uint32_t call = run->launches.link[work.at[i]];
+        uint32_t call = work_launch(run, work.at[i]);
         add_to_periods(selection, series_of(list, span_track(run, call == NONE ? work.at[i] : call)), steps,
                        work.at[i]);
     }
@@ -254,7 +254,7 @@ Table *steps_table(const Query *query, Error *error) {
     vec_free(&steps);
 
     const Key *key = run_find_key(query->run, "step");
-    table->bar = COLUMNS[PERIOD].id;
-    table->empty = key ? key->hint : NULL;
+    table->look.bar = COLUMNS[PERIOD].id;
+    table->look.empty = key ? key->hint : NULL;
     return table;
 }

@@ -13,8 +13,11 @@ Narrowing compare_narrowing(const App *app, int side) {
 static OpenRun *side_run(const App *app, int side) { return app->runs.at[compare_narrowing(app, side).run]; }
 
 static const CompareView *family_view(const App *app) {
-    const Family *family = side_run(app, 0)->run->family;
-    return family == side_run(app, 1)->run->family ? family->compare_view : NULL;
+    const Run *a = side_run(app, 0)->run;
+    for (size_t i = 0; i < a->analyses.count; i++)
+        if (a->analyses.at[i]->compare_view && run_has_analysis(side_run(app, 1)->run, a->analyses.at[i]))
+            return a->analyses.at[i]->compare_view;
+    return NULL;
 }
 
 static size_t views(const App *app, const char **titles) {
@@ -28,7 +31,7 @@ static size_t views(const App *app, const char **titles) {
 static CompareForm form(const App *app) {
     return (CompareForm)(app->place.view[PANE_COMPARE] % (AS_FAMILY_VIEW + (size_t)(family_view(app) != NULL)));
 }
-static bool shows_maps(const App *app) { return form(app) == AS_FAMILY_VIEW && family_view(app)->report; }
+static bool shows_maps(const App *app) { return form(app) == AS_FAMILY_VIEW && family_view(app)->map; }
 static bool applies(const App *app) { return app->runs.count > 1 || app->sides[0].marked || app->sides[1].marked; }
 
 void compare_forget(App *app) {
@@ -102,17 +105,16 @@ static bool prepare_timelines(App *app, Error *error) {
 static bool prepare_maps(App *app, Query *queries, Error *error) {
     const char *zone = app->place.zone;
     for (int s = 1; s >= 0; s--) {
-        queries[s].zone = zone;
-        Table *table =
-            app->sides[s].map.table
-                ? app->sides[s].map.table
-                : view_build(view_of_report(queries[s].run->family, family_view(app)->report), &queries[s], error);
+        queries[s].parameters.subject = zone;
+        Table *table = app->sides[s].map.table
+                           ? app->sides[s].map.table
+                           : view_build(view_of_report(queries[s].run, family_view(app)->map), &queries[s], error);
         if (!table) app->place.launch = 0;
         if (!table) return false;
-        zone = table->map_zone;
+        zone = table->look.map_subject;
         if (app->sides[s].map.table) continue;
         table_view_set(&app->sides[s].map, table, 0);
-        table_view_reveal(&app->sides[s].map, table->map_focus);
+        table_view_reveal(&app->sides[s].map, table->look.map_focus);
     }
     return true;
 }
@@ -143,8 +145,7 @@ static void draw_side_name(App *app, Grid *grid, Rect line, int side, bool focus
     Text scope = {0};
     narrowing_describe(&narrowing, &scope);
     if (open->superseded) text_join(&scope, ", ", "before reload");
-    if (!scope.count && open->run->wall >= 0)
-        text_add(&scope, label_ticks(open->run->clock, (long double)open->run->wall).text);
+    if (!scope.count && open->run->wall >= 0) text_add(&scope, run_label(open->run, open->run->wall).text);
     grid_put(grid, line.x + 1, line.y, (uint32_t) "AB"[side], focused ? SELECTED : ACCENT);
     bool same_base = same_text(base_name(side_run(app, 0)->run->name), base_name(side_run(app, 1)->run->name));
     int used = 3 + grid_name(grid, line.x + 3, line.y, MAX(line.width - 5 - (int)scope.count, line.width / 2),
@@ -281,7 +282,7 @@ static bool act(App *app, Action action) {
             app->sides[s].narrowing = sides[!s];
             app->sides[s].marked = true;
         }
-        bool no_median = side_run(app, 0)->run->aggregates.calls || side_run(app, 1)->run->aggregates.calls;
+        bool no_median = run_is_aggregated(side_run(app, 0)->run) || run_is_aggregated(side_run(app, 1)->run);
         if (action == DO_STAT)
             app->stat = app->stat == STAT_MIN                ? STAT_DEFAULT
                         : app->stat == STAT_AVG && no_median ? STAT_MIN

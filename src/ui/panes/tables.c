@@ -1,7 +1,7 @@
 /* Tree, Ops, Device and Slowest: each shows the views that the run offers for it. */
 #include "../state.h"
 
-static ViewList pane_views(const App *app) { return views_of_pane(app_run(app)->family, app->place.pane); }
+static ViewList pane_views(const App *app) { return views_of_pane(app_run(app), app->place.pane); }
 
 const View *app_view(const App *app) {
     ViewList list = pane_views(app);
@@ -16,7 +16,7 @@ static size_t views(const App *app, const char **titles) {
 
 /* A trace with no nesting makes a better tree by track. */
 static bool is_flat(const Run *run) {
-    if (run->family->tree || run->family->tree_keys || run->launches.link || run_counted_tracks(run) < 2) return false;
+    if (run_tree_analysis(run) || run->tree_keys || run_has_launches(run) || run_counted_tracks(run) < 2) return false;
     for (uint32_t span = 0; span < run->span_count; span++)
         if (run->parent[span] != NONE) return false;
     return true;
@@ -27,7 +27,7 @@ Query app_table_query(App *app) {
     const View *view = app_view(app);
 
     if (!query.group) query.group = view->group;
-    if (!query.group && app->place.pane == PANE_TREE && view->report && is_flat(query.run)) query.group = "track";
+    if (!query.group && app->place.pane == PANE_TREE && view->is_report && is_flat(query.run)) query.group = "track";
     return query;
 }
 
@@ -44,11 +44,12 @@ static bool build(App *app, Error *error) {
     if (table->rows.count && table_cell(table, table->rows.at[0], table_column(table, "pct_wall")).number > 101)
         table_note(table, "Calls that run at the same time can add up to over 100%% of the wall time.");
     table_view_set(view, table, app->body.height - 2);
-    if (table->map.value && !view->moved) table_view_reveal(view, table->map_focus);
-    if (table->beside)
-        table_view_set(&app->beside, view_build(view_of_report(query.run->family, table->beside), &query, error), 0);
-    for (uint32_t item = 0; table->beside && app->beside.table && item < app->beside.table->item_count; item++)
-        if (same_text(table_describe(app->beside.table, item).link.zone, table->map_zone))
+    if (table->look.map.value && !view->moved) table_view_reveal(view, table->look.map_focus);
+    if (app_view(app)->subjects)
+        table_view_set(&app->beside, view_build(view_of_report(query.run, app_view(app)->subjects), &query, error), 0);
+    for (uint32_t item = 0; app_view(app)->subjects && app->beside.table && item < app->beside.table->item_count;
+         item++)
+        if (same_text(table_describe(app->beside.table, item).link.subject, table->look.map_subject))
             table_view_reveal(&app->beside, item);
     return true;
 }
@@ -65,7 +66,7 @@ static bool prepare(App *app, Error *error) {
 static void draw(App *app, Grid *grid, Rect rect) {
     enum { LEAST_BESIDE = 34 };
     TableView *view = app_table(app);
-    if (!view->table->map.value) {
+    if (!view->table->look.map.value) {
         table_view_draw(view, grid, rect);
         return;
     }
@@ -95,10 +96,10 @@ static void enter(App *app) {
 static bool act(App *app, Action action) {
     if (action == DO_ENTER) {
         enter(app);
-    } else if (action == DO_MEASURE && app_table(app)->table->map.value) {
+    } else if (action == DO_MEASURE && app_table(app)->table->look.map.value) {
         app->measure = (Measure)((app->measure + 1) % MEASURES);
         app_forget_answers(app);
-    } else if (action == DO_STAT && app->place.pane == PANE_SLOWEST && app_run(app)->aggregates.calls) {
+    } else if (action == DO_STAT && app->place.pane == PANE_SLOWEST && run_is_aggregated(app_run(app))) {
         app->stat = app->stat == STAT_TOTAL ? STAT_MIN : app->stat == STAT_MIN ? STAT_DEFAULT : STAT_TOTAL;
         app_forget_answers(app);
     } else {
@@ -118,11 +119,11 @@ static const Action *hints(const App *app) {
                                      DO_DETAILS,      DO_GROUP,   DO_PICK_TARGET, DO_PICK_MODULE,
                                      DO_PICK_ELEMENT, DO_COLUMNS, DO_EXPORT,      DO_NOTHING};
     const Table *table = app->tables[app->place.pane].table;
-    if (table && (table->parent || table->map.value)) return table->parent ? of_tree : of_map;
-    return of_list + !(app->place.pane == PANE_SLOWEST && app_run(app)->aggregates.calls);
+    if (table && (table->parent || table->look.map.value)) return table->parent ? of_tree : of_map;
+    return of_list + !(app->place.pane == PANE_SLOWEST && run_is_aggregated(app_run(app)));
 }
 
-static bool has_device(const App *app) { return views_of_pane(app_run(app)->family, PANE_DEVICE).count > 0; }
+static bool has_device(const App *app) { return views_of_pane(app_run(app), PANE_DEVICE).count > 0; }
 
 #define TABLE_PANE                                                                                                     \
     .views = views, .prepare = prepare, .draw = draw, .act = act, .click = click, .span = span, .hints = hints

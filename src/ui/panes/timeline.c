@@ -108,7 +108,7 @@ static void draw(App *app, Grid *grid, Rect rect) {
         cut_top(&rect, MIN(grid_wrap(grid, (Rect){rect.x + 1, rect.y, rect.width - 1, MIN(rect.height, 2)},
                                      view->run->timeline_note, DIM),
                            2));
-    Rect status = cut_bottom(&rect, 1), minimap = cut_top(&rect, !view->run->aggregates.calls),
+    Rect status = cut_bottom(&rect, 1), minimap = cut_top(&rect, !run_is_aggregated(view->run)),
          ruler = cut_top(&rect, 1);
     if (view->colour_key && rect.height > 2) draw_legend(view, grid, cut_bottom(&rect, 1));
     cut_left(&minimap, labels);
@@ -140,14 +140,27 @@ static void draw(App *app, Grid *grid, Rect rect) {
     vec_free(&text);
 }
 
+static uint32_t first_launched(const Run *run, uint32_t call) {
+    EdgeList edges = edges_from(&run->edges, call);
+    uint32_t first = NONE;
+
+    for (size_t i = 0; i < edges.count; i++) {
+        Edge edge = edge_at(edges, i);
+        if (edge.kind == EDGE_LAUNCH && (first == NONE || run->start[edge.to] < run->start[first])) first = edge.to;
+    }
+    return first;
+}
+
 /* For device work its launch call, and for a host span the first work launched inside it. */
 static uint32_t launch_partner(const Run *run, uint32_t span) {
-    if (!run->launches.link) return NONE;
-    if (span_is_work(run, span)) return run->launches.link[span];
+    if (!run_has_launches(run)) return NONE;
+    if (span_is_work(run, span)) return work_launch(run, span);
 
     uint32_t end = MIN(span_track(run, span)->end, run->span_count);
-    for (uint32_t inner = span; inner < end && run->start[inner] <= span_end(run, span); inner++)
-        if (run->launches.link[inner] != NONE) return run->launches.link[inner];
+    for (uint32_t inner = span; inner < end && run->start[inner] <= span_end(run, span); inner++) {
+        uint32_t work = first_launched(run, inner);
+        if (work != NONE) return work;
+    }
     return NONE;
 }
 
@@ -161,10 +174,11 @@ static IndexList links_of(const Run *run, uint32_t span) {
     Map seen = {0};
 
     add_link(&links, &seen, launch_partner(run, span));
-    for (size_t i = 0; i < run->flows.count; i++)
-        if (run->flows.at[i].from == span) add_link(&links, &seen, run->flows.at[i].to);
-    for (size_t i = 0; i < run->flows.count; i++)
-        if (run->flows.at[i].to == span) add_link(&links, &seen, run->flows.at[i].from);
+    EdgeList leaving = edges_from(&run->edges, span), arriving = edges_to(&run->edges, span);
+    for (size_t i = 0; i < leaving.count; i++)
+        if (edge_at(leaving, i).kind == EDGE_FLOW) add_link(&links, &seen, edge_at(leaving, i).to);
+    for (size_t i = 0; i < arriving.count; i++)
+        if (edge_at(arriving, i).kind == EDGE_FLOW) add_link(&links, &seen, edge_at(arriving, i).from);
 
     map_free(&seen);
     return links;
@@ -185,7 +199,7 @@ static void jump(App *app) {
         if (links.at[i] == view->last_jump.from) next = (i + 1) % links.count;
     if (links.count > 1) app_say(app, "Link %zu of %zu.", next + 1, links.count);
 
-    view->last_jump = (Flow){view->span, links.at[next]};
+    view->last_jump = (Edge){.from = view->span, .to = links.at[next]};
     track_view_select(view, &app->viewport, links.at[next], true);
     vec_free(&links);
 }
@@ -240,7 +254,7 @@ static uint32_t span(App *app) { return app->tracks.span; }
 static const Action *hints(const App *app) {
     static const Action actions[] = {DO_JUMP, DO_ZOOM_OUT,   DO_PAN_RIGHT, DO_FIT,   DO_WHOLE,  DO_DETAILS,
                                      DO_FOLD, DO_NEXT_MATCH, DO_NEXT_SPAN, DO_RANGE, DO_FILTER, DO_NOTHING};
-    return actions + (!app_run(app)->launches.link && !app_run(app)->flows.count);
+    return actions + (!run_has_launches(app_run(app)) && !app_run(app)->edges.all.count);
 }
 
 const Pane TIMELINE_PANE = {.title = "Timeline",

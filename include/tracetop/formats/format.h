@@ -1,0 +1,50 @@
+/* How one family's files are recognised and read, and the table of all that are. */
+#ifndef TRACETOP_FORMATS_FORMAT_H
+#define TRACETOP_FORMATS_FORMAT_H
+
+#include "tracetop/io/event.h"
+#include "tracetop/io/stream.h"
+#include "tracetop/query/analysis.h"
+#include "tracetop/store/builder.h"
+
+typedef struct {
+    bool validate;
+    const char *hierarchy; /* TensileLite: a file, or NULL for the built-in tree */
+    double mhz;            /* Tenstorrent: 0 to trust the header */
+    const char *ops_csv, *labels;
+    const char *communication; /* an expression for further communication kernels */
+    Progress *progress;
+} LoadOptions;
+
+typedef struct {
+    Family family;
+    const Analysis *analysis; /* the one that its runs always have, or NULL */
+
+    /* Recognition, by the first members and events of JSON or by the first bytes. Each may be NULL. */
+    bool (*claims_member)(const JsonMember *member);
+    bool (*claims_event)(const Event *event);
+    bool (*claims_text)(Slice head);
+    bool takes_other_json; /* events that no format claims */
+    bool takes_other_text; /* text in which none is found: its first record may come late, and it refuses the rest */
+
+    unsigned preamble_mib; /* how far it reads for its first record before giving up */
+    bool appends_files;    /* a merge is read in turn into one builder, and not in parallel into one each */
+    uint64_t fault_kinds;  /* the warnings that --validate lists; 0 for every repair */
+
+    /* Reads the run's last part, and clears stream->patience at the first record. */
+    bool (*read)(Builder *builder, Stream *stream, const LoadOptions *options, Error *error);
+
+    /* Once every part is in: sorts, nests and measures the run, and adds the format's keys. */
+    bool (*finish)(Builder *builder, const LoadOptions *options, Error *error);
+} Format;
+
+enum { LOG_PREAMBLE_MIB = 256, JSON_PREAMBLE_MIB = 1024 };
+
+/* Ends with NULL. The first to claim a file gets it. */
+extern const Format *const FORMATS[];
+
+/* Tells the format from the start of the stream, and moves the stream to where the trace begins. Warns of any text
+ * that it passes over. NULL on failure. */
+const Format *format_detect(Stream *stream, Warnings *warnings, Error *error);
+
+#endif

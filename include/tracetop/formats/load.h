@@ -1,0 +1,59 @@
+/* From file names to finished runs. */
+#ifndef TRACETOP_FORMATS_LOAD_H
+#define TRACETOP_FORMATS_LOAD_H
+
+#include "tracetop/formats/format.h"
+
+typedef struct {
+    char *path;
+    bool found_in_folder; /* then it is passed over if it is no trace */
+} InputFile;
+
+/* The files of one run. */
+typedef struct {
+    char *name;
+    VEC(InputFile) files;
+    bool combine; /* daisy runs whose counters are united, rather than parts to merge */
+} RunSpec;
+
+typedef VEC(RunSpec) RunSpecs;
+
+/* Of what a folder holds, only such files are missed when they are empty or absent. */
+bool is_named_like_a_trace(const char *path);
+
+/* Appends `path`, or for a folder the files below it in natural order. */
+void spec_add_path(RunSpec *spec, const char *path);
+RunSpec spec_copy(const RunSpec *spec);
+void spec_free(RunSpec *spec);
+
+/* Appends a run for each file of `path`. False if it is a folder with no files. */
+bool specs_add_each(RunSpecs *specs, const char *path);
+void specs_free(RunSpecs *specs);
+
+/* Appends the path of every file that is read, which must therefore never be written. */
+void specs_list_inputs(const RunSpecs *specs, const LoadOptions *options, TextList *inputs);
+
+/* The size of the files on disk, or 0 if any is a pipe. */
+uint64_t spec_bytes(const RunSpec *spec);
+
+typedef struct {
+    Run *run;          /* NULL if nothing could be read */
+    TextList failures; /* a message for each file that could not be */
+    TextList
+        empty_files; /* found in a folder, and passed over; of a merge, they are among the run's warnings instead */
+    uint32_t spanless_parts;
+    bool cancelled;
+} Loaded;
+
+void warn_of_empty_files(Warnings *warnings, const TextList *paths);
+
+/* With no run and no failure, the file was found in a folder and is no trace. */
+Loaded load_run(const RunSpec *spec, const LoadOptions *options);
+
+/* Loads several at once, into `loaded`. */
+void load_runs(const RunSpec *specs, size_t count, const LoadOptions *options, Loaded *loaded);
+
+/* Takes over `source`. NULL on failure. */
+Run *load_source(Source *source, const LoadOptions *options, Error *error);
+
+#endif

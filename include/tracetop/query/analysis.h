@@ -1,0 +1,70 @@
+/* What can be said of some runs beyond what every run offers. Panes and reports learn of it only through this. */
+#ifndef TRACETOP_QUERY_ANALYSIS_H
+#define TRACETOP_QUERY_ANALYSIS_H
+
+#include "tracetop/query/query.h"
+
+typedef enum { FORM_LIST, FORM_TREE, FORM_MAP } ViewForm;
+
+typedef enum {
+    TAKES_GROUP = 1,   /* Query.group */
+    TAKES_TURN = 2,    /* Parameters.turn */
+    TAKES_SUBJECT = 4, /* Parameters.subject and measure */
+} Takes;
+
+/* A table that is a report, a view of a pane, or both. */
+typedef struct {
+    const char *id; /* what links and --report call it. An analysis's view replaces the common one with its id */
+    const char *title;
+    PaneId pane; /* PANE_NONE for a report alone */
+    ViewForm form;
+    unsigned takes; /* Takes */
+
+    bool is_report;
+    const char *variant_of; /* otherwise the report that prints it, given its grouping and order; NULL if none does */
+    const char *group;      /* its grouping unless the user gives one */
+    const char *subjects;   /* of a map: the view that lists what it can show */
+
+    Table *(*build)(const Query *query, Error *error);
+    bool (*print)(const Query *query, Text *text, Error *error); /* the text report, where that is not just the table */
+} View;
+
+/* A view of two runs beyond the table, tree and timelines that all have. */
+typedef struct {
+    const char *title;
+    const char *group; /* compare ops grouped thus... */
+    const char *map;   /* ...or set this view's two maps side by side */
+} CompareView;
+
+/* All but the title may be NULL. Where several of a run's analyses have a `tree`, `figures`, `loss` or `compare_view`,
+ * the first one's counts. */
+struct Analysis {
+    const char *title;               /* of the runs that it is for, in help */
+    bool (*applies)(const Run *run); /* NULL for one that comes with a format */
+
+    const Key *keys;   /* ended by one with no name */
+    const View *views; /* ended by one with no id; they precede the common views */
+    const CompareView *compare_view;
+
+    Tree *(*tree)(const Query *query, Error *error);          /* replaces the call tree */
+    void (*findings)(const Query *query, Findings *findings); /* replace the common ones */
+    void (*totals)(const Query *query, Table *summary);
+    void (*details)(Run *run, uint32_t span, Details *details);
+
+    /* Adds what the gate judges. False where the common rules apply. */
+    bool (*figures)(const Query *query, Figures *figures);
+
+    /* What `after` lacks that a whole run such as `before` has, as a clause about it; NULL if nothing. */
+    const char *(*loss)(const Run *before, const Run *after);
+};
+
+/* Gives a finished run the analysis, and those of its keys that the run lacks. Once is enough, and more does nothing.
+ */
+void run_add_analysis(Run *run, const Analysis *analysis);
+
+bool run_has_analysis(const Run *run, const Analysis *analysis);
+
+/* The first of the run's analyses that has a tree of its own, or NULL. */
+const Analysis *run_tree_analysis(const Run *run);
+
+#endif

@@ -1,0 +1,58 @@
+#include "measures.h"
+#include "tracetop/store/index.h"
+
+#define NO_DEVICE_HINT "No device work was recorded: add ProfilerActivity.CUDA."
+
+const Key GPU_KEYS[GPU_KEY_COUNT + 1] = {
+    [GPU_KEY_TARGET] = {.name = "target", .kind = KEY_SITE, .slot = SLOT_TARGET},
+    [GPU_KEY_STREAM] =
+        {.name = "stream", .kind = KEY_TRACK, .slot = SLOT_STREAM, .is_numeric = true, .hint = NO_DEVICE_HINT},
+    [GPU_KEY_STEP] = {.name = "step",
+                      .kind = KEY_COLUMN,
+                      .is_numeric = true,
+                      .prepare = gpu_prepare_step,
+                      .hint = "No steps were recorded: use a schedule and call prof.step()."},
+    [GPU_KEY_RANK] = {.name = "rank", .kind = KEY_TRACK, .slot = TRACK_RANK, .is_numeric = true},
+    [GPU_KEY_DEVICE] = {.name = "device", .kind = KEY_TRACK, .slot = TRACK_DEVICE, .is_numeric = true},
+    [GPU_KEY_KIND] = {.name = "kind", .kind = KEY_SITE, .slot = SLOT_KIND, .hint = NO_DEVICE_HINT},
+};
+
+static void keep_ledgers(Run *run) {
+    static const char *const kinds[] = {[ROLE_COMPUTE] = "compute", [ROLE_COMM] = "comm", [ROLE_COPY] = "copy"};
+    StrId cpu = run_intern(run, "cpu"), gpu = run_intern(run, "gpu");
+
+    for (size_t i = 0; i < run->sites.count; i++) {
+        Site *site = &run->sites.at[i];
+        site->slot[SLOT_TARGET] = role_is_work(site->role) ? gpu : cpu;
+        if (role_is_work(site->role)) site->slot[SLOT_KIND] = run_intern(run, kinds[site->role]);
+    }
+
+    run->ledger = run_add_key(run, &GPU_KEYS[GPU_KEY_TARGET]);
+    vec_push(&run->ledgers, cpu);
+    if (run_has_work(run)) vec_push(&run->ledgers, gpu);
+}
+
+void gpu_index(Run *run) {
+    gpu_clip_impossible_work(run);
+    run_nest(run);
+    run_measure(run);
+    gpu_link(run);
+    keep_ledgers(run);
+}
+
+static const View VIEWS[] = {
+    {.id = "gpu", .title = "GPUs", .pane = PANE_DEVICE, .is_report = true, .build = gpu_table},
+    {.id = "gaps", .title = "Idle gaps", .pane = PANE_DEVICE, .is_report = true, .build = gaps_table},
+    {.id = "steps", .title = "Steps", .pane = PANE_DEVICE, .is_report = true, .build = steps_table},
+    {.id = "ranks", .title = "Ranks", .pane = PANE_DEVICE, .is_report = true, .build = ranks_table},
+    {0},
+};
+
+const Analysis GPU_ANALYSIS = {
+    .title = "PyTorch",
+    .applies = run_has_launches,
+    .keys = GPU_KEYS,
+    .views = VIEWS,
+    .findings = gpu_findings,
+    .figures = gpu_figures,
+};

@@ -1,0 +1,101 @@
+#include "draft.h"
+#include "tracetop/analysis/analyses.h"
+
+static void warn_of_bad_ending(Run *run, SourceEnd end) {
+    static const struct {
+        WarningKind kind;
+        const char *cause;
+    } endings[] = {
+        [SOURCE_CUT] = {WARN_TRUNCATED, "the gzip data stops early; what came before is shown"},
+        [SOURCE_BAD_CHECKSUM] = {WARN_CHECKSUM,
+                                 "the gzip checksum is wrong, so the data may be too; copy the file again"},
+        [SOURCE_CORRUPT] = {WARN_CORRUPT, "the gzip data is damaged; what came before is shown"},
+        [SOURCE_TRAILING] = {WARN_EXTRA_TEXT, "bytes after the gzip data were passed over"},
+        [SOURCE_READ_ERROR] = {WARN_TRUNCATED, "reading failed; what came before is shown"},
+    };
+    if (end != SOURCE_COMPLETE && !(end == SOURCE_CUT && warning_count(&run->warnings, WARN_TRUNCATED)))
+        warn(&run->warnings, endings[end].kind, run_location(run, NO_OFFSET), "%s", endings[end].cause);
+}
+
+static Draft draft_new(const Format *format, const char *name, const LoadOptions *options) {
+    Builder *builder = builder_new(&format->family, name);
+    if (options->validate)
+        builder->run->warnings.fault_kinds = format->fault_kinds ? format->fault_kinds : REPAIR_KINDS;
+    return (Draft){format, builder};
+}
+
+static bool read_stream(Draft draft, Stream *stream, const LoadOptions *options, Error *error) {
+    stream->patience = (uint64_t)draft.format->preamble_mib << 20;
+    bool ok = draft.format->read(draft.builder, stream, options, error);
+    if (stream->gave_up)
+        return fail_not_a_trace(error,
+                                "%s: no trace event or record within the limit of %u MiB from its start; if one "
+                                "follows, cut off what precedes it",
+                                source_name(stream->source), draft.format->preamble_mib);
+    if (!ok) return false;
+
+    /* On to the checksum. */
+    stream->patience = 0;
+    do stream->at = stream->end;
+    while (stream_refill(stream));
+    return true;
+}
+
+/* After a failure the stream's source is no part of the run, so that a stray file leaves a merged log whole. */
+static bool read_as_part(Draft draft, Stream *stream, const LoadOptions *options, Error *error) {
+    Run *run = draft.builder->run;
+    size_t tracks = run->tracks.count;
+
+    vec_push(&run->parts, stream->source);
+    if (read_stream(draft, stream, options, error)) return true;
+
+    run->parts.count--;
+    run->tracks.count = tracks;
+    return false;
+}
+
+bool draft_read(Draft *draft, Source *source, const LoadOptions *options, Error *error) {
+    Stream stream;
+    Warnings early = {.fault_kinds = options->validate ? REPAIR_KINDS : 0};
+    stream_open(&stream, source, options->progress);
+
+    const Format *format = format_detect(&stream, &early, error);
+    bool appends = format && format == draft->format && format->appends_files;
+    Draft into = appends ? *draft : (Draft){0};
+    if (format && !appends) into = draft_new(format, source_name(source), options);
+
+    bool is_part = format && read_as_part(into, &stream, options, error);
+    stream_close(&stream);
+    if (is_part) {
+        warnings_add(&into.builder->run->warnings, &early, true);
+        warn_of_bad_ending(into.builder->run, source_end(source));
+        source_rest(source);
+    } else {
+        source_free(source);
+    }
+    warnings_free(&early);
+
+    bool ok = progress_cancelled(options->progress) ? fail_cancelled(error) : is_part;
+    if (ok) *draft = into;
+    else if (!appends) builder_free(into.builder);
+    return ok;
+}
+
+Run *draft_finish(Draft draft, const LoadOptions *options, Error *error) {
+    progress_report(options->progress, "Indexing", 1);
+    if (!draft.format->finish(draft.builder, options, error)) {
+        builder_free(draft.builder);
+        return NULL;
+    }
+
+    Run *run = builder_finish(draft.builder);
+    if (draft.format->analysis) run_add_analysis(run, draft.format->analysis);
+    run_add_shared_analyses(run);
+    if (!run->span_count) warn(&run->warnings, WARN_EMPTY, run_whole(run), "the trace has no events with a duration");
+    return run;
+}
+
+Run *load_source(Source *source, const LoadOptions *options, Error *error) {
+    Draft draft = {0};
+    return draft_read(&draft, source, options, error) ? draft_finish(draft, options, error) : NULL;
+}

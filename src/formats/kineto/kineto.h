@@ -1,0 +1,40 @@
+/* PyTorch profiler (Kineto) traces. */
+#ifndef TRACETOP_FORMATS_KINETO_KINETO_H
+#define TRACETOP_FORMATS_KINETO_KINETO_H
+
+#include "tracetop/analysis/gpu.h"
+#include "tracetop/formats/format.h"
+
+enum { SLOT_SHAPES = GPU_SITE_SLOTS };
+
+#define STEP_NAME "ProfilerStep*"
+#define RANK_SOURCE "rank "
+
+bool kineto_claims_member(const JsonMember *member);
+bool kineto_claims_event(const Event *event);
+bool kineto_read(Builder *builder, Stream *stream, const LoadOptions *options, Error *error);
+
+/* Kernels are ROLE_COMPUTE until classify_kernels has seen their names. */
+Role role_of_category(Slice category);
+
+/* The role of an event whose category gives `role`, as its arguments and name refine it. */
+Role refine_role(Role role, const Event *event);
+
+/* Tells collectives and copies from compute. `more_comm` is the user's expression, or NULL. */
+bool classify_kernels(Run *run, const char *more_comm, Error *error);
+
+/* Before sorting: gives the tracks their ranks, devices and labels, and finds the autograd threads. */
+void label_tracks(Builder *builder);
+
+/* On a sorted run, before nesting: ends each Python frame no later than the frame that called it. */
+void clip_overrunning_frames(Run *run);
+
+/* On a nested run: marks the calls and frames that do nothing but wait. */
+void mark_waiting(Run *run);
+
+/* Marks the calls that key_averages() counts as part of their parent. */
+void fold_repeated_calls(Run *run);
+
+bool prepare_module(Run *run, Key *key, Progress *progress, Error *error);
+
+#endif

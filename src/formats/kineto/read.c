@@ -1,0 +1,174 @@
+/* What Kineto's events mean beyond the Chrome format. */
+#include "kineto.h"
+#include "tracetop/formats/chrome.h"
+#include "tracetop/store/index.h"
+
+typedef struct {
+    StrId last_category;
+    Role last_category_role;
+    Role role; /* of the event being added */
+    Column *correlation;
+    Strings raw_shapes; /* as the file spells them */
+    IndexList shapes;   /* the same, compacted */
+    Text scratch;
+} State;
+
+bool kineto_claims_event(const Event *event) {
+    Slice cat = event->cat.text;
+    if (slice_is(cat, "cpu_op") || slice_is(cat, "python_function") || slice_is(cat, "user_annotation")) return true;
+    if (slice_is(event->pid.text, "CPU functions")) return true;
+    if (slice_is(cat, "async_npu") || (!cat.length && event_arg(event, "Task Type").type)) return true;
+
+    return role_of_category(cat) != ROLE_NONE &&
+           (event_arg(event, "External id").type || event_arg(event, "correlation").type);
+}
+
+bool kineto_claims_member(const JsonMember *member) {
+    return slice_is(member->key, "deviceProperties") || slice_is(member->key, "distributedInfo") ||
+           slice_is(member->key, "baseTimeNanoseconds");
+}
+
+static bool add_memory_sample(ChromeReader *reader, const Event *event) {
+    double bytes = 0;
+    if (!parse_double(event_arg(event, "Total Allocated").text, &bytes)) return false;
+    Slice device = event_arg(event, "Device Id").text;
+    Strings *strings = &reader_run(reader)->strings;
+    bool on_host = slice_is(event_arg(event, "Device Type").text, "0") || !device.at;
+    reader_add_sample(reader, event,
+                      on_host
+                          ? intern_text(strings, "CPU bytes allocated")
+                          : intern_format(strings, "GPU %.*s bytes allocated", (int)MIN(device.length, 20), device.at),
+                      bytes);
+    return true;
+}
+
+/* These flows only repeat the correlation ids. Ascend's are its only links. */
+static bool is_redundant_flow(const Event *event) {
+    Slice cat = event->cat.text;
+    return slice_is(cat, "ac2g") || slice_is(cat, "async") || slice_is(cat, "async_gpu") ||
+           slice_is(cat, "async_cpu_to_gpu");
+}
+
+static bool has_neither_time(const ChromeReader *reader, const Event *event) {
+    Ticks start = 1, duration = 1;
+    return slice_starts(event->ts.text, "0") && role_is_work(role_of_category(event->cat.text)) &&
+           reader_time(reader, event->ts, &start) && reader_time(reader, event->dur, &duration) && !start && !duration;
+}
+
+static EventRoute route(ChromeReader *reader, const Event *event) {
+    char phase = event_phase(event);
+
+    if ((phase == 's' || phase == 'f') && is_redundant_flow(event)) {
+        reader_keep_redundant_flow(reader, event);
+        return EVENT_HANDLED;
+    }
+    if (phase == 'i' && slice_is(event->name.text, "[memory]") && add_memory_sample(reader, event))
+        return EVENT_HANDLED;
+    if (phase == 'X' && has_neither_time(reader, event)) {
+        reader_warn(reader, event, WARN_BAD_TIME,
+                    "device work was recorded with neither start nor duration and was skipped");
+        return EVENT_HANDLED;
+    }
+    return EVENT_AS_USUAL;
+}
+
+static StrId intern_shapes(ChromeReader *reader, State *state, JsonValue dims) {
+    if (dims.type != JSON_ARRAY) return NO_STR;
+    uint32_t known = intern(&state->raw_shapes, dims.text) - 1;
+    if (known == state->shapes.count) {
+        state->scratch.count = 0;
+        json_compact(dims.text, &state->scratch);
+        vec_push(&state->shapes, intern(&reader_run(reader)->strings, text_slice(&state->scratch)));
+    }
+    return state->shapes.at[known];
+}
+
+static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
+    State *state = reader_state(reader);
+    Run *run = reader_run(reader);
+    StrId *slot = draft->site.slot;
+
+    if (slot[SITE_CAT] != state->last_category) {
+        state->last_category = slot[SITE_CAT];
+        state->last_category_role = role_of_category(slice_of(run_text(run, slot[SITE_CAT])));
+    }
+    Role role = refine_role(state->last_category_role, event);
+
+    if (slice_starts(event->name.text, "ProfilerStep#")) {
+        slot[SITE_RECORDED_NAME] = slot[SITE_NAME];
+        slot[SITE_NAME] = run_intern(run, STEP_NAME);
+        if (role != ROLE_SUMMARY && !role_is_work(role)) role = ROLE_STEP;
+    }
+
+    if (role_is_work(role)) draft->kind = TRACK_STREAM;
+    else if (role == ROLE_SUMMARY) draft->kind = TRACK_SUMMARY;
+    else if (role != ROLE_CALL) slot[SLOT_SHAPES] = intern_shapes(reader, state, event_arg(event, "Input Dims"));
+
+    draft->site.role = role;
+    state->role = role;
+}
+
+static bool parse_correlation(Slice text, uint64_t *id) {
+    int64_t rounded = 0;
+    if (parse_u64(text, id)) return true;
+    if (!parse_scaled(text, 0, &rounded) || rounded < 0) return false;
+
+    *id = (uint64_t)rounded;
+    return true;
+}
+
+static void added(ChromeReader *reader, const Event *event, uint32_t span) {
+    State *state = reader_state(reader);
+    uint64_t id = 0;
+
+    if ((state->role == ROLE_CALL || role_is_work(state->role)) &&
+        parse_correlation(event_arg(event, "correlation").text, &id))
+        *column_u32(state->correlation, span) = (uint32_t)(id % NONE);
+}
+
+static void member(ChromeReader *reader, const JsonMember *member) {
+    if (!slice_is(member->key, "distributedInfo")) return;
+    Run *run = reader_run(reader);
+
+    int64_t world_size = 0;
+    if (parse_scaled(json_get(member->value, "world_size").text, 0, &world_size) && world_size > 0 && world_size < NONE)
+        run->world_size = (uint32_t)world_size;
+
+    JsonValue written = json_get(member->value, "rank");
+    int64_t rank = 0;
+    if (parse_scaled(written.text, 0, &rank) && rank >= 0)
+        reader_name_source(reader, intern_format(&run->strings, RANK_SOURCE "%lld", (long long)rank));
+    else if (!json_is_null(written))
+        warn(&run->warnings, WARN_BAD_VALUE,
+             ((Location){.file = run_location(run, 0).file, .path = "distributedInfo.rank"}),
+             "not a rank; read as a trace without one");
+}
+
+/* Ascend's exporter draws its own analyses, and the pieces of each collective, as if they were threads. */
+static void set_derived_tracks_apart(Run *run) {
+    for (size_t i = 0; i < run->tracks.count; i++) {
+        Track *track = &run->tracks.at[i];
+        const char *process = run_text(run, track->slot[TRACK_PROCESS]);
+        bool is_derived = starts_with(process, "Overlap Analysis") || starts_with(process, "HCCL") ||
+                          starts_with(process, "Ascend Hardware");
+        if (is_derived && track->kind == TRACK_THREAD) track->kind = TRACK_SUMMARY;
+    }
+}
+
+bool kineto_read(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
+    Run *run = builder->run;
+    static const Dialect dialect = {.route = route, .describe = describe, .added = added, .member = member};
+    (void)options;
+    State state = {.correlation = run_column(run, CORRELATION_COLUMN, COLUMN_INDEX)};
+
+    bool ok = chrome_read(builder, stream, &dialect, &state, error);
+    if (ok) {
+        set_derived_tracks_apart(run);
+        builder_drop_lost_times(builder);
+    }
+
+    strings_free(&state.raw_shapes);
+    vec_free(&state.shapes);
+    vec_free(&state.scratch);
+    return ok;
+}

@@ -1,0 +1,169 @@
+#include "daisy/combine.h"
+#include "draft.h"
+#include "tracetop/base/parallel.h"
+
+typedef struct {
+    Draft draft; /* on entry, the one to append to if it can be */
+    bool ok;
+    Error error;
+} Part;
+
+typedef struct {
+    const InputFile *files;
+    const LoadOptions *options;
+    Part *parts;
+} PartBatch;
+
+static void read_file(void *context, size_t index) {
+    const PartBatch *batch = context;
+    Part *part = &batch->parts[index];
+    Source *source = source_open(batch->files[index].path, batch->options->progress, &part->error);
+    part->ok = source && draft_read(&part->draft, source, batch->options, &part->error);
+}
+
+static void note_failure(Loaded *loaded, const InputFile *file, const Error *error) {
+    if (error->kind == ERROR_CANCELLED) loaded->cancelled = true;
+    else if (error->kind == ERROR_FAILED || !file || !file->found_in_folder)
+        vec_push(&loaded->failures, xstrdup(error->message));
+    else if (error->kind == ERROR_EMPTY && is_named_like_a_trace(file->path))
+        vec_push(&loaded->empty_files, xstrdup(file->path));
+}
+
+static bool fits_clock_of(const Run *run, const Run *part) {
+    Wide shift = (Wide)part->base_ns - run->base_ns;
+    for (uint32_t span = 0; shift && span < part->span_count; span++)
+        if (part->start[span] + shift < -TICK_LIMIT || span_end(part, span) + shift > TICK_LIMIT) return false;
+    return true;
+}
+
+/* Why `part` cannot join `run`, for the caller to free; NULL if it can. */
+static char *obstacle_to_merging(Draft whole, Draft joining) {
+    const Run *run = whole.builder->run, *part = joining.builder->run;
+
+    if (whole.format != joining.format || whole.format->appends_files)
+        return xformat("a %s trace cannot be merged into this %s run", part->family->title, run->family->title);
+    if (run->clock.ticks_per_us != part->clock.ticks_per_us || !fits_clock_of(run, part))
+        return xstrdup("its times cannot be put on the clock of the files before it");
+    if ((uint64_t)run->span_count + part->span_count >= SPAN_LIMIT)
+        return xformat("merging it would pass the limit of %s spans", label_count(SPAN_LIMIT).text);
+    if (run->tracks.count + part->tracks.count > TRACK_LIMIT)
+        return xformat("merging it would pass the limit of %s tracks", label_count(TRACK_LIMIT).text);
+    return NULL;
+}
+
+static void take_part(Loaded *loaded, Draft *whole, const InputFile *file, const Part *part) {
+    if (!part->ok) {
+        note_failure(loaded, file, &part->error);
+        return;
+    }
+    if (part->draft.builder == whole->builder) return;
+
+    if (!part->draft.builder->run->span_count) loaded->spanless_parts++;
+    if (!whole->builder) {
+        *whole = part->draft;
+        return;
+    }
+
+    char *obstacle = obstacle_to_merging(*whole, part->draft);
+    if (obstacle) {
+        vec_push(&loaded->failures, xformat("%s: %s; open it as a run of its own", file->path, obstacle));
+        builder_free(part->draft.builder);
+    } else {
+        builder_absorb(whole->builder, part->draft.builder);
+    }
+    free(obstacle);
+}
+
+/* The first file tells the format. The others are appended in turn, or read a batch at a time and absorbed in order. */
+static Draft read_parts(const RunSpec *spec, const LoadOptions *options, Loaded *loaded) {
+    size_t threads = parallel_threads();
+    Part *parts = xmalloc(threads, sizeof *parts);
+    Draft whole = {0};
+
+    for (size_t done = 0; done < spec->files.count && !loaded->cancelled;) {
+        bool in_turn = !whole.format || whole.format->appends_files;
+        size_t count = in_turn ? 1 : MIN(threads, spec->files.count - done);
+
+        for (size_t i = 0; i < count; i++) parts[i] = (Part){.draft = in_turn ? whole : (Draft){0}};
+        parallel_load(count, read_file, &(PartBatch){spec->files.at + done, options, parts}, options->progress);
+        for (size_t i = 0; i < count; i++) take_part(loaded, &whole, &spec->files.at[done + i], &parts[i]);
+        done += count;
+    }
+    free(parts);
+    return whole;
+}
+
+static Loaded load_combined(const RunSpec *spec, const LoadOptions *options) {
+    Loaded result = {0};
+    VEC(Run *) runs = {0};
+    for (size_t i = 0; i < spec->files.count; i++) {
+        Loaded one = load_run(&(RunSpec){.name = spec->files.at[i].path, .files = {&spec->files.at[i], 1, 1}}, options);
+        for (size_t f = 0; f < one.failures.count; f++) vec_push(&result.failures, one.failures.at[f]);
+        vec_free(&one.failures);
+        for (size_t f = 0; f < one.empty_files.count; f++) vec_push(&result.empty_files, one.empty_files.at[f]);
+        vec_free(&one.empty_files);
+        result.cancelled |= one.cancelled;
+        if (one.run) vec_push(&runs, one.run);
+    }
+    Error error;
+    if (runs.count && !result.failures.count && !result.cancelled &&
+        (result.run = daisy_combine(runs.at, runs.count, options, &error)) == NULL)
+        note_failure(&result, NULL, &error);
+    for (size_t i = 0; i < runs.count; i++) run_free(runs.at[i]);
+    vec_free(&runs);
+    return result;
+}
+
+void warn_of_empty_files(Warnings *warnings, const TextList *paths) {
+    for (size_t i = 0; i < paths->count; i++)
+        warn(warnings, WARN_EMPTY, ((Location){.file = paths->at[i], .offset = NO_OFFSET}),
+             "the file is empty and was passed over; its writer may have died");
+}
+
+static void note_empty_parts(Loaded *loaded, Run *run) {
+    run->empty_parts = loaded->spanless_parts + (uint32_t)loaded->empty_files.count;
+
+    warn_of_empty_files(&run->warnings, &loaded->empty_files);
+    text_list_free(&loaded->empty_files);
+    if (run->span_count)
+        warn_many(&run->warnings, WARN_EMPTY, loaded->spanless_parts, (Location){0},
+                  "a file of the merge holds no span");
+}
+
+static Loaded load_merged(const RunSpec *spec, const LoadOptions *options) {
+    Loaded loaded = {0};
+    Draft draft = read_parts(spec, options, &loaded);
+    if (loaded.cancelled) builder_free(draft.builder);
+    if (loaded.cancelled || !draft.builder) return loaded;
+
+    Run *run = draft.builder->run;
+    if (spec->files.count > 1) note_empty_parts(&loaded, run);
+    if (run->parts.count > 1) {
+        free(run->name);
+        run->name = xstrdup(spec->name);
+    }
+
+    Error error;
+    loaded.run = draft_finish(draft, options, &error);
+    if (!loaded.run) note_failure(&loaded, NULL, &error);
+    return loaded;
+}
+
+Loaded load_run(const RunSpec *spec, const LoadOptions *options) {
+    return spec->combine ? load_combined(spec, options) : load_merged(spec, options);
+}
+
+typedef struct {
+    const RunSpec *specs;
+    const LoadOptions *options;
+    Loaded *loaded;
+} RunBatch;
+
+static void load_one(void *context, size_t index) {
+    const RunBatch *batch = context;
+    batch->loaded[index] = load_run(&batch->specs[index], batch->options);
+}
+
+void load_runs(const RunSpec *specs, size_t count, const LoadOptions *options, Loaded *loaded) {
+    parallel_load(count, load_one, &(RunBatch){specs, options, loaded}, options->progress);
+}

@@ -1,0 +1,221 @@
+#include "stages.h"
+#include "tracetop/query/tree.h"
+
+void diff_match_text(const Diff *diff, int side, const KeyList *keys, uint32_t span, Text *text) {
+    Run *run = diff->query[side].run;
+    bool same_family = diff->query[0].run->family == diff->query[1].run->family;
+    for (size_t k = 0; k < keys->count; k++) {
+        const Key *key = keys->at[k];
+        /* One model against another: each side has chosen its own. */
+        bool by_rank = key == run->ledger && (!same_family || diff->one_ledger_each);
+        bool is_name = same_text(key->name, STABLE_NAME_KEY) && !same_family;
+        const char *value = run_text(run, is_name && run->family->stable_identity ? span_slot(run, span, SITE_NAME)
+                                                                                  : key_text(run, key, span));
+        if (by_rank && !diff->one_ledger_each && run_has_rivals(run) && span_ledger(run, span))
+            text_printf(text, "rival %s", value);
+        else if (!by_rank && value) text_printf(text, "%s=%s" PATH_SEPARATOR, key->name, value);
+    }
+}
+
+/* The value that all the selected spans share, or NO_STR. */
+static StrId only_value(const Query *query, const Key *key) {
+    StrId only = NO_STR;
+    FOR_BITS (span, &query->selection->spans) {
+        StrId value = key_value(query->run, key, span);
+        if (!value || (only && value != only)) return NO_STR;
+        only = value;
+    }
+    return only;
+}
+
+/* One op against another of the same run, say: matching by that key would leave no row on both sides. */
+static bool tells_sides_apart(const Query *a, const Query *b, const Key *key) {
+    if (a->run != b->run || key == a->run->ledger) return false;
+    StrId in_a = only_value(a, key), in_b = in_a ? only_value(b, key) : NO_STR;
+    return in_b && in_a != in_b;
+}
+
+/* The family's identity, less the keys that only one side recorded or that tell the sides apart. */
+static char *shared_identity(const Query *a, const Query *b) {
+    const Family *family = a->run->family;
+    Text shared = {0};
+    Slice rest = slice_of(family != b->run->family  ? NULL
+                          : family->stable_identity ? family->stable_identity
+                                                    : family->identity);
+    for (Slice piece; slice_split(&rest, ',', &piece);) {
+        char *name = xstrndup(piece.at, piece.length);
+        const Key *in_a = run_find_key(a->run, name), *in_b = run_find_key(b->run, name);
+        if (in_a && in_b && key_distinct(a->run, in_a)->count && key_distinct(b->run, in_b)->count &&
+            !tells_sides_apart(a, b, in_a))
+            text_join(&shared, ",", name);
+        free(name);
+    }
+    return text_take(&shared);
+}
+
+/* The one rival model that a side's rows belong to, or NONE. */
+static uint32_t only_rival(const Run *run, const Ops *ops) {
+    uint32_t only = NONE;
+    for (size_t i = 0; run_has_rivals(run) && i < ops->groups.count; i++) {
+        uint32_t ledger = span_ledger(run, ops->groups.at[i].slowest);
+        if (only != NONE && ledger != only) return NONE;
+        only = ledger;
+    }
+    return only;
+}
+
+static DiffRow *row_for(Diff *diff, Strings *matches, Text *text) {
+    uint32_t row = intern(matches, text_slice(text)) - 1;
+    if (row == diff->rows.count)
+        vec_push(&diff->rows, (DiffRow){.side = {{.span = NONE}, {.span = NONE}}, .parent = NONE});
+    text->count = 0;
+    return &diff->rows.at[row];
+}
+
+static bool is_taken(const Diff *diff, const Strings *matches, Text *text, int side) {
+    StrId match = strings_find(matches, text_slice(text));
+    return match && diff->rows.count && diff->rows.at[match - 1].side[side].present;
+}
+
+static double steps_of(const Diff *diff, int side) { return MAX(diff->query[side].selection->steps, 1); }
+
+static double sum_in_units(const Diff *diff, int side, Wide ticks) {
+    return diff_units(diff, side, (long double)ticks) / steps_of(diff, side);
+}
+
+static DiffSide side_of_group(const Diff *diff, int s, const Group *group) {
+    Wide inner = diff->query[s].outermost ? group->inner : 0, total = group->total - inner;
+
+    return (DiffSide){.present = true,
+                      .approximate = group->approximate,
+                      .span = group->slowest,
+                      .calls = (double)group->calls / steps_of(diff, s),
+                      .total = sum_in_units(diff, s, total),
+                      .self = sum_in_units(diff, s, group_own_time(group)),
+                      .device = sum_in_units(diff, s, group->device),
+                      .self_device = sum_in_units(diff, s, group->self_device),
+                      .work = sum_in_units(diff, s, group_work(group)),
+                      .avg = diff_units(diff, s, inner ? (long double)total / (long double)group->calls : group->avg),
+                      .p50 = diff_units(diff, s, group->p50),
+                      .min = diff_units(diff, s, group->min),
+                      .max = diff_units(diff, s, group->max),
+                      .deviation = diff_units(diff, s, group->deviation)};
+}
+
+static void match_groups(Diff *diff) {
+    Strings matches = {0};
+    Text text = {0};
+    for (int s = 0; s < 2; s++) {
+        for (size_t i = 0; i < diff->ops[s]->groups.count; i++) {
+            const Group *group = &diff->ops[s]->groups.at[i];
+            if (group->slowest == NONE) continue;
+            diff_match_text(diff, s, &diff->ops[s]->keys, group->slowest, &text);
+            while (is_taken(diff, &matches, &text, s)) text_char(&text, '+');
+            row_for(diff, &matches, &text)->side[s] = side_of_group(diff, s, group);
+        }
+    }
+    vec_free(&text);
+    strings_free(&matches);
+}
+
+static bool choose_unit(Diff *diff, Error *error) {
+    const Run *a = diff->query[0].run, *b = diff->query[1].run;
+    diff->in_cycles = a->clock.ticks_per_us == 0 || b->clock.ticks_per_us == 0;
+    if (diff->stat == STAT_P50 && (run_is_aggregated(a) || run_is_aggregated(b)))
+        return fail(error, "aggregated regions have no median; use --stat total, avg or min");
+    return !diff->in_cycles || (a->clock.counts_cycles && b->clock.counts_cycles) ||
+           fail(error, "%s has no clock, so its cycles cannot be compared with times; give --mhz",
+                (a->clock.ticks_per_us == 0 ? a : b)->name);
+}
+
+Diff *diff_compute(const Query *a, const Query *b, Error *error) {
+    Diff *diff = xcalloc(1, sizeof *diff);
+    *diff = (Diff){
+        .query = {*a, *b}, .identity = shared_identity(a, b), .stat = a->stat == STAT_DEFAULT ? STAT_TOTAL : a->stat};
+    bool ok = choose_unit(diff, error);
+    for (int s = 0; ok && s < 2; s++) {
+        diff->query[s].between_runs = true;
+        diff->query[s].identity = diff->identity;
+        ok = (diff->ops[s] = ops_compute(&diff->query[s], true, error)) != NULL;
+    }
+    if (!ok) {
+        diff_free(diff);
+        return NULL;
+    }
+    diff->one_ledger_each = only_rival(a->run, diff->ops[0]) != NONE && only_rival(b->run, diff->ops[1]) != NONE;
+    match_groups(diff);
+    diff_find_noise(diff);
+    if (!diff_judge(diff, error)) {
+        diff_free(diff);
+        return NULL;
+    }
+
+    diff_find_loss(diff);
+    diff_write_headline(diff);
+    return diff;
+}
+
+static void match_nodes(Diff *diff, int s, const Tree *tree, Strings *matches) {
+    Run *run = diff->query[s].run;
+    uint32_t *row_of = xmalloc(tree->nodes.count, sizeof *row_of);
+    Text text = {0};
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        const Node *node = &tree->nodes.at[i];
+        uint32_t parent = node->parent == NONE ? NONE : row_of[node->parent];
+        text_printf(&text, "%u ", parent);
+        if (node->span != NONE && !node->key && tree->identity.count &&
+            node->label == span_slot(run, node->span, SITE_NAME))
+            diff_match_text(diff, s, &tree->identity, node->span, &text);
+        else if (!(node->key && node->key == run->ledger && diff->one_ledger_each))
+            text_add(&text, run_text(run, node->label));
+        DiffRow *row = row_for(diff, matches, &text);
+        row_of[i] = (uint32_t)(row - diff->rows.at);
+        row->parent = parent;
+        row->label[s] = node->label;
+        bool is_work = node->span != NONE && span_is_work(run, node->span) && !node->total;
+        DiffSide *side = &row->side[s];
+        *side = (DiffSide){.present = true,
+                           .approximate = node->approximate,
+                           .span = node->span,
+                           .calls = side->calls + (double)node->calls / steps_of(diff, s),
+                           .total = side->total + sum_in_units(diff, s, is_work ? node->device : node->total),
+                           .self = side->self + sum_in_units(diff, s, is_work ? node->device : node->self),
+                           .device = side->device + sum_in_units(diff, s, node->device),
+                           .p50 = NAN,
+                           .min = NAN,
+                           .max = NAN,
+                           .deviation = NAN};
+        side->avg = side->calls > 0 ? side->total / side->calls : NAN;
+    }
+    vec_free(&text);
+    free(row_of);
+}
+
+bool diff_use_trees(Diff *diff, Error *error) {
+    Strings matches = {0};
+    bool ok = true;
+    diff->rows.count = 0;
+    for (int s = 0; ok && s < 2; s++) {
+        Tree *tree = tree_compute(&diff->query[s], error);
+        ok = tree != NULL;
+        if (ok) match_nodes(diff, s, tree, &matches);
+        tree_free(tree);
+    }
+    strings_free(&matches);
+    diff->parents = xmalloc(diff->rows.count, sizeof *diff->parents);
+    for (size_t i = 0; i < diff->rows.count; i++) diff->parents[i] = diff->rows.at[i].parent;
+    return ok;
+}
+
+void diff_free(Diff *diff) {
+    if (!diff) return;
+    for (int s = 0; s < 2; s++) ops_free(diff->ops[s]);
+    vec_free(&diff->rows);
+    free(diff->parents);
+    free(diff->identity);
+    free(diff->headline);
+    free(diff->loss);
+    vec_free(&diff->judged);
+    warnings_free(&diff->warnings);
+    free(diff);
+}

@@ -1,0 +1,199 @@
+#include "tracetop/query/diff.h"
+
+typedef enum {
+    NAME,
+    KEY,
+    STATUS,
+    CAUSE,
+    A_CALLS,
+    B_CALLS,
+    A_TOTAL,
+    B_TOTAL,
+    A_AVG,
+    B_AVG,
+    A_FIGURE,
+    B_FIGURE,
+    DELTA,
+    CONTRIBUTION,
+    A_DEVICE,
+    B_DEVICE,
+    DELTA_DEVICE,
+    RATIO
+} Field;
+
+static const char *const STATUS_WORDS[] = {[CHANGE_SAME] = "same",
+                                           [CHANGE_SLOWER] = "slower",
+                                           [CHANGE_FASTER] = "faster",
+                                           [CHANGE_ADDED] = "added",
+                                           [CHANGE_REMOVED] = "removed"};
+
+/* Splits a change in total into the part that the number of calls explains and the rest. */
+static const char *cause_of(const Diff *diff, const DiffRow *row) {
+    const DiffSide *a = &row->side[0], *b = &row->side[1];
+    Change change = diff_change(diff, row);
+    if ((change != CHANGE_SLOWER && change != CHANGE_FASTER) || a->calls == 0 || b->calls == 0)
+        return STATUS_WORDS[change];
+    /* Its own time moved the other way, so the cause lies in what it calls. */
+    if (!diff->parents && diff_contribution(diff, row) * (change == CHANGE_SLOWER ? 1 : -1) < 0)
+        return change == CHANGE_SLOWER ? "slower callees" : "faster callees";
+    double from_calls = (b->calls - a->calls) * (a->avg + b->avg) / 2;
+    bool by_calls = diff->stat == STAT_TOTAL && from_calls / (b->total - a->total) > 0.5;
+    if (change == CHANGE_SLOWER) return by_calls ? "more calls" : "slower per call";
+    return by_calls ? "fewer calls" : "faster per call";
+}
+
+static Cell figure_cell(const Diff *diff, double figure, bool known, bool approximate) {
+    Cell cell = known ? time_cell(diff_time(diff, figure)) : NULL_CELL;
+    cell.approximate = known && approximate;
+    return cell;
+}
+
+static Cell row_key_cell(const Diff *diff, const DiffRow *row, const TableColumn *column) {
+    int side = diff_named_side(row);
+    const Run *run = diff->query[side].run;
+    const Key *key = run_find_key(run, column->id);
+    return key && !key->prepare ? key_cell(run, key, row->side[side].span) : NULL_CELL;
+}
+
+static Cell row_cell(Table *table, uint32_t item, const TableColumn *column) {
+    const Diff *diff = table->data;
+    const DiffRow *row = &diff->rows.at[item];
+    Field field = (Field)column->field;
+    const DiffSide *side =
+        &row->side[field == B_CALLS || field == B_TOTAL || field == B_AVG || field == B_FIGURE || field == B_DEVICE];
+    double before = diff_figure(diff, &row->side[0]), after = diff_figure(diff, &row->side[1]);
+    bool approximate = row->side[0].approximate || row->side[1].approximate;
+    switch (field) {
+    case NAME: return text_cell(diff_row_name(diff, row));
+    case KEY: return row_key_cell(diff, row, column);
+    case STATUS: return text_cell(STATUS_WORDS[diff_change(diff, row)]);
+    case CAUSE: return text_cell(cause_of(diff, row));
+    case A_CALLS:
+    case B_CALLS: return number_cell(side->calls);
+    case A_TOTAL:
+    case B_TOTAL: return figure_cell(diff, side->total, true, side->approximate);
+    case A_AVG:
+    case B_AVG: return figure_cell(diff, side->avg, side->present, side->approximate);
+    case A_FIGURE:
+    case B_FIGURE: return figure_cell(diff, diff_figure(diff, side), side->present, side->approximate);
+    case DELTA: return figure_cell(diff, after - before, true, approximate);
+    case CONTRIBUTION: return figure_cell(diff, diff_contribution(diff, row), true, approximate);
+    case A_DEVICE:
+    case B_DEVICE: return figure_cell(diff, side->device, true, false);
+    case DELTA_DEVICE: return figure_cell(diff, row->side[1].device - row->side[0].device, true, false);
+    case RATIO:
+        return !row->side[0].present || !row->side[1].present || (before == 0 && after != 0)
+                   ? NULL_CELL
+                   : number_cell(before == after ? 1 : after / before);
+    }
+    return NULL_CELL;
+}
+
+static void describe_row(Table *table, uint32_t item, RowInfo *info) {
+    const Diff *diff = table->data;
+    const DiffRow *row = &diff->rows.at[item];
+    info->dim = diff_change(diff, row) == CHANGE_SAME;
+    info->identity = diff_row_name(diff, row);
+}
+
+static void free_diff(void *data) { diff_free(data); }
+
+static void add_key_columns(Table *table, const Diff *diff) {
+    const KeyList *keys = &diff->ops[1]->keys;
+    bool named = diff->parents || !keys->count || same_text(keys->at[0]->name, STABLE_NAME_KEY);
+    table_add_column(table,
+                     (TableColumn){"name", "Name", TYPE_NAME, named ? SHOW_ALWAYS : SHOW_ON_REQUEST, NAME, NULL});
+    KeyList asked = {0};
+    Error ignored;
+    key_list_add(&asked, &diff->query[1], group_keys(diff->query[1].group), &ignored);
+    for (size_t k = named; !diff->parents && k < keys->count; k++) {
+        bool varies = key_distinct(diff->query[1].run, keys->at[k])->count > 1;
+        Prominence prominence = key_list_has(&asked, keys->at[k]) || (k == 1 && varies) ? SHOW_ALWAYS
+                                : varies && k < 4                                       ? SHOW_IF_WIDE
+                                                                                        : SHOW_ON_REQUEST;
+        table_add_key_column(table, keys->at[k], KEY, prominence);
+    }
+}
+
+static void add_device_columns(Table *table, const Diff *diff) {
+    const Run *a = diff->query[0].run, *b = diff->query[1].run;
+    if (!run_has_launches(a) && !run_has_launches(b)) return;
+
+    bool has_work = a->launches.first_work < a->span_count || b->launches.first_work < b->span_count;
+    const TableColumn columns[] = {
+        {"a_device_ns", "A device", TYPE_TIME, SHOW_ON_REQUEST, A_DEVICE, NULL},
+        {"b_device_ns", "B device", TYPE_TIME, SHOW_ON_REQUEST, B_DEVICE, NULL},
+        {"delta_device_ns", "Device delta", TYPE_DELTA, has_work ? SHOW_IF_ROOM : SHOW_ON_REQUEST, DELTA_DEVICE, NULL},
+    };
+    table_add_columns(table, columns, COUNT_OF(columns));
+}
+
+/* As in a_wall_ns, or a_gpu_covered_ns. */
+static void add_figure_totals(Table *table, const Diff *diff, const Judged *judged) {
+    bool needs_ledger = judged->ledger && judged->use == FIGURE_JUDGED;
+
+    for (int side = 0; side < 2; side++) {
+        char *id = xformat("%c_%s%s%s_ns", "ab"[side], needs_ledger ? judged->ledger : "", needs_ledger ? "_" : "",
+                           judged->basis);
+        table_add_total(table, id, TYPE_TIME, time_cell(diff_time(diff, judged->side[side])), false);
+        free(id);
+    }
+}
+
+static void add_totals(Table *table, const Diff *diff) {
+    const Judged *verdict = diff->judged.at;
+    double before = verdict->side[0], after = verdict->side[1];
+
+    table_add_total(table, "rows", TYPE_COUNT, number_cell((long double)diff->rows.count), false);
+    table_add_total(table, "a_ns", TYPE_TIME, time_cell(diff_time(diff, before)), false);
+    table_add_total(table, "b_ns", TYPE_TIME, time_cell(diff_time(diff, after)), false);
+    table_add_total(table, "delta_ns", TYPE_DELTA, time_cell(diff_time(diff, after - before)), false);
+    table_add_total(table, "ratio", TYPE_RATIO, before > 0 ? number_cell(after / before) : NULL_CELL, false);
+    table_add_total(table, "basis", TYPE_TEXT, text_cell(verdict->basis), false);
+    if (verdict->ledger) table_add_total(table, "judged", TYPE_TEXT, text_cell(verdict->ledger), false);
+    if (diff->loss) table_add_total(table, "b_incomplete", TYPE_TEXT, text_cell(diff->loss), false);
+
+    for (size_t i = 0; diff->judged.count > 1 && i < diff->judged.count; i++)
+        add_figure_totals(table, diff, &diff->judged.at[i]);
+}
+
+Table *diff_table(Diff *diff) {
+    static const TableOps ops = {.cell = row_cell, .describe = describe_row, .free = free_diff};
+    const char *stat = stat_word(diff->stat);
+    Label a_title = label_format("A %s", stat), b_title = label_format("B %s", stat);
+    CellType calls = diff->query[0].selection->steps ? TYPE_NUMBER : TYPE_COUNT;
+    const TableColumn columns[] = {
+        {"status", NULL, TYPE_TEXT, SHOW_ON_REQUEST, STATUS, NULL},
+        {"a_calls", "A calls", calls, SHOW_IF_ROOM, A_CALLS, NULL},
+        {"b_calls", "B calls", calls, SHOW_IF_ROOM, B_CALLS, NULL},
+        {"a_ns", a_title.text, TYPE_TIME, SHOW_ALWAYS, A_FIGURE, NULL},
+        {"b_ns", b_title.text, TYPE_TIME, SHOW_ALWAYS, B_FIGURE, NULL},
+        {"a_total_ns", NULL, TYPE_TIME, SHOW_ON_REQUEST, A_TOTAL, NULL},
+        {"b_total_ns", NULL, TYPE_TIME, SHOW_ON_REQUEST, B_TOTAL, NULL},
+        {"a_avg_ns", NULL, TYPE_TIME, SHOW_ON_REQUEST, A_AVG, NULL},
+        {"b_avg_ns", NULL, TYPE_TIME, SHOW_ON_REQUEST, B_AVG, NULL},
+        {"delta_ns", "Delta", TYPE_DELTA, diff->parents ? SHOW_ALWAYS : SHOW_IF_ROOM, DELTA, NULL},
+        {"delta_self_ns", "Own delta", TYPE_DELTA, diff->parents ? SHOW_IF_ROOM : SHOW_ALWAYS, CONTRIBUTION, NULL},
+        {"ratio", "Ratio", TYPE_RATIO, SHOW_IF_ROOM, RATIO, NULL},
+        {"cause", "Change", TYPE_TEXT, diff->parents ? SHOW_IF_ROOM : SHOW_ALWAYS, CAUSE, NULL},
+    };
+    Table *table = table_new(&diff->query[1], &ops, diff, (uint32_t)diff->rows.count);
+    add_key_columns(table, diff);
+    table_add_columns(table, columns, COUNT_OF(columns));
+    add_device_columns(table, diff);
+    add_totals(table, diff);
+    table_note(table, "%s", diff->headline);
+    for (size_t i = 0; i < diff->warnings.list.count; i++) {
+        const Warning *warning = &diff->warnings.list.at[i];
+        for (size_t c = 0; c < warning->causes.count; c++) table_note(table, "%s", warning->causes.at[c].message);
+    }
+    table->has_cycles = diff->in_cycles;
+    table->parent = diff->parents;
+    table->look.label = "name";
+    table->look.pairs[0] = "a_";
+    table->look.pairs[1] = "b_";
+    table->sorts_by_size = table->look.notes_matter = true;
+    table->look.bar = diff->parents ? "delta_ns" : "delta_self_ns";
+    table_sort(table, table_column(table, table->look.bar), false);
+    return table;
+}

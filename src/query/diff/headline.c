@@ -1,0 +1,238 @@
+/* A comparison's verdict in words, and the rows that account for it. */
+#include "stages.h"
+#include "tracetop/base/sort.h"
+#include "tracetop/base/utf8.h"
+
+enum { NAMED_ROWS = 3, NAME_COLUMNS = 32, FIGURES_SAID = 3 };
+#define ENOUGH_EXPLAINED 0.8
+#define WORTH_NAMING 0.2
+
+static double change_of(const Judged *judged) { return judged->side[1] - judged->side[0]; }
+
+/* The rows, and the time of each, that a change is sought in. */
+typedef enum {
+    HOST_WORK,
+    HOST_CALLS, /* with all that they call, which a filter may have left out */
+    DEVICE_WORK,
+    DEVICE_WORK_BY_OPERATOR,
+    DEVICE_WORK_BY_CALL,
+} Account;
+
+static bool is_work_row(const Diff *diff, const DiffRow *row) {
+    int side = diff_named_side(row);
+    return span_is_work(diff->query[side].run, row->side[side].span);
+}
+
+static double amount_of(const Diff *diff, const DiffRow *row, Account account) {
+    const DiffSide *a = &row->side[0], *b = &row->side[1];
+    const Judged *verdict = diff->judged.at;
+    if (is_work_row(diff, row) != (account == DEVICE_WORK)) return 0;
+    if (account != HOST_WORK && account != DEVICE_WORK && diff->stat != STAT_TOTAL) return 0;
+    if (account == DEVICE_WORK_BY_OPERATOR) return b->self_device - a->self_device;
+    if (account == DEVICE_WORK_BY_CALL) return b->device - a->device;
+
+    if (account != DEVICE_WORK && verdict->ledger && !same_text(diff_row_ledger(diff, row), verdict->ledger)) return 0;
+    if (account == HOST_CALLS) return b->total - a->total;
+
+    if (diff->stat == STAT_TOTAL) return b->work - a->work;
+    return a->work + b->work > 0 ? diff_contribution(diff, row) : 0;
+}
+
+static bool differ_by(double a, double b, double ratio) { return MAX(a, b) >= MIN(a, b) * ratio; }
+
+static bool stands_out(const Diff *diff, const DiffRow *row, Account account) {
+    const DiffSide *a = &row->side[0], *b = &row->side[1];
+    if (account == DEVICE_WORK_BY_OPERATOR) return differ_by(a->self_device, b->self_device, SAME_BELOW);
+    if (account == DEVICE_WORK_BY_CALL) return differ_by(a->device, b->device, SAME_BELOW);
+
+    bool own_time_moved =
+        account == HOST_WORK && diff->stat == STAT_TOTAL && differ_by(a->work, b->work, NEVER_SAME_FROM);
+    return own_time_moved || diff_change(diff, row) != CHANGE_SAME;
+}
+
+static int larger_first(const void *left, const void *right) {
+    const Blame *a = left, *b = right;
+    return a->amount != b->amount ? COMPARE(b->amount, a->amount) : COMPARE(a->row, b->row);
+}
+
+static bool is_on_both_sides(const DiffRow *row, Account account) {
+    if (account == DEVICE_WORK_BY_OPERATOR) return row->side[0].self_device > 0 && row->side[1].self_device > 0;
+    return row->side[0].present && row->side[1].present;
+}
+
+/* A row that one side lacks may be any that the other lacks, renamed. It is blamed only if it outweighs them all twice.
+ */
+static Blames blame_account(const Diff *diff, Account account) {
+    double direction = change_of(diff->judged.at) < 0 ? -1 : 1, appeared = 0, vanished = 0;
+    Blames blames = {0};
+
+    for (size_t i = 0; i < diff->rows.count; i++) {
+        double amount = direction * amount_of(diff, &diff->rows.at[i], account);
+        if (is_on_both_sides(&diff->rows.at[i], account)) blames.all += MAX(amount, 0);
+        else *(amount > 0 ? &appeared : &vanished) += fabs(amount);
+    }
+
+    double blamed_alone = 0;
+    for (uint32_t i = 0; i < diff->rows.count; i++) {
+        const DiffRow *row = &diff->rows.at[i];
+        double amount = direction * amount_of(diff, row, account);
+        bool is_alone = !is_on_both_sides(row, account);
+        if (!(amount > 0) || !stands_out(diff, row, account) || (is_alone && amount <= 2 * vanished)) continue;
+
+        vec_push(&blames.rows, (Blame){i, amount});
+        if (is_alone) blamed_alone += amount;
+    }
+
+    blames.all += MAX(appeared - vanished, blamed_alone);
+    if (blames.rows.count) qsort(blames.rows.at, blames.rows.count, sizeof *blames.rows.at, larger_first);
+    return blames;
+}
+
+/* A host that only waits for its device changes with it. */
+static bool lies_on_device(const Diff *diff) {
+    const Judged *verdict = diff->judged.at;
+
+    for (size_t i = 1; !verdict->ledger && i < diff->judged.count; i++) {
+        const Judged *other = &diff->judged.at[i];
+        if (other->on_device && change_of(verdict) != 0 && change_of(other) / change_of(verdict) > 0.5) return true;
+    }
+    return verdict->on_device;
+}
+
+static bool kernels_keep_their_names(const Diff *diff) {
+    double shared = 0, all = 0;
+
+    for (size_t i = 0; i < diff->rows.count; i++) {
+        const DiffRow *row = &diff->rows.at[i];
+        double time = is_work_row(diff, row) ? row->side[0].total + row->side[1].total : 0;
+        all += time;
+        if (is_on_both_sides(row, DEVICE_WORK)) shared += time;
+    }
+    return shared >= all * ENOUGH_EXPLAINED;
+}
+
+static Blames blame_own_times(const Diff *diff) {
+    if (!lies_on_device(diff)) return blame_account(diff, HOST_WORK);
+
+    Blames kernels = blame_account(diff, DEVICE_WORK);
+    if (kernels_keep_their_names(diff)) return kernels;
+
+    Blames operators = blame_account(diff, DEVICE_WORK_BY_OPERATOR);
+    bool by_operator = operators.rows.count > 0;
+    vec_free(by_operator ? &kernels.rows : &operators.rows);
+    return by_operator ? operators : kernels;
+}
+
+Blames diff_blame(const Diff *diff) {
+    Blames own = blame_own_times(diff);
+    bool lies_below_matches = diff->query[1].selection->has_terms && diff->stat == STAT_TOTAL &&
+                              own.all < fabs(change_of(diff->judged.at)) / 2;
+    if (!lies_below_matches) return own;
+
+    vec_free(&own.rows);
+    return blame_account(diff, lies_on_device(diff) ? DEVICE_WORK_BY_CALL : HOST_CALLS);
+}
+
+static void name_row(const Diff *diff, const Blame *blame, double direction, Text *names) {
+    const DiffRow *row = &diff->rows.at[blame->row];
+    const char *name = diff_row_name(diff, row);
+    bool through_kernels = lies_on_device(diff) && !is_work_row(diff, row);
+
+    if (names->count) text_add(names, ", ");
+    text_fit_name(names, name ? name : "-", NAME_COLUMNS, diff->query[0].ascii);
+    if (diff->stat == STAT_TOTAL)
+        text_printf(names, " (%c%s%s)", direction > 0 ? '+' : '-', label_time(diff_time(diff, blame->amount)).text,
+                    through_kernels ? " on the device" : "");
+}
+
+/* A share is given only where the rows that moved this way add up to about the change itself. */
+static void explain(const Diff *diff, Text *text) {
+    double change = change_of(diff->judged.at), explained = 0;
+    const char *noun = change < 0 ? "decrease" : "increase";
+    Blames blames = diff_blame(diff);
+    Text names = {0};
+
+    size_t named = 0;
+    for (; named < MIN(blames.rows.count, NAMED_ROWS) && explained < blames.all * ENOUGH_EXPLAINED; named++) {
+        name_row(diff, &blames.rows.at[named], change < 0 ? -1 : 1, &names);
+        explained += blames.rows.at[named].amount;
+    }
+
+    bool adds_up =
+        diff->stat == STAT_TOTAL && MAX(blames.all, fabs(change)) <= MIN(blames.all, fabs(change)) * NEVER_SAME_FROM;
+    bool is_little = diff->stat == STAT_TOTAL && explained < fabs(change) * WORTH_NAMING;
+    if (!named || is_little) text_add(text, "; no single row accounts for much of it");
+    else if (diff->query[0].run->sums_over_cores)
+        text_printf(text, "; summed over cores, it is mostly in %s", text_str(&names));
+    else if (adds_up)
+        text_printf(text, "; %.0f%% of the %s is in %s", percent_of(explained, blames.all), noun, text_str(&names));
+    else text_printf(text, "; the largest %s%s in %s", noun, named > 1 ? "s are" : " is", text_str(&names));
+
+    vec_free(&names);
+    vec_free(&blames.rows);
+}
+
+/* "1.20 ms slower on the device (+40.0% busy time)" */
+static void describe_figure(const Diff *diff, const Judged *judged, Text *text) {
+    double change = change_of(judged);
+
+    if (change == 0) text_add(text, judged == diff->judged.at ? "takes as long as A" : "takes as long");
+    else
+        text_printf(text, "%s%s %s", judged == diff->judged.at ? "is " : "",
+                    label_time(diff_time(diff, fabs(change))).text, change > 0 ? "slower" : "faster");
+    if (judged->place) text_printf(text, " %s", judged->place);
+    if (diff->stat != STAT_TOTAL) text_add(text, " per call");
+    else if (diff->query[0].selection->steps) text_printf(text, " per %s", diff->query[0].run->family->sequence_key);
+
+    text_add(text, " (");
+    if (change != 0 && judged->side[0] > 0) text_printf(text, "%+.1f%% ", percent_of(change, judged->side[0]));
+    if (judged->ledger && !judged->place && !run_has_launches(diff->query[0].run))
+        text_printf(text, "%s ", judged->ledger);
+    text_printf(text, "%s time)", judged->basis);
+}
+
+static void describe_figures(const Diff *diff, Text *text) {
+    const Judged *verdict = diff->judged.at;
+    text_add(text, "B ");
+    describe_figure(diff, verdict, text);
+
+    for (size_t i = 1; i < MIN(diff->judged.count, FIGURES_SAID); i++) {
+        const Judged *other = &diff->judged.at[i];
+        if (!(other->side[0] > 0 && other->side[1] > 0)) continue;
+
+        text_add(text, change_of(other) * change_of(verdict) < 0 ? ", but " : " and ");
+        describe_figure(diff, other, text);
+    }
+}
+
+static void add_cautions(Diff *diff) {
+    const Family *a = diff->query[0].run->family, *b = diff->query[1].run->family;
+    Location nowhere = {0};
+    if (a != b) {
+        warn(&diff->warnings, WARN_MIXED, nowhere, "A is %s and B is %s: rows are matched by name alone.", a->title,
+             b->title);
+        return;
+    }
+
+    uint32_t in_a = selected_steps(diff->query[0].selection, diff->query[0].run);
+    uint32_t in_b = selected_steps(diff->query[1].selection, diff->query[1].run);
+    if (in_a == in_b || diff->query[0].selection->steps) return;
+    warn(&diff->warnings, WARN_CALL_COUNT, nowhere, "A has %u %s and B has %u%s.", in_a,
+         in_a == 1 ? a->sequence_key : a->sequence_noun, in_b,
+         diff->stat == STAT_TOTAL ? ": totals grow with length, so try --per-step or --stat avg" : "");
+}
+
+void diff_write_headline(Diff *diff) {
+    Text text = {0};
+    add_cautions(diff);
+
+    if (diff->loss) text_printf(&text, "B %s, so its times prove nothing. As it stands, ", diff->loss);
+    if (diff_side_is_empty(diff, 0) || diff_side_is_empty(diff, 1)) {
+        text_printf(&text, "%s has no spans to compare", diff_side_is_empty(diff, 0) ? "A" : "B");
+    } else {
+        describe_figures(diff, &text);
+        if (change_of(diff->judged.at) != 0) explain(diff, &text);
+    }
+    text_char(&text, '.');
+    diff->headline = text_take(&text);
+}
