@@ -271,7 +271,7 @@ embedded.c: data/daisy.schema.json data/tensile-hierarchy.json
 	  name=TENSILE_HIERARCHY file=tensile-hierarchy.json; $(embed); } >$@.tmp && mv $@.tmp $@
 
 CLEANFILES = embedded.c
-EXTRA_DIST = bootstrap HACKING .clang-format .clang-tidy tests/tools/same_output.py
+EXTRA_DIST = bootstrap HACKING .clang-format .clang-tidy
 TESTS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
@@ -289,3 +289,4 @@ include tests/cli/local.am
 include tests/screen/local.am
 include tests/fuzz/local.am
 include tests/bench/local.am
+include tests/tools/local.am
