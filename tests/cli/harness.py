@@ -10,7 +10,14 @@ ROOT = Path(os.environ.get("srcdir", Path(__file__).resolve().parents[2]))
 TRACETOP = os.path.abspath(os.environ.get("TRACETOP", ROOT / "tracetop"))
 SAMPLES = ROOT / "data" / "samples"
 CASES = ROOT / "tests" / "cli" / "cases"
+SEEDS = ROOT / "tests" / "fuzz" / "seeds"
 CORPUS = Path(os.environ.get("TRACETOP_CORPUS", ROOT.parent / "shared" / "corpus"))
+
+# A small trace of each family.
+JSON_TRACES = [SEEDS / name for name in ("chrome/small.json", "pytorch/small.json", "tensorcast/small.json",
+                                         "daisy/small.json", "daisy/aggregated.json")]
+LOGS = [SEEDS / "tensile/small.log", SEEDS / "tenstorrent/small.csv"]
+TRACES = JSON_TRACES + LOGS
 
 needs_corpus = unittest.skipUnless(CORPUS.is_dir(), "the corpus is absent")
 
@@ -21,11 +28,19 @@ def run(*arguments, stdin=b"", env=None, **options):
                           env={**os.environ, "LC_ALL": "C.UTF-8", **(env or {})}, check=False, **options)
 
 
+def strict_json(data):
+    """Refuses what Python alone accepts: NaN and Infinity."""
+    def refuse(word):
+        raise ValueError(word)
+
+    return json.loads(data.decode("utf-8"), parse_constant=refuse)
+
+
 def report(name, *arguments, status=0, **options):
     """A report as parsed JSON."""
     done = run("-r", name, "-F", "json", *arguments, **options)
     assert done.returncode == status, (done.returncode, done.stderr)
-    return json.loads(done.stdout.decode("utf-8"))
+    return strict_json(done.stdout)
 
 
 def rows(name, *arguments, **options):
@@ -55,13 +70,17 @@ def warning_counts(parsed):
     return {warning["kind"]: warning["count"] for warning in parsed["warnings"]}
 
 
+def warning_kinds(parsed):
+    return set(warning_counts(parsed))
+
+
 def sections(path):
     """The text below each "## title" line of an expected file, by title."""
     parts = ("\n" + path.read_text()).split("\n## ")[1:]
     return {part.partition("\n")[0]: part.partition("\n")[2].rstrip("\n") + "\n" for part in parts}
 
 
-def span(name, start, duration, **more):
+def span(name, start=0, duration=1, **more):
     """A complete event, in microseconds."""
     return {"ph": "X", "name": name, "ts": start, "dur": duration, "pid": 1, "tid": 1, **more}
 
@@ -97,7 +116,21 @@ class Case(unittest.TestCase):
         self.folder = Path(folder.name)
 
     def write(self, name, content):
+        """Bytes and text go as they are, anything else as JSON."""
+        if not isinstance(content, (bytes, str)):
+            content = json.dumps(content)
+
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
+
+    def input(self, content):
+        """A file whose name says nothing of what it holds."""
+        return self.write("input", content)
+
+    def assert_refused(self, done, *words):
+        self.assertEqual(done.returncode, 2, done.stderr)
+        self.assertRegex(done.stderr, rb"\Atracetop: ")
+        for word in words:
+            self.assertIn(word, done.stderr.decode())

@@ -8,7 +8,7 @@ import unittest
 from decimal import Decimal
 from urllib.parse import unquote
 
-from harness import CORPUS, Case, needs_corpus, pick, report, rows, run, text, warning_counts
+from harness import CORPUS, Case, needs_corpus, overview, pick, report, rows, run, span, text, trace, warning_counts
 
 CHROME, DAMAGED = CORPUS / "chrome", CORPUS / "damaged"
 
@@ -122,6 +122,22 @@ class Damaged(Case):
     def test_strict_fails_on_repairs_but_not_on_overlap(self):
         for number, status in (1, 0), (2, 0), (9, 1), (10, 1), (12, 1), (14, 0), (16, 1):
             self.assertEqual(run("--strict", self.sample(number)).returncode, status, number)
+
+
+class OwnTraces(Case):
+    def test_each_cause_of_a_kind_is_told(self):
+        source = trace([span("f", 0, 1), span("g", "soon", 1), span("h", 0, "long"), span("i", 0, "longer")])
+        self.assertEqual(warning_counts(report("ops", stdin=source)), {"bad_time": 3})
+        self.assertRegex(" ".join(overview(stdin=source)), r"ts is missing.*dur is no number.*\(2 in all\)")
+
+    def test_steps_of_an_async_operation_are_spans_inside_it(self):
+        def event(phase, time, **arguments):
+            return {"ph": phase, "name": "load", "cat": "net", "id": 1, "pid": 1, "tid": 1, "ts": time,
+                    "args": arguments}
+
+        source = trace([event("S", 0), event("T", 10, step="connect"), event("T", 30, step="read"), event("F", 100)])
+        self.assertEqual(pick(rows("events", stdin=source), "name", "dur_ns", "depth"),
+                         [("load", 100000, 0), ("connect", 20000, 1), ("read", 70000, 1)])
 
 
 if __name__ == "__main__":

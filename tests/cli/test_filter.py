@@ -39,11 +39,13 @@ class Terms(Case):
     def test_terms_as_people_type_them(self):
         for typed, plain in {
             "dur > 20us": "dur>20us", "dur >20us": "dur>20us", "dur> 20 us": "dur>20us", "name = gemm": "name=gemm",
-            "name == gemm": "name=gemm", "name != gemm": "name!=gemm", "name ~ ^ma": "name~^ma", "name=~^ma": "name~^ma",
+            "name == gemm": "name=gemm", "name != gemm": "name!=gemm", "name ~ ^ma": "name~^ma",
+            "name=~^ma": "name~^ma",
             'name = "a,b"': 'name="a,b"', "main OR gemm": "main or gemm", "main || gemm": "main or gemm",
             "gemm and tid=1": "gemm", "gemm AND dur<20us": "name=gemm", "gemm && big": "big", "(dur>20us)": "dur>20us",
             "( main or gemm ) dur<50us": "gemm", "!(main or gemm)": "!main !gemm", r"args.size~^\d\d$": "name=gemm",
-            r"name~^[\w]+\s": "big", r"name~^\w+\W\w$": "name='a,b'", "(name~^(?:ma|or) or big)": "main or tid=2 or big",
+            r"name~^[\w]+\s": "big", r"name~^\w+\W\w$": "name='a,b'",
+            "(name~^(?:ma|or) or big)": "main or tid=2 or big",
         }.items():
             self.assertTrue(names(plain), plain)
             self.assertEqual(names(typed), names(plain), typed)
@@ -54,7 +56,8 @@ class Terms(Case):
         for term, wanted in {"(untracked)": [0], "f(int, float)": [2], "(anonymous namespace)::g": [3], "and": [4],
                              "logical and": [4], "OR": [5], "or": [5], "a<3u>": [6], '((untracked) or float)': [0, 2],
                              }.items():
-            self.assertEqual(pick(rows("events", "-f", term, stdin=source), "name"), [labels[at] for at in wanted], term)
+            found = pick(rows("events", "-f", term, stdin=source), "name")
+            self.assertEqual(found, [labels[at] for at in wanted], term)
 
     def test_random_expressions_agree_with_sets(self):
         terms = {term: set(names(term)) for term in ("gemm", "dur > 9us", "tid=2", "!main", "name~^(ma|ve)")}

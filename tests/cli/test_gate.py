@@ -60,7 +60,8 @@ class Headlines(Case):
         def steps(count, length):
             return [host("setup", 0, 1000 * count), *(
                 event for n in range(count) for start in [1000 * count + length * n]
-                for event in (host(f"ProfilerStep#{n}", start, length, "user_annotation"), host("aten::mm", start, 50)))]
+                for event in (host(f"ProfilerStep#{n}", start, length, "user_annotation"),
+                              host("aten::mm", start, 50)))]
 
         paths = self.pair(steps(2, 100), steps(5, 110))
         parsed = report("diff", "--per-step", *paths)
@@ -92,13 +93,14 @@ class Losses(Case):
         self.assertEqual(gate("-d", "--fail-over", 0, CASES / "crashed.json", CASES / "crashed.json"), 0)
 
     def test_a_missing_rank(self):
-        self.assert_lost(CASES / "rccl-collectives", CASES / "rccl-collectives" / "rank0.json", "has 1 rank where A has 2")
+        job = CASES / "rccl-collectives"
+        self.assert_lost(job, job / "rank0.json", "has 1 rank where A has 2")
 
     def test_a_log_that_stops_early(self):
         whole = gzip.decompress((SAMPLES / "tensile-base.log.gz").read_bytes()).splitlines(keepends=True)
         for share in 0.3, 0.6, 0.9:
-            self.assert_lost(SAMPLES / "tensile-base.log.gz", self.write("b.log", b"".join(whole[:int(len(whole) * share)])),
-                             "stops before its closing phases")
+            cut = self.write("b.log", b"".join(whole[:int(len(whole) * share)]))
+            self.assert_lost(SAMPLES / "tensile-base.log.gz", cut, "stops before its closing phases")
 
     def test_a_device_log_that_stops_inside_a_launch(self):
         lines = (CASES / "gate-a.csv").read_text().splitlines(keepends=True)

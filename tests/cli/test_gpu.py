@@ -43,7 +43,8 @@ class Findings(Case):
                                                         *launched("gemm", 100 * n + 1, 100 + 1000 * n, 1000))]
         self.assertEqual(pick(rows("steps", stdin=profile(*reversed(events))), "step", "period_ns", "idle_ns"),
                          [(0, 1100000, 100000), (1, 1000000, 0), (2, 1000000, 0)])
-        self.assertIn("A step takes 1.03 ms on average: from 1.00 ms to 1.10 ms over 3.", overview(stdin=profile(*events)))
+        self.assertIn("A step takes 1.03 ms on average: from 1.00 ms to 1.10 ms over 3.",
+                      overview(stdin=profile(*events)))
 
         behind = overview(stdin=profile(*events, launched("earlier", 9999, 0, 100)[1]))
         self.assertIn("A step takes 1.00 ms on average: from 1.00 ms to 1.00 ms over 2, leaving out 1 that began "
@@ -84,7 +85,8 @@ class Findings(Case):
 class Autograd(Case):
     SOURCE = profile(step(1, 0, 1000), host("loss", 10, 900, "user_annotation"),
                      host("autograd::engine::evaluate_function: A", 100, 300, tid=2),
-                     host("autograd::engine::evaluate_function: B", 300, 300, tid=3), *launched("gemm", 110, 120, 50, tid=2))
+                     host("autograd::engine::evaluate_function: B", 300, 300, tid=3),
+                     *launched("gemm", 110, 120, 50, tid=2))
 
     def self_time(self, name, *options):
         return pick(rows(name, "-f", "name=loss", *options, stdin=self.SOURCE), "self_ns")[-1]
@@ -94,14 +96,16 @@ class Autograd(Case):
         self.assertIn("loss 400 us", " ".join(section(overview(stdin=self.SOURCE), "Heaviest on cpu")))
 
     def test_a_range_cuts_the_wait_too(self):
-        self.assertEqual([self.self_time(name, "--range", "50us..150us") for name in ("events", "ops")], [50000, 100000])
+        self.assertEqual([self.self_time(name, "--range", "50us..150us") for name in ("events", "ops")],
+                         [50000, 100000])
         self.assertEqual(pick(rows("tree", "-f", "name=loss", "--range", "..150us", stdin=self.SOURCE), "device_ns"),
                          [30000, 30000])
 
 
 class Repairs(Case):
     def test_kernels_of_one_graph_may_overlap(self):
-        kernels = [launched("part", 1, start, duration)[1] for start, duration in ((10, 100), (20, 10), (40, 10), (60, 5))]
+        kernels = [launched("part", 1, start, duration)[1]
+                   for start, duration in ((10, 100), (20, 10), (40, 10), (60, 5))]
         parsed = report("ops", "-f", "name=part", stdin=profile(launched("", 1, 0, 0)[0], *kernels))
         self.assertEqual((parsed["rows"][0]["total_ns"], list(warning_counts(parsed))), (125000, ["overlap"]))
 
@@ -115,7 +119,8 @@ class Repairs(Case):
 
     def test_kinds_of_work(self):
         kinds = {"hipblas_dma_gemm": "compute", "triton_poi_fused_all_reduce_0": "compute", "rcclKernel": "comm",
-                 "vllm::cross_device_reduce_1stage": "comm", "__amd_rocclr_fillBufferAligned": "copy", "my_ring": "comm"}
+                 "vllm::cross_device_reduce_1stage": "comm", "__amd_rocclr_fillBufferAligned": "copy",
+                 "my_ring": "comm"}
         source = profile(*(event for at, name in enumerate(kinds) for event in launched(name, at * 2, 20 + at, 1)))
         found = rows("ops", "-g", "kind", "-f", "target=gpu", "--comm", r"^my_\w+", stdin=source)
         self.assertEqual(dict(pick(found, "name", "kind")), kinds)
@@ -124,8 +129,8 @@ class Repairs(Case):
 class Ranks(Case):
     def write_rank(self, rank, late, clock=0, world_size=4):
         """Three collectives, each ending 500 us into a millisecond."""
-        events = [event for n in range(3) for event in launched(NCCL, clock + 1000 * n + 1, clock + 1000 * n + 100 + late,
-                                                                400 - late)]
+        events = [event for start in range(clock, clock + 3000, 1000)
+                  for event in launched(NCCL, start + 1, start + 100 + late, 400 - late)]
         self.write(f"{rank}.json", profile(*events, distributedInfo={"rank": rank, "world_size": world_size}))
 
     def test_lateness_needs_no_common_clock(self):

@@ -1,9 +1,10 @@
 """Several files: as runs, as folders, and merged."""
 import os
+import resource
 import subprocess
 import unittest
 
-from harness import SAMPLES, TRACETOP, Case, failure, pick, report, rows, span, text, trace
+from harness import SAMPLES, TRACETOP, Case, failure, overview, pick, report, rows, span, text, trace
 
 
 class Folders(Case):
@@ -48,7 +49,16 @@ class Folders(Case):
             self.assertRegex(failure(*options, self.folder / "none"), "none.*no trace")
 
 
-class Memory(Case):
+class Links(Case):
+    def test_linked_folders_are_followed_once(self):
+        self.write("elsewhere/a.json", trace([span("f")]))
+        self.write("in/b.json", trace([span("f")]))
+        os.symlink("../elsewhere", self.folder / "in" / "link")
+        os.symlink(".", self.folder / "in" / "loop")
+        self.assertEqual(rows("ops", "--merge", self.folder / "in")[0]["calls"], 2)
+
+
+class ManyFiles(Case):
     def test_many_files_need_no_more_than_four(self):
         def peak_kib(files):
             env = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"}  # or freed runs would stay resident
@@ -61,6 +71,18 @@ class Memory(Case):
         # Keeping all 32 runs would take over 30 MB more.
         path = self.write("rank.json", trace([span("f", 2 * i, 1) for i in range(40000)]))
         self.assertLess(peak_kib(32), peak_kib(4) * 1.5)
+
+    def test_a_merge_of_more_files_than_descriptors(self):
+        name = {"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "unit"}}
+        for number in range(100):
+            self.write(f"in/{number}.json", trace([name, span("f", number, 10, args={"n": number})]))
+
+        def limit():
+            resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40))
+
+        text("--merge", "--save", self.folder / "all.json", self.folder / "in", preexec_fn=limit)
+        self.assertEqual(rows("ops", self.folder / "all.json")[0]["calls"], 100)
+        self.assertEqual(len(rows("ops", "--merge", "-g", "args.n", self.folder / "in", preexec_fn=limit)), 100)
 
 
 class Families(Case):
@@ -81,6 +103,12 @@ class Families(Case):
     def test_a_key_need_be_in_only_one_run(self):
         ops = rows("ops", "-f", "target=CUDA", SAMPLES / "clang.json.gz", SAMPLES / "daisy.json.gz")
         self.assertEqual(set(pick(ops, "run", "target")), {(str(SAMPLES / "daisy.json.gz"), "CUDA")})
+
+    def test_a_stray_file_is_no_part_of_a_merged_log(self):
+        for name in "1.log", "3.log":
+            self.write(name, "TIMING:load:3\n")
+        self.write("2.txt", "notes\n")
+        self.assertTrue(overview("--merge", self.folder)[0].endswith("2 tracks 6.00 ms 2 files"))
 
 
 if __name__ == "__main__":

@@ -88,6 +88,11 @@ class Reports(SampleCase):
         self.assertNotIn("\x1b", text("-r", "ops", stdin=SOURCE))
         self.assertIn("\x1b[", text("-r", "ops", "--color", "always", stdin=SOURCE))
 
+    def test_a_parent_alone_is_activity(self):
+        shown = text("--ascii", stdin=trace([span("main", 0, 1000), span("f", 400, 100)]))
+        strip = next(line for line in shown.splitlines() if line.startswith("  all"))[9:]
+        self.assertEqual(len(set(strip)), 1, strip)
+
 
 class Saving(SampleCase):
     def test_a_saved_run_reads_back_the_same(self):

@@ -5,7 +5,7 @@ import json
 import re
 import unittest
 
-from harness import CORPUS, SAMPLES, Case, failure, needs_corpus, pick, report, rows, run, text, warning_counts
+from harness import CASES, CORPUS, SAMPLES, Case, failure, needs_corpus, pick, report, rows, run, text, warning_counts
 
 LOGS = CORPUS / "tensile"
 INSIGHTS = ["python_phases_ns", "python_io_overhead_ns", "c_client_setup_ns", "data_preparation_ns",
@@ -170,6 +170,18 @@ class OwnLogs(Case):
                 ('{"version": 2, "tree": []}', "version: must be 1")]:
             self.assertIn(message, failure("--hierarchy", self.write("h.json", content), self.base))
         self.assertIn("absent.json", failure("--hierarchy", self.folder / "absent.json", self.base))
+
+    def test_a_problem_has_one_wall_time(self):
+        path = SAMPLES / "tensile-base.log.gz"
+        walls = [report("tree", "-f", "problem=3", *options, path)["totals"]["wall_ns"]
+                 for options in ([], ["-g", "solution"])]
+        self.assertEqual(walls, [rows("problems", path)[2]["total_ns"]] * 2)
+
+    def test_categories_outside_the_hierarchy_are_never_ranked(self):
+        path = CASES / "tensile-unknown-nested.log"
+        self.assertEqual(pick(rows("ops", "-f", "per_solution", path), "total_ns", "self_ns"), [(800000000, None)] * 2)
+        self.assertEqual(report("ops", path)["totals"]["self_ns"], 830000000)
+        self.assertNotIn("per_solution", text(path))
 
 
 if __name__ == "__main__":

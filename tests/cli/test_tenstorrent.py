@@ -4,7 +4,8 @@ import random
 import re
 import unittest
 
-from harness import CORPUS, Case, failure, needs_corpus, pick, report, rows, sections, text, warning_counts
+from harness import (CASES, CORPUS, Case, failure, needs_corpus, overview, pick, report, rows, sections, text,
+                     warning_counts)
 
 FOLDER = CORPUS / "tenstorrent"
 ZONES = FOLDER / "bh_120core_user_zones.csv.gz"
@@ -229,6 +230,20 @@ class OwnLogs(Case):
         ops = self.write("ops.csv", 'OP CODE,ATTRIBUTES,DEVICE ID,GLOBAL CALL COUNT\r\nstart,,,\r\n'
                          'Add,"two\nlines ""x""",0,2048\r\nElsewhere,,1,1024\r\nMatmul,,0,1024\r\n')
         self.assertEqual(pick(rows("launches", "--ops-csv", ops, stdin=device_log(TWO)), "op"), ["Matmul", "Add"])
+
+    def test_the_last_risc_is_the_last_on_any_core(self):
+        lines = ["ARCH: wormhole_b0, CHIP_FREQ[MHz]: 1000", (CASES / "gate-a.csv").read_text().splitlines()[1]]
+        for risc, ends in ("BRISC", (2000, 3000, 9000)), ("NCRISC", (5000, 5000, 5000)):
+            for x, end in enumerate(ends):
+                lines += [f"0,{x},1,{risc},1,{time},0,1024,,,{risc}-KERNEL,{edge},1,k.cc,"
+                          for time, edge in ((0, "ZONE_START"), (end, "ZONE_END"))]
+        source = "\n".join(lines + [""]).encode()
+
+        self.assertIn("In the last launch BRISC finishes last, at 9.00 us (3.00 us on the median core).",
+                      overview(stdin=source))
+        self.assertIn("Heaviest, by self time summed over cores", overview(stdin=source))
+        self.assertIn("summed over 3 cores", text("-r", "tree", stdin=source))
+        self.assertAlmostEqual(rows("tree", stdin=source)[0]["pct_wall"], 100 * 15000 / (3 * 9000))
 
 
 if __name__ == "__main__":

@@ -12,17 +12,17 @@ import tarfile
 import unittest
 import zipfile
 
-from common import JSON_TRACES, LOGS, SAMPLES, TRACES, ScratchCase, report, rows, run, span, warning_kinds
+from harness import JSON_TRACES, LOGS, SAMPLES, TRACES, Case, report, rows, run, span, warning_kinds
 
 CHATTER = b"[INFO] starting\n{'lr': 0.1}\n[1, 2]\n{\"config\": true}\n"
 
 
-class SameResult(ScratchCase):
+class SameResult(Case):
     def check(self, traces, change, warns=(), piped=False):
         for path in traces:
             with self.subTest(path=path):
                 clean, data = report("events", path), change(path.read_bytes())
-                changed = report("events", "-", stdin=data) if piped else report("events", self.write(data))
+                changed = report("events", "-", stdin=data) if piped else report("events", self.input(data))
                 self.assertTrue(clean["rows"])
                 self.assertEqual(changed["rows"], clean["rows"])
                 self.assertEqual(warning_kinds(changed), warning_kinds(clean) | set(warns))
@@ -60,7 +60,7 @@ class SameResult(ScratchCase):
         for path in LOGS:
             for text in (CHATTER, CHATTER * 20000):
                 with self.subTest(path=path, length=len(text)):
-                    self.assertEqual(rows("events", self.write(text + path.read_bytes())), rows("events", path))
+                    self.assertEqual(rows("events", self.input(text + path.read_bytes())), rows("events", path))
 
     def test_several_gzip_members(self):
         self.check(TRACES, lambda data: b"".join(gzip.compress(data[i:i + 333]) for i in range(0, len(data), 333)))
@@ -71,14 +71,14 @@ class SameResult(ScratchCase):
             zipped[-8] ^= 1
             return bytes(zipped)
         self.check(TRACES, spoil, warns=["checksum"])
-        spoilt = self.write(spoil(TRACES[0].read_bytes()))
+        spoilt = self.input(spoil(TRACES[0].read_bytes()))
         for inflater in ("", "zlib"):
             done = run("--strict", spoilt, env={"TRACETOP_INFLATE": inflater})
             self.assertEqual(done.returncode, 1)
             self.assertIn(b"checksum", done.stderr)
 
 
-class Settings(ScratchCase):
+class Settings(Case):
     def check(self, traces, settings, arguments):
         for path in traces:
             usual = run(*arguments, path)
@@ -100,7 +100,7 @@ class Settings(ScratchCase):
 
     @unittest.skipUnless(shutil.which("localedef"), "localedef is absent")
     def test_a_locale_with_a_decimal_comma(self):
-        source = self.write(b'LC_NUMERIC\ndecimal_point "<U002C>"\nthousands_sep "<U002E>"\ngrouping 3\n'
+        source = self.input(b'LC_NUMERIC\ndecimal_point "<U002C>"\nthousands_sep "<U002E>"\ngrouping 3\n'
                             b"END LC_NUMERIC\n")
         subprocess.run(["localedef", "-c", "-i", source, self.folder / "comma"], capture_output=True, check=False)
         env = {"LC_ALL": "", "LANG": "C", "LC_CTYPE": "C", "LC_NUMERIC": "comma", "LOCPATH": str(self.folder)}
@@ -110,7 +110,7 @@ class Settings(ScratchCase):
         self.check(TRACES, [env], ["-r", "ops", "-F", "csv", "-f", "dur>0.5us"])
 
 
-class OtherFormats(ScratchCase):
+class OtherFormats(Case):
     def test_each_is_named_with_the_way_on(self):
         trace = TRACES[0].read_bytes()
         zipped, tarred = io.BytesIO(), io.BytesIO()
@@ -127,24 +127,24 @@ class OtherFormats(ScratchCase):
                  (b"\x0a\x00" + b"\x0a\x04\x40\x01\x50\x01" * 9, "Perfetto", "traceconv json")]
         for data, name, command in cases:
             with self.subTest(name=name):
-                path = self.write(data)
+                path = self.input(data)
                 self.assert_refused(run(path), name, f"{command} {path}")
 
     def test_the_command_can_be_pasted(self):
-        path = self.write(lzma.compress(b"[]"), "my run's; trace")
+        path = self.write("my run's; trace", lzma.compress(b"[]"))
         self.assert_refused(run(path), f"xz -dc '{self.folder}/my run'\\''s; trace' | tracetop -")
         self.assert_refused(run("-", stdin=path.read_bytes()), "xz -dc FILE | tracetop -")
 
     def test_what_is_no_trace_is_refused(self):
         for data in (b"", b" \n", b"hello\n", b'{"a": 1}', b"[1, 2]", bytes(range(256)), b"\0" * 5000, b"\x1f\x8b"):
             with self.subTest(data=data[:10]):
-                self.assert_refused(run(self.write(data)), "input")
+                self.assert_refused(run(self.input(data)), "input")
 
     def test_one_bad_event_costs_only_itself(self):
         for bad in (b'{"ph":"X","args":[}}', b'{"ph":"X","ts":', b"\0\0\0\0", b'{"ph":"X","name":"cut', b"17"):
             with self.subTest(bad=bad):
-                data = b",\n".join([json.dumps(span("a")).encode(), bad, json.dumps(span("b", ts=5)).encode()])
-                result = report("events", self.write(b"[" + data + b"]"))
+                data = b",\n".join([json.dumps(span("a")).encode(), bad, json.dumps(span("b", start=5)).encode()])
+                result = report("events", self.input(b"[" + data + b"]"))
                 self.assertEqual([row["name"] for row in result["rows"]], ["a", "b"])
                 self.assertTrue(result["warnings"])
 

@@ -5,7 +5,7 @@ import json
 import re
 import unittest
 
-from common import JSON_TRACES, LOGS, ScratchCase, rows, run, span, strict_json
+from harness import JSON_TRACES, LOGS, Case, rows, run, span, strict_json
 
 AWKWARD = "\033]0;title\007\033[2J\x9b\x08\x7f\u202e"
 CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]")
@@ -26,7 +26,7 @@ def csv_rows(done):
     return list(csv.reader(io.StringIO(done.stdout.decode())))
 
 
-class PlainText(ScratchCase):
+class PlainText(Case):
     def assert_plain(self, done):
         self.assertIsNone(CONTROLS.search((done.stdout + done.stderr).decode("utf-8")), done.args)
 
@@ -43,7 +43,7 @@ class PlainText(ScratchCase):
 
     def test_every_report_in_every_form(self):
         for data in self.tainted_traces():
-            path = self.write(data, "file" + AWKWARD)
+            path = self.write("file" + AWKWARD, data)
             self.assertIn(b"\\u0007", run("-r", "events", "-F", "json", path).stdout)
             for arguments in [["-r", name] for name in self.reports_of(path)] + [["--diff", path], [path]]:
                 for form in ("text", "csv", "json"):
@@ -70,37 +70,37 @@ class PlainText(ScratchCase):
                 self.assert_plain(done)
 
     def test_colour_adds_only_its_own_codes(self):
-        text = run("-r", "ops", "--color", "always", self.write([span(AWKWARD)])).stdout.decode()
+        text = run("-r", "ops", "--color", "always", self.input([span(AWKWARD)])).stdout.decode()
         self.assertIn("\033[1m", text)
         self.assertIsNone(CONTROLS.search(re.sub("\033\\[[0-9]*m", "", text)))
 
     def test_ascii_means_ascii(self):
         for name in ("summary", "tree", "timeline"):
             for arguments, env in ((["--ascii"], {}), ([], {"LC_ALL": "C"})):
-                text = run("-r", name, *arguments, self.write([span("gr\u00f6\u00dfe" * 40)]), env=env).stdout
+                text = run("-r", name, *arguments, self.input([span("gr\u00f6\u00dfe" * 40)]), env=env).stdout
                 self.assertTrue(text and text.isascii(), text)
 
     def test_json_gives_names_back_exactly(self):
         names = [AWKWARD, 'a"b\\c', "nul\0", "line\nbreak", "\U0001f600", "\u2028"]
-        path = self.write([span(name, ts=i) for i, name in enumerate(names)])
+        path = self.input([span(name, start=i) for i, name in enumerate(names)])
         self.assertEqual([row["name"] for row in rows("events", path)], names)
         self.assertLessEqual(set(names), {row["path"][-1] for row in rows("tree", path)})
 
     def test_bad_bytes_become_replacement_characters(self):
-        path = self.write(b'[{"ph":"X","ts":0,"dur":1,"name":"a\xffb\xc0\x81c"}]')
+        path = self.input(b'[{"ph":"X","ts":0,"dur":1,"name":"a\xffb\xc0\x81c"}]')
         self.assertEqual(rows("events", path)[0]["name"], "a\ufffdb\ufffd\ufffdc")
         self.assertEqual(rows("tree", path)[-1]["path"][-1], "a\ufffdb\ufffd\ufffdc")
 
     def test_no_csv_cell_starts_a_formula(self):
         formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " =1", '=",="']
-        path = self.write([span(text, ts=i, cat=text, tid=text, args={"a": text}) for i, text in enumerate(formulas)])
+        path = self.input([span(text, i, cat=text, tid=text, args={"a": text}) for i, text in enumerate(formulas)])
         for arguments in (["-r", "events"], ["-r", "tree"], ["-r", "ops", "-g", "args.a"], ["-r", "timeline"]):
             cells = [cell for row in csv_rows(run(*arguments, "-F", "csv", path)) for cell in row]
             self.assertTrue(any("SUM(A1)" in cell for cell in cells))
             self.assertEqual([cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))], [])
 
     def test_csv_quotes_and_negative_numbers(self):
-        path = self.write([span('say "a,b"', tid=-7)])
+        path = self.input([span('say "a,b"', tid=-7)])
         row = next(csv.DictReader(io.StringIO(run("-r", "events", "-F", "csv", path).stdout.decode())))
         self.assertEqual((row["name"], row["tid"]), ('say "a,b"', "-7"))
 
