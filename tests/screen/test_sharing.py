@@ -14,7 +14,8 @@ class Sharing(Case):
         """The copied command or None, the exported table or None, and the screen after Y."""
         path = self.folder / f"{abs(hash((keys, files)))}.csv"
         shown = screen(f"{keys} size:200x50 Y shot x Ctrl-U text:{path} Enter", *files)
-        copied = [line.removeprefix("copied: ") for line in shown.splitlines() if line.startswith("copied: tracetop -r")]
+        copied = [line.removeprefix("copied: ") for line in shown.splitlines()
+                  if line.startswith("copied: tracetop -r")]
         after_y = "Sent to the clipboard: tracetop" in shown
         return copied[-1] if after_y else None, path.read_bytes() if path.exists() else None, shown
 
@@ -23,7 +24,8 @@ class Sharing(Case):
         self.assertEqual(done.stdout, exported, (keys, command, done.stderr))
 
     def test_after_random_keys(self):
-        cases = [["train.json.gz", "train-slow.json.gz"], ["daisy.json.gz", "daisy-aggregated.json.gz"], ["clang.json.gz"],
+        cases = [["train.json.gz", "train-slow.json.gz"], ["daisy.json.gz", "daisy-aggregated.json.gz"],
+                 ["clang.json.gz"],
                  ["tensorcast.json.gz"], ["tensile-base.log.gz", "tensile-slow.log.gz"], ["tenstorrent.csv.gz"],
                  ["clang.json.gz", "daisy.json.gz"]]
         trials = [(f"random:{seed},{20 + seed * 7 % 90} Esc Esc", *files) for seed in range(SEEDS) for files in cases]
@@ -38,7 +40,8 @@ class Sharing(Case):
     def test_views_that_need_more_than_their_report(self):
         flat = self.write("flat.json", trace([span("a b", 0, 5), span("-c'(", 0, 7, tid=2)]))
         for keys, path, words in [("2", flat, "-g track"), ("4 *", flat, "-f"),
-                                  ("4 * A / text:Source Enter 4 * B 7 >", "clang.json.gz", "--filter-b Source --filter-b"),
+                                  ("4 * A / text:Source Enter 4 * B 7 >", "clang.json.gz",
+                                   "--filter-b Source --filter-b"),
                                   ("3 v v A 6 Down Down Enter v v B 7", "clang.json.gz", "--range-b")]:
             command, exported, _ = self.share(keys, path)
             self.assertIn(words, command)
