@@ -1,4 +1,5 @@
-"""What every command-line test needs: the program, the samples and the corpus."""
+"""What every command-line test needs: the program, the samples and the fixtures."""
+import gzip
 import json
 import os
 import subprocess
@@ -10,8 +11,8 @@ ROOT = Path(os.environ.get("srcdir", Path(__file__).resolve().parents[2]))
 TRACETOP = os.path.abspath(os.environ.get("TRACETOP", ROOT / "tracetop"))
 SAMPLES = ROOT / "data" / "samples"
 CASES = ROOT / "tests" / "cli" / "cases"
+FIXTURES = ROOT / "tests" / "fixtures"
 SEEDS = ROOT / "tests" / "fuzz" / "seeds"
-CORPUS = Path(os.environ.get("TRACETOP_CORPUS", ROOT.parent / "shared" / "corpus"))
 
 # A small trace of each family.
 JSON_TRACES = [SEEDS / name for name in ("chrome/small.json", "pytorch/small.json", "tensorcast/small.json",
@@ -19,7 +20,25 @@ JSON_TRACES = [SEEDS / name for name in ("chrome/small.json", "pytorch/small.jso
 LOGS = [SEEDS / "tensile/small.log", SEEDS / "tenstorrent/small.csv"]
 TRACES = JSON_TRACES + LOGS
 
-needs_corpus = unittest.skipUnless(CORPUS.is_dir(), "the corpus is absent")
+
+def fixture(family, name):
+    """The file of this name, gzipped or not, among the family's fixtures or else the samples."""
+    for path in FIXTURES / family / name, FIXTURES / family / f"{name}.gz", SAMPLES / f"{name}.gz":
+        if path.exists():
+            return path
+    raise FileNotFoundError(f"{family}/{name}")
+
+
+def contents(path):
+    """The text of a file, gzipped or not."""
+    data = path.read_bytes()
+    return (gzip.decompress(data) if path.suffix == ".gz" else data).decode("utf-8")
+
+
+def events_of(path, **options):
+    """A trace's events, as Python's parser reads them."""
+    document = json.loads(contents(path), **options)
+    return document["traceEvents"] if isinstance(document, dict) else document
 
 
 def run(*arguments, stdin=b"", env=None, **options):
@@ -66,6 +85,11 @@ def pick(table, *columns):
     return [tuple(row[name] for name in columns) if columns[1:] else row[columns[0]] for row in table]
 
 
+def named(diff, status):
+    """The names of a comparison's rows that have this status, without daisy's line numbers."""
+    return {row["name"].partition(" [")[0] for row in diff["rows"] if row["status"] == status}
+
+
 def warning_counts(parsed):
     return {warning["kind"]: warning["count"] for warning in parsed["warnings"]}
 
@@ -76,7 +100,7 @@ def warning_kinds(parsed):
 
 def sections(path):
     """The text below each "## title" line of an expected file, by title."""
-    parts = ("\n" + path.read_text()).split("\n## ")[1:]
+    parts = ("\n" + contents(path)).split("\n## ")[1:]
     return {part.partition("\n")[0]: part.partition("\n")[2].rstrip("\n") + "\n" for part in parts}
 
 
@@ -101,6 +125,12 @@ def overview(*arguments, **options):
     """The summary's lines, without their margins and bars."""
     return [" ".join(line.strip("! \u2588\u2589\u258a\u258b\u258c\u258d\u258e\u258f").split())
             for line in text(*arguments, **options).splitlines() if line]
+
+
+def bars_under(lines, heading):
+    """The bars under a heading of an overview."""
+    below = lines[next(at for at, line in enumerate(lines) if line.startswith(heading)) + 1:]
+    return below[:next(at for at, line in enumerate(below) if not line.endswith("%"))]
 
 
 def trace(events, **more):

@@ -1,75 +1,24 @@
-"""Plain Chrome traces: real producers, other viewers' answers, and damaged files."""
+"""Plain Chrome traces: real producers, the forms of events that they use, and damaged files."""
 import collections
-import csv
-import gzip
 import json
 import re
 import unittest
 from decimal import Decimal
 from urllib.parse import unquote
 
-from harness import CORPUS, Case, needs_corpus, overview, pick, report, rows, run, span, text, trace, warning_counts
+from answers import ChromeChecks
+from harness import (FIXTURES, SAMPLES, Case, contents, events_of, overview, pick, report, rows, run, span, text, trace,
+                     warning_counts)
 
-CHROME, DAMAGED = CORPUS / "chrome", CORPUS / "damaged"
-
-
-def with_answers(pattern):
-    found = [(path.with_name(path.name.replace("expected.txt", "json")), path.read_text())
-             for path in sorted(CHROME.glob(f"{pattern}.expected.txt"))]
-    assert found, pattern
-    return found
+CHROME, DAMAGED = FIXTURES / "chrome", FIXTURES / "damaged"
 
 
-def events_of(path):
-    content = path.read_bytes()
-    document = json.loads(gzip.decompress(content) if path.suffix == ".gz" else content, parse_float=Decimal)
-    return document["traceEvents"] if isinstance(document, dict) else document
-
-
-@needs_corpus
-class Producers(Case):
-    def test_every_trace_opens_in_every_report_and_format(self):
-        paths = sorted(CHROME.glob("*.json*"))
-        summary = rows("summary", *paths)
-        self.assertEqual(pick(summary, "file", "family"), [(str(path), "chrome") for path in paths])
-        self.assertGreater(min(pick(summary, "spans")), 0)
-        for name in "events", "tree", "ops", "slowest", "timeline":
-            table = rows(name, *paths)
-            self.assertEqual(len(set(pick(table, "run"))), len(paths))
-            lines = list(csv.DictReader(text("-r", name, "-F", "csv", *paths).splitlines(keepends=True)))
-            self.assertEqual(pick(lines, "run"), pick(table, "run"))
-            self.assertTrue(text("-r", name, "-n", 20, *paths))
-
-    def test_complete_events_sum_as_a_json_parser_has_them(self):
-        for name in ("bazel.json.gz", "jax-0.10.json.gz", "ninjatracing.json", "onnxruntime-1.26.json",
-                     "tensorflow1-gpu.json"):
-            totals = collections.Counter()
-            for event in events_of(CHROME / name):
-                if event.get("ph") == "X":
-                    totals[event["name"]] += round(event["dur"] * 1000)
-            self.assertEqual(dict(pick(rows("ops", CHROME / name), "name", "total_ns")), dict(totals), name)
-
-    def test_perfetto(self):
-        for path, answer in with_answers("perfetto-*"):
-            theirs = list(csv.DictReader(answer.partition("result:\n")[2].splitlines()))
-            ours, zero = rows("events", path), int(theirs[0]["ts"])
-            self.assertEqual(pick(ours, "name", "start_ns", "dur_ns", "depth"),
-                             [(row["name"], int(row["ts"]) - zero, int(row["dur"]), int(row.get("depth", 0)))
-                              for row in theirs])
-
-    def test_speedscope(self):
-        for path, answer in with_answers("speedscope-*"):
-            answer = re.sub(r" \{.*\}", "", answer)
-            self.assertCountEqual(pick(rows("ops", path), "name", "self_ns", "total_ns"),
-                                  [(name, int(own) * 1000, int(total) * 1000)
-                                   for name, own, total in re.findall(r"(\w+)\t(\d+)\t(\d+)", answer)])
-            stacks = collections.Counter()
-            for stack, microseconds in re.findall(r"^(\S+) ([\d.]+)µs", answer, re.M):
-                stacks[stack] += float(microseconds) * 1000
-            self.assertEqual({";".join(row["path"]): row["self_ns"] for row in rows("tree", path)}, dict(stacks))
+class Producers(ChromeChecks, Case):
+    traces = CHROME
+    only_complete_events = "jax-0.10.json.gz", "ninjatracing.json", "onnxruntime-1.26.json.gz"
 
     def test_uftrace(self):
-        (path, answer), = with_answers("uftrace-*")
+        path, answer = CHROME / "uftrace-0.13.json", contents(CHROME / "uftrace-0.13.expected.txt")
         self.assertCountEqual(pick(rows("ops", path), "outer_ns", "self_ns", "calls", "name"),
                               [(Decimal(total) * 1000, Decimal(own) * 1000, int(calls), name)
                                for total, own, calls, name
@@ -77,17 +26,26 @@ class Producers(Case):
 
     def test_clang_by_detail_leaves_out_the_summaries(self):
         totals = collections.Counter()
-        for event in events_of(CHROME / "clang14-O2.json"):
+        for event in events_of(SAMPLES / "clang.json.gz"):
             if event["ph"] == "X" and not event["name"].startswith("Total "):
                 totals[event["name"], event.get("args", {}).get("detail")] += event["dur"] * 1000
-        ops = rows("ops", "-g", "args.detail", CHROME / "clang14-O2.json")
+        ops = rows("ops", "-g", "args.detail", SAMPLES / "clang.json.gz")
         self.assertEqual({(row["name"], row["args.detail"]): row["total_ns"] for row in ops}, dict(totals))
         self.assertEqual(pick(ops, "total_ns"), sorted(totals.values(), reverse=True))
         header = max((key for key in totals if key[0] == "Source"), key=totals.get)[1]
-        self.assertIn(header.rpartition("/")[2], text("-r", "ops", "-g", "args.detail", CHROME / "clang14-O2.json"))
+        self.assertIn(header.rpartition("/")[2], text("-r", "ops", "-g", "args.detail", SAMPLES / "clang.json.gz"))
+
+    def test_go_has_pairs_whose_times_no_double_can_hold(self):
+        path, begins, wanted = CHROME / "go-1.26-build.json", collections.defaultdict(list), []
+        for event in events_of(path, parse_float=Decimal):
+            stack = begins[event["tid"], event["name"]]
+            if event["ph"] == "B":
+                stack.append(event["ts"])
+            elif event["ph"] == "E":
+                wanted.append((event["name"], (event["ts"] - stack.pop()) * 1000))
+        self.assertCountEqual(pick(rows("events", path), "name", "dur_ns"), wanted)
 
 
-@needs_corpus
 class Damaged(Case):
     @staticmethod
     def sample(number):
@@ -124,7 +82,79 @@ class Damaged(Case):
             self.assertEqual(run("--strict", self.sample(number)).returncode, status, number)
 
 
-class OwnTraces(Case):
+def edge(phase, name, time, **more):
+    return {"ph": phase, "name": name, "ts": time, "pid": 1, "tid": 1, **more}
+
+
+class Reports(Case):
+    """Of 200 us, thread 1 works in 0-100 and 150-200, and thread 2 in 20-60."""
+    SOURCE = trace([span("read", 10, 30), span("read", 50, 20), span("inflate", 55, 5), span("load", 0, 100),
+                    span("draw", 150, 50), span("read", 20, 40, tid=2)])
+
+    def table(self, name, *columns):
+        return pick(rows(name, stdin=self.SOURCE), *columns)
+
+    def test_summary(self):
+        self.assertEqual(self.table("summary", "family", "spans", "tracks", "wall_ns"), [("chrome", 6, 2, 200000)])
+
+    def test_events(self):
+        self.assertEqual(self.table("events", "name", "start_ns", "self_ns", "depth"),
+                         [("load", 0, 50000, 0), ("read", 10000, 30000, 1), ("read", 20000, 40000, 0),
+                          ("read", 50000, 15000, 1), ("inflate", 55000, 5000, 2), ("draw", 150000, 50000, 0)])
+
+    def test_tree(self):
+        below = [row for row in rows("tree", "-f", "tid=1", stdin=self.SOURCE) if "load" in row["path"][:-1]]
+        self.assertEqual(pick(below, "name", "calls", "total_ns", "self_ns", "pct_parent", "pct_wall"),
+                         [("read", 2, 50000, 45000, 50, 25), ("inflate", 1, 5000, 5000, 10, 2.5)])
+
+    def test_ops(self):
+        self.assertEqual(self.table("ops", "name", "calls", "total_ns", "self_ns"),
+                         [("load", 1, 100000, 50000), ("read", 3, 90000, 85000), ("draw", 1, 50000, 50000),
+                          ("inflate", 1, 5000, 5000)])
+
+    def test_slowest(self):
+        self.assertEqual(self.table("slowest", "name", "dur_ns", "caller"),
+                         [("load", 100000, None), ("draw", 50000, None), ("read", 40000, None), ("read", 30000, "load"),
+                          ("read", 20000, "load"), ("inflate", 5000, "read")])
+
+    def test_timeline(self):
+        self.assertEqual(self.table("timeline", "spans", "busy_ns", "pct_busy"), [(5, 150000, 75), (1, 40000, 20)])
+
+
+class Events(Case):
+    def test_times_written_as_strings(self):
+        source = trace([edge("B", "pair", "7"), edge("E", "pair", "9.25"), span("whole", "20", "0.125")])
+        self.assertEqual(pick(rows("events", stdin=source), "name", "start_ns", "dur_ns"),
+                         [("pair", 0, 2250), ("whole", 13000, 125)])
+
+    def test_a_local_id_pairs_within_its_process(self):
+        source = trace([edge(phase, "send", time, pid=pid, cat="net", id2={"local": 3})
+                        for phase, time, pid in (("b", 0, 1), ("b", 10, 2), ("e", 30, 1), ("e", 70, 2))])
+        self.assertEqual(pick(rows("events", stdin=source), "start_ns", "dur_ns"), [(0, 30000), (10000, 60000)])
+
+    def test_an_array_that_was_never_closed(self):
+        events = [edge("B", "job", 0), edge("B", "task", 3), edge("E", "task", 8), edge("E", "job", 20)]
+        source = "[" + "".join(json.dumps(event) + ",\n" for event in events)
+        self.assertEqual(pick(rows("tree", stdin=source.encode()), "path", "self_ns"),
+                         [(["job"], 15000), (["job", "task"], 5000)])
+
+    def test_an_end_too_many_closes_nothing_else(self):
+        ops = report("ops", stdin=trace([edge("B", "job", 0), edge("B", "task", 3), edge("E", "task", 8),
+                                         edge("E", "task", 9), edge("E", "job", 20)]))
+        self.assertEqual(pick(ops["rows"], "name", "total_ns"), [("job", 20000), ("task", 5000)])
+        self.assertEqual(warning_counts(ops), {"unmatched_end": 1})
+
+    def test_a_span_that_never_ends_is_drawn_but_not_summed(self):
+        source = trace([edge("B", "loop", 0), span("tick", 10, 30)])
+        self.assertEqual(pick(rows("events", stdin=source), "name", "dur_ns", "unfinished"),
+                         [("loop", 40000, True), ("tick", 30000, False)])
+        self.assertEqual(pick(rows("ops", stdin=source), "name"), ["tick"])
+
+    def test_tracks_that_bazel_and_tensorflow_fill_with_copies(self):
+        for kind, label in ("thread_name", "Critical Path"), ("process_name", "/device:GPU:0/stream:all Compute"):
+            ops = report("ops", stdin=trace([edge("M", kind, 0, args={"name": label}), span("f"), span("f", pid=2)]))
+            self.assertEqual((pick(ops["rows"], "calls"), warning_counts(ops)), ([2], {"duplicate": 1}))
+
     def test_each_cause_of_a_kind_is_told(self):
         source = trace([span("f", 0, 1), span("g", "soon", 1), span("h", 0, "long"), span("i", 0, "longer")])
         self.assertEqual(warning_counts(report("ops", stdin=source)), {"bad_time": 3})
@@ -132,8 +162,7 @@ class OwnTraces(Case):
 
     def test_steps_of_an_async_operation_are_spans_inside_it(self):
         def event(phase, time, **arguments):
-            return {"ph": phase, "name": "load", "cat": "net", "id": 1, "pid": 1, "tid": 1, "ts": time,
-                    "args": arguments}
+            return edge(phase, "load", time, cat="net", id=1, args=arguments)
 
         source = trace([event("S", 0), event("T", 10, step="connect"), event("T", 30, step="read"), event("F", 100)])
         self.assertEqual(pick(rows("events", stdin=source), "name", "dur_ns", "depth"),

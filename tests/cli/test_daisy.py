@@ -1,30 +1,29 @@
 """daisy traces, against the upstream library's answers and its corrected faults."""
 import copy
-import gzip
 import json
 import math
 import re
 import unittest
 
-from harness import CORPUS, SAMPLES, Case, failure, needs_corpus, pick, report, rows, run, text, trace, warning_counts
+from harness import (FIXTURES, SAMPLES, Case, contents, events_of, failure, fixture, pick, report, rows, run, text,
+                     trace, warning_counts)
 
-FOLDER = CORPUS / "daisy"
+FOLDER = FIXTURES / "daisy"
 COLUMNS = {"target_type": "target", "element_type": "type", "sdfg_name": "sdfg", "element_id": "element"}
+
+
+def sample(name):
+    return fixture("daisy", f"{name}.json")
 
 
 def answers(start):
     """Each sample whose expected file begins with `start`, and that file's text."""
-    found = [(path.with_name(path.name.replace("expected.txt", "json")), path.read_text())
+    found = [(sample(path.name.removesuffix(".expected.txt")), path.read_text())
              for path in sorted(FOLDER.glob("*.expected.txt")) if path.read_text().startswith(start)]
     assert found, start
     return found
 
 
-def events_of(path):
-    return json.loads(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_text())["traceEvents"]
-
-
-@needs_corpus
 class Upstream(Case):
     def test_counts_and_sums(self):
         for path, answer in answers("validation: ok"):
@@ -52,7 +51,7 @@ class Upstream(Case):
             events = rows("events", path)
             for key, value, count in terms:
                 self.assertEqual([str(row[COLUMNS.get(key, key)]) for row in events].count(value), int(count))
-                if path.stem in ("invocation_base", "edge_no_sdfg_aggregated"):
+                if path.name.split(".")[0] in ("invocation_base", "edge_no_sdfg_aggregated"):
                     self.assertEqual(len(rows("events", "-f", f'{key}="{value}"', path)), int(count), (key, value))
 
     def test_every_metric_is_a_column(self):
@@ -74,12 +73,12 @@ class Upstream(Case):
 
     def test_invalid_json_from_the_writer_loses_no_whole_event(self):
         for name in "no_sdfg", "unentered", "unescaped", "truncated":
-            path = FOLDER / f"edge_{name}_invocation.json"
+            path = sample(f"edge_{name}_invocation")
             durations = re.findall(r'"dur":([\d.]+).*\}\}\},?$', path.read_text(), re.M)
             self.assertCountEqual(pick(rows("events", path), "dur_ns"), [round(float(us) * 1000) for us in durations])
 
     def test_aggregated_statistics_with_the_corrected_deviation(self):
-        path = FOLDER / "aggregated_base.json"
+        path = sample("aggregated_base")
         ops = {(row["sdfg"], row["element"]): row for row in rows("ops", path)}
         for event in events_of(path):
             docc, metrics = event["args"]["docc"], event["args"]["metrics"]
@@ -95,30 +94,30 @@ class Upstream(Case):
 
     def test_the_garbage_of_an_unfinished_region_is_not_shown(self):
         for name in "unentered", "unexited":
-            idle = [row for row in rows("ops", FOLDER / f"edge_{name}_aggregated.json") if not row["calls"]]
+            idle = [row for row in rows("ops", sample(f"edge_{name}_aggregated")) if not row["calls"]]
             self.assertEqual(pick(idle, "min_ns", "max_ns", "avg_ns"), [(None, None, None)])
 
     def test_concurrent_regions_never_nest(self):
         for name in "base", "slow", "counters_b":
-            paths = pick(rows("tree", FOLDER / f"invocation_{name}.json"), "path")
+            paths = pick(rows("tree", sample(f"invocation_{name}")), "path")
             packs = [path for path in paths if path[-1].startswith("pack_")]
             self.assertEqual([path[:-1] for path in packs], [["main [L58-74]"]] * 2)
 
     def combined(self, mode):
         saved = self.folder / "combined.json"
-        text("--combine", "--save", saved, FOLDER / f"{mode}_base.json", FOLDER / f"{mode}_counters_b.json")
+        text("--combine", "--save", saved, sample(f"{mode}_base"), sample(f"{mode}_counters_b"))
         self.assertEqual(text("--validate", saved), "")
         return saved
 
     def test_combine_aggregated(self):
         self.assertEqual(json.loads(self.combined("aggregated").read_text()),
-                         json.loads((FOLDER / "aggregated_combined.json").read_text()))
+                         json.loads(contents(sample("aggregated_combined"))))
 
     def test_combine_pairs_the_kth_call_with_the_kth(self):
         def region(event):
             return event["name"], event["args"]["docc"]["sdfg_name"], event["args"]["docc"]["element_id"]
 
-        wanted, others = events_of(FOLDER / "invocation_base.json"), events_of(FOLDER / "invocation_counters_b.json")
+        wanted, others = events_of(sample("invocation_base")), events_of(sample("invocation_counters_b"))
         for event in wanted:
             partner = others.pop([region(other) for other in others].index(region(event)))
             event["args"]["metrics"] = {**partner["args"]["metrics"], **event["args"]["metrics"]}
@@ -185,6 +184,14 @@ class OwnTraces(Case):
 
     def test_an_empty_file_is_an_error(self):
         self.assertIn("empty", failure(self.write("daisy_trace.json", "")))
+
+    def test_nesting_and_busy_time_come_from_containment(self):
+        source = trace([self.call({}, name=name, ts=start, dur=duration)
+                        for name, start, duration in (("inner", 10, 30), ("outer", 0, 100), ("later", 150, 50))])
+        self.assertEqual(pick(rows("tree", stdin=source), "path", "self_ns"),
+                         [(["outer"], 70000), (["outer", "inner"], 30000), (["later"], 50000)])
+        self.assertEqual(pick(rows("timeline", stdin=source), "spans", "busy_ns"), [(3, 150000)])
+        self.assertEqual(report("summary", stdin=source)["totals"]["covered_ns"], 150000)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
-"""--diff: its laws, its rule for "same", the gate, and the stories of the corpus pairs."""
+"""--diff: its laws, its rule for "same", the gate, and the stories of real pairs."""
 import gzip
 import json
 import unittest
 
-from harness import CORPUS, SAMPLES, Case, failure, needs_corpus, pick, report, rows, run, span, text, trace
+from harness import SAMPLES, Case, failure, fixture, named, pick, report, rows, run, span, text, trace
 
 PAIRS = [("train.json.gz", "train-slow.json.gz"), ("tensile-base.log.gz", "tensile-slow.log.gz"),
          ("daisy.json.gz", "daisy-aggregated.json.gz"), ("clang.json.gz", "tensorcast.json.gz")]
@@ -130,60 +130,38 @@ class Made(Case):
         self.assertIn("by name", diff["warnings"][0]["message"])
 
 
-@needs_corpus
 class Stories(Case):
     @staticmethod
-    def diff(pattern, a, b, *options):
-        return report("diff", *options, CORPUS / pattern.format(a), CORPUS / pattern.format(b))
-
-    @staticmethod
-    def named(diff, status):
-        return {row["name"].partition(" [")[0] for row in diff["rows"] if row["status"] == status}
+    def diff(family, a, b, *options):
+        return report("diff", *options, fixture(family, a), fixture(family, b))
 
     def test_daisy(self):
         for mode in "aggregated", "invocation":
-            diff = self.diff(f"daisy/{mode}_{{}}.json", "base", "slow")
-            self.assertEqual((self.named(diff, "added"), self.named(diff, "removed")), ({"checkpoint"}, {"checksum"}))
+            diff = self.diff("daisy", f"{mode}_base.json", f"{mode}_slow.json")
+            self.assertEqual((named(diff, "added"), named(diff, "removed")), ({"checkpoint"}, {"checksum"}))
 
     def test_tensile(self):
-        diff = self.diff("tensile/run_{}.log", "base", "slow")
+        diff = self.diff("tensile", "tensile-base.log", "tensile-slow.log")
         self.assertEqual(diff["rows"][0]["name"], "python_kernel_build_src_co.compile")
         self.assertEqual(diff["rows"][0]["cause"], "more calls")
         self.assertEqual(diff["rows"][1]["name"], "solve_cpu_slow")
-        self.assertEqual(self.named(diff, "added"), {"solve_cpu_slow", "icache_flush_probe"})
-        self.assertEqual(self.named(diff, "removed"), {"python_kernel_build_src_co.cache_hit"})
-        by_problem = self.diff("tensile/run_{}.log", "base", "slow", "-g", "=problem", "-f", "M>0")
-        self.assertEqual((len(self.named(by_problem, "added")), len(self.named(by_problem, "removed"))), (1, 1))
+        self.assertEqual(named(diff, "added"), {"solve_cpu_slow", "icache_flush_probe"})
+        self.assertEqual(named(diff, "removed"), {"python_kernel_build_src_co.cache_hit"})
+        by_problem = self.diff("tensile", "tensile-base.log", "tensile-slow.log", "-g", "=problem", "-f", "M>0")
+        self.assertEqual((len(named(by_problem, "added")), len(named(by_problem, "removed"))), (1, 1))
         self.assertIn("BFloat16", by_problem["rows"][0]["name"])
 
-    def test_tensorcast(self):
-        for pattern in "tensorcast/qwen3_32b_decode_{}.json.gz", "tensorcast/prefill_{}_2model_2stream.json":
-            diff = self.diff(pattern, "a3", "a2")
-            self.assertEqual(self.named(diff, "added") | self.named(diff, "removed"), set())
-            self.assertEqual(pick(diff["rows"], "a_calls"), pick(diff["rows"], "b_calls"))
-            walls = [dict(pick(rows("bounds", CORPUS / pattern.format(side)), "model", "wall_ns"))
-                     for side in ("a3", "a2")]
-            self.assertAlmostEqual(diff["totals"]["ratio"], max(walls[1][m] / walls[0][m] for m in walls[0]))
-            self.assertGreater(diff["totals"]["ratio"], 1)
-
     def test_pytorch(self):
-        diff = self.diff("pytorch/cpu_train_{}.pt.trace.json.gz", "a", "b")
-        self.assertLessEqual({"aten::gelu", "Optimizer.step#Adam.step"}, self.named(diff, "added"))
-        self.assertLessEqual({"aten::relu", "Optimizer.step#SGD.step"}, self.named(diff, "removed"))
+        diff = self.diff("pytorch", "train.json", "train-slow.json")
+        self.assertLessEqual({"aten::gelu", "Optimizer.step#Adam.step"}, named(diff, "added"))
+        self.assertLessEqual({"aten::relu", "Optimizer.step#SGD.step"}, named(diff, "removed"))
         self.assertIn(("ProfilerStep*", 3, 3), pick(diff["rows"], "name", "a_calls", "b_calls"))
 
     def test_clang(self):
-        diff = self.diff("chrome/clang14-{}.json", "O0", "O2")
-        self.assertIn("Backend", self.named(diff, "slower"))
-        self.assertTrue(any(name.endswith("Pass") for name in self.named(diff, "added")))
+        diff = self.diff("chrome", "clang14-O0.json", "clang.json")
+        self.assertIn("Backend", named(diff, "slower"))
+        self.assertTrue(any(name.endswith("Pass") for name in named(diff, "added")))
         self.assertFalse(any(name.startswith("Total ") for name in pick(diff["rows"], "name")))
-
-    def test_tenstorrent(self):
-        diff = self.diff("tenstorrent/bh_noc_events_{}.csv", 256, 4096)
-        self.assertEqual(self.named(diff, "added") | self.named(diff, "removed"), set())
-        self.assertEqual(pick(diff["rows"], "status", "cause")[0], ("slower", "slower per call"))
-        longer = self.diff("tenstorrent/wh_su2_{}launch.csv", "32core_8", "8core_32")
-        self.assertIn("A has 8 launches and B has 32", longer["warnings"][0]["message"])
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """What is concluded from device work. Each figure follows from the trace's own numbers."""
+import collections
 import json
+import random
 import unittest
 
-from harness import (CORPUS, Case, host, launched, needs_corpus, overview, pick, report, rows, span, text, trace,
-                     warning_counts)
+from harness import Case, bars_under, host, launched, overview, pick, report, rows, span, text, trace, warning_counts
 
 NCCL = "ncclDevKernel_AllReduce"
 
@@ -14,12 +15,6 @@ def profile(*events, **more):
 
 def step(number, start, duration):
     return host(f"ProfilerStep#{number}", start, duration, "user_annotation")
-
-
-def section(lines, heading):
-    """The bars under a heading."""
-    below = lines[next(at for at, line in enumerate(lines) if line.startswith(heading)) + 1:]
-    return below[:next(at for at, line in enumerate(below) if not line.endswith("%"))]
 
 
 class Findings(Case):
@@ -74,12 +69,133 @@ class Findings(Case):
                          host("cudaDeviceSynchronize", 100, 900, "cuda_runtime"),
                          host("worker.py(3): serve", 0, 1000, "python_function", tid=5))
         lines = overview(stdin=source)
-        self.assertEqual(section(lines, "Heaviest on cpu"), ["aten::mm 99.0 us 99.0%", "cudaLaunchKernel 1.00 us 1.0%"])
-        self.assertEqual(section(lines, "Blocked or asleep"),
+        self.assertEqual(bars_under(lines, "Heaviest on cpu"),
+                         ["aten::mm 99.0 us 99.0%", "cudaLaunchKernel 1.00 us 1.0%"])
+        self.assertEqual(bars_under(lines, "Blocked or asleep"),
                          ["worker.py(3): serve 1.00 ms 52.6%", "cudaDeviceSynchronize 900 us 47.4%"])
 
         strip = next(line for line in text(stdin=source).splitlines() if line.startswith("  host"))[9:]
         self.assertEqual(len(strip.rstrip()), len(strip) // 10 + 1)
+
+
+Work = collections.namedtuple("Work", "name kind stream operator launch start end")
+NAMES = {"gemm": "compute", "softmax": "compute", NCCL: "comm", "Memcpy DtoD": "copy"}
+
+
+def random_work(seed):
+    """Work on three streams. Each piece is launched by an operator of its own, one in every 20 us."""
+    chance, free_at, work = random.Random(seed), {7: 0, 8: 0, 9: 0}, []
+    for launch in range(1, 1200, 20):
+        name, stream = chance.choice(list(NAMES)), chance.choice(list(free_at))
+        start = max(launch + chance.choice([2, 3, 70]), free_at[stream])
+        free_at[stream] = start + chance.randrange(1, 30)
+        work.append(Work(name, NAMES[name], stream, f"aten::op{chance.randrange(4)}", launch, start, free_at[stream]))
+    return work
+
+
+def profile_of(work, **more):
+    """The trace of that work, in three steps of 400 us."""
+    events = [step(number, 400 * number, 400) for number in range(3)]
+    for piece in work:
+        events.append(host(piece.operator, piece.launch - 1, 5))
+        events += launched(piece.name, piece.launch, piece.start, piece.end - piece.start, stream=piece.stream,
+                           cat="gpu_memcpy" if piece.kind == "copy" else "kernel")
+    return profile(*events, **more)
+
+
+def ticks(work, kind=None):
+    """Every microsecond in which some of the work runs."""
+    return {tick for piece in work if kind in (None, piece.kind) for tick in range(piece.start, piece.end)}
+
+
+def summed_ns(work):
+    return 1000 * sum(piece.end - piece.start for piece in work)
+
+
+def device_figures(work):
+    busy, compute, comm = ticks(work), ticks(work, "compute"), ticks(work, "comm")
+    whole = set(range(min(busy), max(busy) + 1))
+    times = {"span_ns": whole, "busy_ns": busy, "idle_ns": whole - busy, "compute_ns": compute, "comm_ns": comm,
+             "exposed_comm_ns": comm - compute, "other_busy_ns": busy - compute - comm}
+    return {"events": len(work), "sum_ns": summed_ns(work), **{name: 1000 * len(time) for name, time in times.items()}}
+
+
+class RandomWork(Case):
+    """Each report against a count of microseconds."""
+    RUNS = [random_work(seed) for seed in range(5)]
+
+    def assert_has(self, row, figures):
+        self.assertEqual({column: row[column] for column in figures}, figures)
+
+    def test_gpu(self):
+        for work in self.RUNS:
+            gpu, = rows("gpu", stdin=profile_of(work))
+            self.assert_has(gpu, device_figures(work))
+            self.assertEqual(gpu["host_wait_ns"] + gpu["kernel_wait_ns"] + gpu["other_idle_ns"], gpu["idle_ns"])
+
+    def test_gaps(self):
+        for work in self.RUNS:
+            busy = sorted(ticks(work))
+            self.assertCountEqual(pick(rows("gaps", stdin=profile_of(work)), "start_ns", "dur_ns"),
+                                  [(1000 * (last + 1), 1000 * (first - last - 1))
+                                   for last, first in zip(busy, busy[1:]) if first > last + 1])
+
+    def test_steps(self):
+        for work in self.RUNS:
+            table, previous_end = rows("steps", stdin=profile_of(work)), 0
+            for number in range(3):
+                own = [piece for piece in work if piece.launch // 400 == number]
+                end = max(400 * (number + 1), *(piece.end for piece in own))
+                period = set(range(previous_end, end))
+                self.assert_has(table[number], {
+                    "step": number, "events": len(own), "device_ns": summed_ns(own), "period_ns": 1000 * len(period),
+                    "compute_ns": 1000 * len(ticks(own, "compute")), "comm_ns": 1000 * len(ticks(own, "comm")),
+                    "idle_ns": 1000 * len(period - ticks(work))})
+                previous_end = end
+
+    def test_ops_of_kernels_and_of_their_operators(self):
+        for work in self.RUNS:
+            ops = {row["name"]: row for row in rows("ops", stdin=profile_of(work))}
+            for name in NAMES:
+                times = [summed_ns([piece]) for piece in work if piece.name == name]
+                self.assert_has(ops[name], {"calls": len(times), "total_ns": sum(times), "min_ns": min(times),
+                                            "max_ns": max(times)})
+            for operator in {piece.operator for piece in work}:
+                self.assertEqual(ops[operator]["self_device_ns"],
+                                 summed_ns(piece for piece in work if piece.operator == operator))
+            self.assertEqual(ops["ProfilerStep*"]["device_ns"], summed_ns(work))
+
+    def test_the_timeline_has_a_track_for_each_stream(self):
+        work = self.RUNS[0]
+        self.assertEqual(pick(rows("timeline", "-f", "target=gpu", stdin=profile_of(work)), "busy_ns"),
+                         [summed_ns(piece for piece in work if piece.stream == stream) for stream in (7, 8, 9)])
+
+    def test_the_slowest_work(self):
+        work = self.RUNS[0]
+        self.assertEqual(pick(rows("slowest", "-f", "target=gpu", stdin=profile_of(work)), "dur_ns"),
+                         sorted((summed_ns([piece]) for piece in work), reverse=True))
+
+    def test_the_overview_gives_the_same_shares(self):
+        for work in self.RUNS:
+            figures, words = device_figures(work), " ".join(overview(stdin=profile_of(work)))
+            self.assertIn(f"idle {100 * figures['idle_ns'] / figures['span_ns']:.0f}% ", words)
+            self.assertIn(f"Exposed communication is {100 * figures['exposed_comm_ns'] / figures['span_ns']:.0f}% ",
+                          words)
+
+    def test_comm_moves_kernels_out_of_compute(self):
+        for work in self.RUNS:
+            moved = [piece._replace(kind="comm") if piece.name == "softmax" else piece for piece in work]
+            self.assert_has(rows("gpu", "--comm", "^soft", stdin=profile_of(work))[0], device_figures(moved))
+
+    def test_merged_ranks_keep_their_own_figures(self):
+        for rank, work in enumerate(self.RUNS):
+            self.write(f"{rank}.json", profile_of(work, distributedInfo={"rank": rank}))
+        gpus, ranks = (rows(name, "--merge", self.folder) for name in ("gpu", "ranks"))
+
+        for rank, work in enumerate(self.RUNS):
+            figures = {"rank": rank, **device_figures(work)}
+            self.assert_has(gpus[rank], figures)
+            self.assert_has(ranks[rank], {name: figures[name] for name in ("rank", "busy_ns", "compute_ns", "comm_ns")})
 
 
 class Autograd(Case):
@@ -93,13 +209,17 @@ class Autograd(Case):
 
     def test_a_call_waits_once_for_two_threads(self):
         self.assertEqual([self.self_time(name) for name in ("events", "tree", "ops")], [400000, 400000, 900000])
-        self.assertIn("loss 400 us", " ".join(section(overview(stdin=self.SOURCE), "Heaviest on cpu")))
+        self.assertIn("loss 400 us", " ".join(bars_under(overview(stdin=self.SOURCE), "Heaviest on cpu")))
 
     def test_a_range_cuts_the_wait_too(self):
         self.assertEqual([self.self_time(name, "--range", "50us..150us") for name in ("events", "ops")],
                          [50000, 100000])
         self.assertEqual(pick(rows("tree", "-f", "name=loss", "--range", "..150us", stdin=self.SOURCE), "device_ns"),
                          [30000, 30000])
+
+    def test_the_waiting_call_owns_the_kernels(self):
+        self.assertEqual(pick(rows("ops", "-f", "under=loss target=gpu", stdin=self.SOURCE), "name"), ["gemm"])
+        self.assertEqual(pick(rows("ops", "-f", "name=loss", stdin=self.SOURCE), "device_ns"), [50000])
 
 
 class Repairs(Case):
@@ -175,33 +295,6 @@ class Saving(Case):
         arrows, saved = self.phases("--range", "400us..")
         self.assertEqual(arrows, ["f", "s"])
         self.assertEqual(pick(rows("ops", "-f", "aten::mm", stdin=saved), "self_device_ns"), [100000])
-
-
-@needs_corpus
-class RealTraces(Case):
-    @staticmethod
-    def path(name):
-        return CORPUS / "pytorch" / f"{name}.pt.trace.json.gz"
-
-    def test_periods(self):
-        for name, number, period in (("a100_nccl_ddp", 5, 219726905), ("mi300_resnet_ddp", 16, 18982928),
-                                     ("h100_bert", 6, 4426114)):
-            self.assertEqual(dict(pick(rows("steps", self.path(name)), "step", "period_ns"))[number], period)
-
-    def test_every_share_agrees_with_the_table(self):
-        for path in sorted((CORPUS / "pytorch").glob("*.gz")):
-            for gpu in rows("gpu", path):
-                words = text(path)
-                idle, exposed = (100 * gpu[column] / gpu["span_ns"] for column in ("idle_ns", "exposed_comm_ns"))
-                self.assertIn(f"idle {idle:.0f}% " if idle >= 0.5 else "busy from the first kernel", words, path)
-                self.assertEqual(f"Exposed communication is {exposed:.0f}% " in words, gpu["comm_ns"] > 0, path)
-
-    def test_backward_owns_its_kernels_and_is_not_heavy(self):
-        path = self.path("a100_nccl_ddp")
-        below = report("ops", "-f", "under='## backward ##' target=gpu", path)["totals"]["total_ns"]
-        self.assertEqual(pick(rows("ops", "-f", "name='## backward ##'", path), "device_ns"), [below])
-        self.assertGreater(below, rows("gpu", path)[0]["sum_ns"] / 2)
-        self.assertNotIn("## backward", " ".join(section(overview(path), "Heaviest on cpu")))
 
 
 if __name__ == "__main__":

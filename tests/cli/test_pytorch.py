@@ -1,117 +1,23 @@
 """PyTorch profiler traces, against key_averages() and independent figures."""
 import csv
-import gzip
-import json
-import re
 import unittest
-from decimal import Decimal
 
-from harness import (CORPUS, Case, host, launched, needs_corpus, pick, report, rows, sections, span, text, trace,
-                     warning_counts)
-
-FOLDER = CORPUS / "pytorch"
+from harness import Case, fixture, host, launched, pick, report, rows, sections, span, text, trace, warning_counts
 
 
-def sample(name):
-    return FOLDER / f"{name}.pt.trace.json.gz"
-
-
-def section(name, start):
-    return next(body for title, body in sections(FOLDER / f"{name}.expected.txt").items() if title.startswith(start))
-
-
-def table(name, start):
-    return list(csv.DictReader(section(name, start).splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE))
-
-
-def gpu_samples():
-    names = [path.name.split(".")[0] for path in sorted(FOLDER.glob("*.txt")) if "## whole file" in path.read_text()]
-    assert names
-    return names
-
-
-def count_custom_collectives(name, figures):
-    """The expected files follow HTA, which takes an all-reduce for compute unless NCCL ran it."""
-    events = json.loads(gzip.decompress(sample(name).read_bytes()), parse_float=Decimal)["traceEvents"]
-    kernels = sorted((round(event["ts"] * 1000), round(event["dur"] * 1000), event["name"])
-                     for event in events if event.get("cat") == "kernel")
-    if not any("multimem_all_reduce" in label for _, _, label in kernels):
-        return
-
-    def union(chosen):
-        length = until = 0
-        for start, duration, label in kernels:
-            length += max(start + duration - max(start, until), 0) if chosen(label) else 0
-            until = max(until, start + duration) if chosen(label) else until
-        return length
-
-    comm = union(lambda label: "nccl" in label or "all_reduce" in label)
-    compute = union(lambda label: "nccl" not in label and "all_reduce" not in label)
-    figures.update(comm_ns=comm, compute_ns=compute, non_compute_ns=figures["busy_ns"] - compute,
-                   comm_overlapped_ns=comm + compute - union(lambda label: True))
-
-
-@needs_corpus
-class Upstream(Case):
-    def test_key_averages(self):
-        for name in "cpu_train_a", "cpu_train_b", "cpu_quoted_name":
-            for by_shape in False, True:
+class KeyAverages(Case):
+    def test_every_row(self):
+        for name in "train", "train-slow", "cpu_quoted_name":
+            tables = sections(fixture("pytorch", f"{name}.expected.txt"))
+            self.assertEqual(len(tables), 2)
+            for title, table in tables.items():
+                options = ["-g", "shapes"] if "group_by_input_shape=True" in title else []
                 ours = [(row["name"], row.get("shapes", ""), row["calls"], row["self_ns"], row["total_ns"])
-                        for row in rows("ops", *["-g", "shapes"] * by_shape, sample(name))]
+                        for row in rows("ops", *options, fixture("pytorch", f"{name}.json"))]
                 self.assertCountEqual(ours, [
                     (row["name"], row["input_shapes"], int(row["calls"]), int(row["self_cpu_ns"]),
                      int(row["cpu_total_ns"]))
-                    for row in table(name, f"key_averages group_by_input_shape={by_shape}")])
-
-    def test_whole_file_figures(self):
-        for name in gpu_samples():
-            theirs = {key: int(value) for key, value in map(str.split, section(name, "whole file").splitlines())}
-            count_custom_collectives(name, theirs)
-            gpu, = rows("gpu", sample(name))
-            ours = {**gpu, "device_events": gpu["events"], "duration_sum_ns": gpu["sum_ns"],
-                    "non_compute_ns": gpu["busy_ns"] - gpu["compute_ns"],
-                    "comm_overlapped_ns": gpu["comm_ns"] - gpu["exposed_comm_ns"],
-                    "device_events_without_launch": gpu["unattributed"]}
-            ours.update({f"X_events[{cat}]": 0 for cat in ("Trace", "overhead", "cuda_sync", "gpu_user_annotation")})
-            theirs.update({key: 0 for key in ours if key.startswith("X_events")})  # drawn, but never work
-            for row in rows("summary", "-f", "target=gpu", sample(name)):
-                self.assertEqual(row["spans"], theirs["device_events"])
-            for cat in pick(rows("events", sample(name)), "cat"):
-                ours[f"X_events[{cat}]"] = ours.get(f"X_events[{cat}]", 0) + 1
-            self.assertEqual({key: ours.get(key) for key in theirs}, theirs, name)
-            self.assertEqual(gpu["host_wait_ns"] + gpu["kernel_wait_ns"] + gpu["other_idle_ns"], theirs["idle_ns"])
-
-    def test_top_device_events_and_no_device_time_lost(self):
-        for name in gpu_samples():
-            ops = rows("ops", sample(name))
-            theirs = [line.split("\t") for line in section(name, "top device events").splitlines()]
-            kernels = [row for row in ops if row["target"] == "gpu"]
-            self.assertEqual(pick(kernels[:len(theirs)], "calls", "total_ns", "name"),
-                             [(int(calls), int(total), label) for calls, total, label in theirs])
-            self.assertEqual(sum(row["self_device_ns"] for row in ops if row["target"] != "gpu"),
-                             int(re.search(r"duration_sum_ns\t(\d+)", section(name, "whole file"))[1]), name)
-
-    def test_resnet_operators_and_kernels(self):
-        name, title = "v100_resnet50_2021", "asserted by the TensorBoard plugin tests: "
-        ops = {row["name"]: row for row in rows("ops", sample(name))}
-        for kind, columns in [("operators", {"self_device": "self_device_ns", "total_device": "device_ns"}),
-                              ("kernels", {"total": "total_ns", "max": "max_ns", "min": "min_ns"})]:
-            for row in table(name, title + kind):
-                self.assertEqual([ops[row["name"]][column] for column in ["calls", *columns.values()]],
-                                 [int(row["calls"])] + [int(row[key]) * 1000 for key in columns], row["name"])
-
-    def test_the_communication_rule_can_be_extended(self):
-        path = sample("b200_overlapping")
-        moved = sum(pick(rows("ops", "-f", "multimem_all_reduce_kernel target=gpu", path), "total_ns"))
-        self.assertEqual(moved, 2119548)
-        self.assertEqual(rows("gpu", "--comm", "multimem_all_reduce", path)[0]["comm_ns"], 21953 + moved)
-        self.assertEqual(set(pick(rows("events", "-f", "target=gpu", path), "depth")), {0})
-
-    def test_merged_ranks_keep_their_own_figures(self):
-        paths = [sample(f"multirank_rank{rank}") for rank in (0, 1)]
-        columns = "rank", "span_ns", "busy_ns", "compute_ns", "comm_ns", "exposed_comm_ns"
-        self.assertEqual(pick(rows("gpu", "--merge", *paths), *columns),
-                         [pick(rows("gpu", path), *columns)[0] for path in paths])
+                    for row in csv.DictReader(table.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)])
 
 
 def training(rank=0, base=0, slow=0):
@@ -200,6 +106,36 @@ class OwnTraces(Case):
                         *launched("d", 95, 100, 1)])
         self.assertEqual(pick(rows("gaps", stdin=queued), "dur_ns", "after", "cause"),
                          [(30000, "c", "other"), (29000, "b", "between kernels"), (10000, "d", "waiting for the host")])
+
+    def test_the_spellings_of_2021(self):
+        start = 1623000000000000
+        source = trace([
+            span("aten::conv2d", start, 50, cat="Operator", pid=9, tid="9", args={"External id": 2}),
+            *(event for number, cat in enumerate(["Kernel", "Memcpy", "Memset"], 1) for event in (
+                span("cudaCall", start + number, 1, cat="Runtime", pid=9, tid=9, args={"correlation": number}),
+                span(cat.lower(), start + 100 * number, 10 * number, cat=cat, pid=0, tid="stream 7",
+                     args={"device": 0, "stream": 7, "correlation": number, "external id": 2}))),
+            span("PyTorch Profiler (0)", start - 50, 1000, cat="Trace", pid="Traces", tid="PyTorch Profiler"),
+        ], schemaVersion=1)
+        self.assertEqual(pick(rows("gpu", stdin=source), "events", "span_ns", "busy_ns", "compute_ns", "unattributed"),
+                         [(3, 230000, 60000, 10000, 0)])
+        self.assertEqual(pick(rows("ops", "-f", "conv2d", stdin=source), "self_ns", "self_device_ns"), [(47000, 60000)])
+
+    def test_launches_by_the_driver_by_hip_and_by_a_graph(self):
+        for call, cat, kernels in [("cuLaunchKernel", "cuda_driver", 1), ("hipLaunchKernel", "cuda_runtime", 1),
+                                   ("hipGraphLaunch", "cuda_runtime", 3)]:
+            source = trace([host("fused", 0, 10, stream=7), host(call, 1, 2, cat, correlation=1, stream="0x0"),
+                            *(launched("k", 1, 20 + 10 * number, 5)[1] for number in range(kernels))], schemaVersion=1)
+            self.assertEqual(pick(rows("gpu", stdin=source), "events", "sum_ns"), [(kernels, 5000 * kernels)], call)
+            self.assertEqual(pick(rows("ops", "-f", "fused", stdin=source), "self_device_ns"), [5000 * kernels], call)
+
+    def test_an_external_id_that_names_another_operator_is_not_believed(self):
+        call, kernel = launched("gemm", 5, 50, 10)
+        kernel["args"]["External id"] = call["args"]["External id"] = 5
+        source = trace([host("aten::mm", 0, 10, **{"External id": 1}), host("aten::add", 20, 10, **{"External id": 5}),
+                        call, kernel], schemaVersion=1)
+        self.assertEqual(dict(pick(rows("ops", "-f", "aten", stdin=source), "name", "self_device_ns")),
+                         {"aten::mm": 10000, "aten::add": 0})
 
 
 if __name__ == "__main__":

@@ -5,15 +5,18 @@ import json
 import re
 import unittest
 
-from harness import CASES, CORPUS, SAMPLES, Case, failure, needs_corpus, pick, report, rows, run, text, warning_counts
+from harness import CASES, SAMPLES, Case, contents, failure, fixture, pick, report, rows, run, text, warning_counts
 
-LOGS = CORPUS / "tensile"
 INSIGHTS = ["python_phases_ns", "python_io_overhead_ns", "c_client_setup_ns", "data_preparation_ns",
             "reference_computation_ns", "kernel_execution_ns"]
 
 
+def sample(name):
+    return fixture("tensile", f"{name}.log")
+
+
 def between(name, first, last):
-    return (LOGS / f"{name}.expected.txt").read_text().partition(first)[2].partition(last)[0]
+    return contents(fixture("tensile", f"{name}.expected.txt")).partition(first)[2].partition(last)[0]
 
 
 def upstream_tree(name):
@@ -29,14 +32,13 @@ def nine_columns(*arguments):
 
 
 def records(name, category):
-    return [float(ms) for ms in re.findall(rf"^TIMING:{category}:(.*)", (LOGS / f"{name}.log").read_text(), re.M)]
+    return [float(ms) for ms in re.findall(rf"^TIMING:{category}:(.*)", contents(sample(name)), re.M)]
 
 
-@needs_corpus
 class Upstream(Case):
     def test_every_tree_row(self):
-        for name in "run_base", "run_slow", "edge_grouped":
-            ours = [row for row in rows("tree", LOGS / f"{name}.log") if row["path"][0] != "(unknown categories)"]
+        for name in "tensile-base", "tensile-slow", "edge_grouped":
+            ours = [row for row in rows("tree", sample(name)) if row["path"][0] != "(unknown categories)"]
             theirs = upstream_tree(name)
             self.assertEqual([(len(row["path"]) - 1, row["name"]) for row in ours], [row[:2] for row in theirs])
             for row, (depth, _, figures) in zip(ours, theirs):
@@ -49,8 +51,8 @@ class Upstream(Case):
                     self.assertAlmostEqual(value, figure, delta=rounding, msg=row)
 
     def test_wall_clock_insights_and_ratio(self):
-        for name in "run_base", "run_slow", "edge_grouped":
-            summary, overview = report("summary", LOGS / f"{name}.log"), text(LOGS / f"{name}.log")
+        for name in "tensile-base", "tensile-slow", "edge_grouped":
+            summary, overview = report("summary", sample(name)), text(sample(name))
             wall = summary["rows"][0]["wall_ns"]
             self.assertEqual(f"{wall / 1e9:.2f}", between(name, "CLOCK TIME: ", "s"))
             sums = [summary["totals"][insight] for insight in INSIGHTS]
@@ -61,34 +63,34 @@ class Upstream(Case):
             self.assertIn(f"{ratio}x the GPU's time: more than 10x", overview)
 
     def test_top_ten(self):
-        for name in "run_base", "run_slow":
+        for name in "tensile-base", "tensile-slow":
             ours = [[str(row[key]) for key in ("M", "N", "K", "batch", "typeA", "typeD")] +
                     [f"{row[key] / 1e6:.2f}" for key in ("cpu_reference_ns", "gpu_last_ns")]
-                    for row in rows("problems", "-s", "cpu_reference_ns", "-n", 10, LOGS / f"{name}.log")]
+                    for row in rows("problems", "-s", "cpu_reference_ns", "-n", 10, sample(name))]
             lines = between(name, "GPU (ms)\n", "\n\n").replace(",", "").splitlines()[1:]
             self.assertEqual(ours, [line.split() for line in lines])
-            listed = text(LOGS / f"{name}.log").partition("Slowest problems")[2]
+            listed = text(sample(name)).partition("Slowest problems")[2]
             self.assertEqual(re.findall(r"(\d+)x(\d+)x(\d+)x(\d+) (\w+)>(\w+) +([\d.]+) ms", listed),
                              [tuple(row[:7]) for row in ours])
 
     def test_csv_begins_with_the_upstream_columns(self):
-        for name in "run_base", "run_slow", "edge_syntax":
-            self.assertEqual(nine_columns(LOGS / f"{name}.log"),
-                             (LOGS / f"{name}.expected.csv").read_text().splitlines())
+        for name in "tensile-base", "tensile-slow", "edge_syntax":
+            self.assertEqual(nine_columns(sample(name)),
+                             contents(fixture("tensile", f"{name}.expected.csv")).splitlines())
 
     def test_violation_and_unknown_category(self):
-        self.assertEqual(run("--validate", LOGS / "run_base.log").returncode, 0)
-        figures = re.findall(r"[\d.]+(?= ms|%)", between("run_slow", "WARNING: ", "\n"))
-        faults = text("--validate", LOGS / "run_slow.log", status=1)
+        self.assertEqual(run("--validate", sample("tensile-base")).returncode, 0)
+        figures = re.findall(r"[\d.]+(?= ms|%)", between("tensile-slow", "WARNING: ", "\n"))
+        faults = text("--validate", sample("tensile-slow"), status=1)
         self.assertEqual(re.findall(r"[\d.]+(?= ms|%)", faults), figures)
-        self.assertIn("run_slow.log: python_library_logic: ", faults)
-        self.assertIn("python_library_logic: its child phases", text(LOGS / "run_slow.log"))
-        unknown = rows("tree", LOGS / "run_slow.log")[-1]
+        self.assertIn("tensile-slow.log.gz: python_library_logic: ", faults)
+        self.assertIn("python_library_logic: its child phases", text(sample("tensile-slow")))
+        unknown = rows("tree", sample("tensile-slow"))[-1]
         self.assertEqual((unknown["name"], unknown["calls"], round(unknown["total_ns"] / 1e6, 2)),
                          ("icache_flush_probe", 18, 27))
 
     def test_a_grouped_gemm_is_a_problem_of_its_own(self):
-        problems = rows("problems", LOGS / "edge_grouped.log")
+        problems = rows("problems", sample("edge_grouped"))
         self.assertEqual(pick(problems, "M", "gemms"), [(1024, 1), (127, 1), (64, 1), (128, 2)])
         self.assertEqual(pick(problems, "cpu_reference_gemm_ms"), records("edge_grouped", "cpu_reference_gemm"))
         self.assertAlmostEqual(sum(pick(problems, "gpu_sum_ns")) / 1e6,
@@ -96,20 +98,20 @@ class Upstream(Case):
 
     def test_ci_prefixes_change_nothing(self):
         for name in "tree", "problems":
-            self.assertEqual(rows(name, LOGS / "edge_ci_prefix.log"), rows(name, LOGS / "edge_grouped.log"))
+            self.assertEqual(rows(name, sample("edge_ci_prefix")), rows(name, sample("edge_grouped")))
 
     def test_a_client_alone_gets_its_missing_parents(self):
-        whole = {tuple(row["path"]): row["calls"] for row in rows("tree", LOGS / "edge_grouped.log")}
-        tree = rows("tree", LOGS / "edge_client_only.log")
+        whole = {tuple(row["path"]): row["calls"] for row in rows("tree", sample("edge_grouped"))}
+        tree = rows("tree", sample("edge_client_only"))
         self.assertEqual({tuple(row["path"]): row["calls"] for row in tree if row["calls"]},
                          {path: calls for path, calls in whole.items()
                           if calls and not path[-1].startswith("python_")})
         topmost = [row["name"] for row in tree if len(row["path"]) == 4]
-        self.assertAlmostEqual(rows("summary", LOGS / "edge_client_only.log")[0]["wall_ns"] / 1e6,
+        self.assertAlmostEqual(rows("summary", sample("edge_client_only"))[0]["wall_ns"] / 1e6,
                                sum(sum(records("edge_client_only", name)) for name in topmost))
 
     def test_odd_syntax(self):
-        ops = report("ops", LOGS / "edge_syntax.log")
+        ops = report("ops", sample("edge_syntax"))
         self.assertEqual({row["name"]: (row["calls"], row["total_ns"] / 1e6) for row in ops["rows"]}, {
             "hip_initialization": (1, 100), "library_loading": (1, 1500), "code_object_loading": (1, 0.00032),
             "python_artifact_extract": (1, 735.372), "python_client_writer": (1, 12.5), "pre_problem": (1, 98),
@@ -182,6 +184,18 @@ class OwnLogs(Case):
         self.assertEqual(pick(rows("ops", "-f", "per_solution", path), "total_ns", "self_ns"), [(800000000, None)] * 2)
         self.assertEqual(report("ops", path)["totals"]["self_ns"], 830000000)
         self.assertNotIn("per_solution", text(path))
+
+    def test_records_are_laid_out_from_their_order(self):
+        hierarchy = self.write("h.json", {"tree": [{"name": "all", "children": ["part"]}]})
+
+        def table(name, *columns):
+            log = b"TIMING:part:2\nTIMING:part:3\nTIMING:all:10\nTIMING:all:4\n"
+            return pick(rows(name, "--hierarchy", hierarchy, stdin=log), *columns)
+
+        self.assertEqual(table("events", "name", "dur_ns", "self_ns", "depth"),
+                         [("all", 10e6, 5e6, 0), ("part", 2e6, 2e6, 1), ("part", 3e6, 3e6, 1), ("all", 4e6, 4e6, 0)])
+        self.assertEqual(table("slowest", "dur_ns", "caller"), [(10e6, None), (4e6, None), (3e6, "all"), (2e6, "all")])
+        self.assertEqual(table("timeline", "spans", "busy_ns"), [(4, 14e6)])
 
 
 if __name__ == "__main__":

@@ -3,23 +3,12 @@ import csv
 import re
 import unittest
 
-from harness import CORPUS, SAMPLES, Case, needs_corpus, pick, report, rows, sections, span, text, trace
+from answers import TABLE_FORMS, TensorCastChecks
+from harness import FIXTURES, SAMPLES, Case, contents, pick, report, rows, span, text, trace
 
-FOLDER = CORPUS / "tensorcast"
-EXACT = ["decode_a3", "decode_a3_fused", "june_decode_a3", "qwen3_32b_decode_a2", "qwen3_32b_decode_a3", "empty"]
 APPROXIMATE = ["decode_a3_empirical_first", "prefill_a2_2model_2stream", "prefill_a3_2model_2stream", "bound_rules"]
 PIPELINE = "qwen3_32b_pipeline"
-FORMS = {f"table_averages group_by_input_shapes={shapes} dump_op_bound_results={bound}":
-         ["-g", "shapes"] * shapes + ["-g", "bound"] * bound for shapes in (False, True) for bound in (False, True)}
 ROUNDING_NS = 500.001  # of a time that only `dur` gives
-
-
-def sample(name):
-    return next(FOLDER.glob(f"{name}.json*"))
-
-
-def expected(name):
-    return sections(FOLDER / f"{name}.expected.txt")
 
 
 def cells_by_row(table):
@@ -37,25 +26,25 @@ def nanoseconds(cell):
     return float(number) * scale, scale / 1000
 
 
-@needs_corpus
-class Upstream(Case):
-    def test_analytic_tables_byte_for_byte(self):
-        for name in EXACT:
-            for title, options in FORMS.items():
-                self.assertEqual(text("-r", "averages", *options, sample(name)), expected(name)[title], (name, title))
+class Upstream(TensorCastChecks, Case):
+    traces = FIXTURES / "tensorcast"
+    exact = ["decode_a3", "decode_a3_fused", "june_decode_a3", "empty"]
+    others = APPROXIMATE + [PIPELINE]
+    lone_streams = ["decode_a3_empirical_first", PIPELINE]
+    pair = "prefill_a3_2model_2stream", "prefill_a2_2model_2stream"
 
     def test_pipeline_tables_byte_for_byte(self):
         def tables(output):
             return re.sub(r"^\[.*\]$", "", output, flags=re.M).split("\n\n\n")
 
-        self.assertCountEqual([table.strip() for table in tables(text("-r", "averages", sample(PIPELINE)))],
-                              [table.strip() for table in tables(next(iter(expected(PIPELINE).values())))])
+        self.assertCountEqual([table.strip() for table in tables(text("-r", "averages", self.sample(PIPELINE)))],
+                              [table.strip() for table in tables(next(iter(self.expected(PIPELINE).values())))])
 
     def test_other_tables_within_rounding(self):
         for name in APPROXIMATE:
-            for title, options in FORMS.items():
-                ours = cells_by_row(text("-r", "averages", *options, sample(name)))
-                theirs = cells_by_row(expected(name)[title])
+            for title, options in TABLE_FORMS.items():
+                ours = cells_by_row(text("-r", "averages", *options, self.sample(name)))
+                theirs = cells_by_row(self.expected(name)[title])
                 self.assertEqual(ours.keys(), theirs.keys())
                 for key, row in theirs.items():
                     for heading, cell in row.items():
@@ -67,34 +56,21 @@ class Upstream(Case):
                         self.assertAlmostEqual(nanoseconds(ours[key][heading])[0], time,
                                                delta=calls * ROUNDING_NS + digit)
 
-    def test_execution_times_and_breakdowns(self):
-        columns = {"memory_bound": "memory_ns", "communication_bound": "comm_ns", "compute_bound_mma": "mma_ns",
-                   "compute_bound_gp": "gp_ns"}
-        for name in EXACT + APPROXIMATE + [PIPELINE]:
-            bounds = {row["model"]: row for row in rows("bounds", sample(name))}
-            walls = dict(line.split() for line in expected(name)["total_execution_time_s"].splitlines())
-            self.assertEqual(list(bounds), list(walls))
-            for model, seconds in walls.items():
-                self.assertAlmostEqual(bounds[model]["wall_ns"], float(seconds) * 1e9, msg=(name, model),
-                                       delta=0.001 if model == "analytic" else 1000)
-            for model, bound, seconds in re.findall(r"(\w+)_OpBound\t(\w+)\t(.*)", expected(name)["get_breakdowns"]):
-                self.assertAlmostEqual(bounds[model][columns[bound]], float(seconds) * 1e9, delta=0.001)
-
     def test_pipeline_transfers_are_counted_apart(self):
-        theirs = dict(re.findall(r"pipeline_parallel\t(\w+)\t(.*)", expected(PIPELINE)["get_breakdowns"]))
-        ours, = rows("bounds", sample(PIPELINE))
+        theirs = dict(re.findall(r"pipeline_parallel\t(\w+)\t(.*)", self.expected(PIPELINE)["get_breakdowns"]))
+        ours, = rows("bounds", self.sample(PIPELINE))
         self.assertAlmostEqual(ours["transfer_ns"], float(theirs["communication"]) * 1e9, delta=0.001)
         self.assertAlmostEqual(ours["total_ns"] - ours["transfer_ns"], float(theirs["compute"]) * 1e9, delta=0.001)
 
     def test_every_op_has_its_true_time_and_bound(self):
-        paths = sorted(FOLDER.glob("*.exact.tsv"))
+        paths = sorted(self.traces.glob("*.exact.tsv*"))
         self.assertTrue(paths)
         for path in paths:
-            ops = list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
+            ops = list(csv.DictReader(contents(path).splitlines(), delimiter="\t"))
             for model, stream in set(pick(ops, "model", "stream")):
                 theirs = [op for op in ops if (op["model"], op["stream"]) == (model, stream) and float(op["time_s"])]
                 ours = [row for row in rows("events", "-f", f"model={model} stream={stream}",
-                                            sample(path.name.split(".")[0])) if row["dur_ns"]]
+                                            self.sample(path.name.split(".")[0])) if row["dur_ns"]]
                 if model != "analytic":
                     theirs = [op for op in theirs if float(op["time_s"]) > 5e-7]
                 self.assertEqual(pick(ours, "name", "bound"), pick(theirs, "name", "bound"))
@@ -103,19 +79,6 @@ class Upstream(Case):
                                            delta=0.001 if model == "analytic" else ROUNDING_NS)
                     self.assertAlmostEqual(row["start_ns"], float(op["start_s"]) * 1e9, msg=(path.name, op),
                                            delta=0.001 if model == "analytic" else 3000)
-
-    def test_rounding_leaves_no_overlap_or_nesting(self):
-        for name in EXACT + APPROXIMATE + [PIPELINE]:
-            events = report("events", sample(name))
-            self.assertEqual(pick(events["warnings"], "kind"), ["empty"] if name == "empty" else [], name)
-            self.assertLessEqual(set(pick(events["rows"], "depth")), {0})
-
-    def test_rounding_leaves_no_gap_on_a_lone_stream(self):
-        for name in "qwen3_32b_decode_a3", "decode_a3_empirical_first", PIPELINE:
-            ends = {}
-            for row in rows("events", sample(name)):
-                self.assertAlmostEqual(row["start_ns"], ends.get(row["pid"], 0), delta=0.001)
-                ends[row["pid"]] = row["start_ns"] + row["dur_ns"]
 
 
 def op(name, start, duration, stream=0, **arguments):
@@ -161,6 +124,16 @@ class OwnTraces(Case):
                         op("reduce", 30, 20, communication_time_s=20e-6)])
         self.assertEqual(pick(rows("ops", "-g", "=bound", stdin=source), "total_ns"), [30000, 20000])
         self.assertIn("memory take 60% of the ops' time: 36% at the bound, and 24%", text(stdin=source))
+
+    def test_every_report_has_the_exact_times(self):
+        # Each mm takes 2 + 0.25 us, which dur rounds to 2. The collective runs beside them.
+        costs = {"memory_access_time_s": 2e-6, "static_cost_time_s": 0.25e-6}
+        source = trace([op("mm", 0, 2, **costs), op("mm", 2, 2, **costs), op("sum", 0, 3, 1, comm_time_s=3.125e-6)])
+        for name, column, wanted in [("summary", "wall_ns", [4500]), ("tree", "total_ns", [4500, 3125]),
+                                     ("slowest", "dur_ns", [3125, 2250, 2250]), ("timeline", "busy_ns", [4500, 3125]),
+                                     ("averages", "analytic_avg_ns", [2250, 3125])]:
+            found = [row for row in rows(name, stdin=source) if name != "tree" or row["name"] in ("mm", "sum")]
+            self.assertEqual([round(row[column], 3) for row in found], wanted, name)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,17 @@
-"""Tenstorrent device logs: real ones, and made-up ones in the layouts and shapes that those lack."""
+"""Tenstorrent device logs: the sample against the reference script, and small logs in every layout."""
 import gzip
 import random
 import re
 import unittest
 
-from harness import (CASES, CORPUS, Case, failure, needs_corpus, overview, pick, report, rows, sections, text,
-                     warning_counts)
+from harness import CASES, SAMPLES, Case, failure, fixture, overview, pick, report, rows, sections, text, warning_counts
 
-FOLDER = CORPUS / "tenstorrent"
-ZONES = FOLDER / "bh_120core_user_zones.csv.gz"
+ZONES = SAMPLES / "tenstorrent.csv.gz"
 
 
-@needs_corpus
 class Upstream(Case):
     def setUp(self):
-        self.whole, self.left = sections(FOLDER / "bh_120core_user_zones.expected.txt").values()
+        self.whole, self.left = sections(fixture("tenstorrent", "tenstorrent.expected.txt")).values()
 
     def test_zones(self):
         for answer, options in (self.whole, []), (self.left, ["-f", "x<5"]):
@@ -44,29 +41,9 @@ class Upstream(Case):
         self.assertIn("Core 5,7 straggles", text(ZONES))
 
     def test_op_names(self):
-        self.assertEqual(pick(rows("launches", "--ops-csv", FOLDER / "bh_120core_user_zones.ops.csv", ZONES), "op"),
+        self.assertEqual(pick(rows("launches", "--ops-csv", SAMPLES / "tenstorrent-ops.csv", ZONES), "op"),
                          ["Matmul"] * 6 + ["ScaledDotProductAttention"] * 6)
-        for name in "ops_bh_8chip.csv", "ops_bh_signposts.csv":
-            self.assertIn("--ops-csv", failure(FOLDER / name))
-
-    def test_launches_without_ids(self):
-        launches = rows("launches", FOLDER / "wh_56core_22launch.csv.gz")
-        self.assertEqual(pick(launches, "cores"), [56] * 22)
-        self.assertEqual(pick(launches, "kernel_ns", "fw_ns", "gap_ns")[-1], (96793, 97483, 40073))
-        for name, cores, count in [("wh_su2_32core_8launch", 32, 8), ("wh_su2_8core_32launch", 8, 32),
-                                   ("wh_brisc_only", 56, 1), ("gs_6col_arch", 108, 2), ("wh_header_only", 0, 0)]:
-            self.assertEqual(pick(rows("launches", FOLDER / f"{name}.csv"), "cores"), [cores] * count, name)
-
-    def test_every_log_opens_and_accounts_for_every_marker(self):
-        for path in sorted(FOLDER.glob("[bgw]*.csv")):
-            if path.name.endswith(".ops.csv"):
-                continue
-            summary = report("summary", path)
-            markers = len(re.findall(r"ZONE_START|ZONE_END|RISC\w*, [1-4], ", path.read_text()))
-            self.assertEqual(2 * summary["rows"][0]["spans"] + warning_counts(summary).get("unpaired", 0), markers)
-            self.assertEqual(summary["rows"][0]["family"], "tenstorrent")
-            for name in "events", "tree", "ops", "slowest", "timeline", "launches", "zones", "sequence", "cores":
-                self.assertEqual(bool(rows(name, path)), markers > 0, (path, name))
+        self.assertIn("--ops-csv", failure(SAMPLES / "tenstorrent-ops.csv"))
 
 
 FIRST_SIX = "PCIe slot, core_x, core_y, RISC processor type, timer_id, time[cycles since reset]"
@@ -98,7 +75,8 @@ def device_log(markers, layout="G", mhz=500):
     titles = FIRST_SIX + LAYOUTS[layout]
     lines = [f"ARCH: wormhole_b0, CHIP_FREQ[MHz]: {mhz}", titles]
     for marker in markers:
-        cells = {"pcie slot": marker["chip"], "core_x": marker["x"], "core_y": 1, "risc processor type": "BRISC",
+        cells = {"pcie slot": marker["chip"], "core_x": marker["x"], "core_y": 1,
+                 "risc processor type": marker.get("risc", "BRISC"),
                  "timer_id": marker["timer"], "time[cycles since reset]": marker["time"], "run id": marker["id"],
                  "run host id": marker["id"], "trace id": marker["trace"], "trace id counter": marker["replay"],
                  "zone name": marker["name"], "type": marker["type"], "data": marker.get("data", 0),
@@ -244,6 +222,48 @@ class OwnLogs(Case):
         self.assertIn("Heaviest, by self time summed over cores", overview(stdin=source))
         self.assertIn("summed over 3 cores", text("-r", "tree", stdin=source))
         self.assertAlmostEqual(rows("tree", stdin=source)[0]["pct_wall"], 100 * 15000 / (3 * 9000))
+
+    def test_the_common_reports(self):
+        def table(name, *columns):
+            return pick(rows(name, "-f", "launch=1 x=1", stdin=device_log(TWO)), *columns)
+
+        self.assertEqual(table("events", "name", "dur_ns", "self_ns", "depth"),
+                         [("BRISC-FW", 240, 40, 0), ("BRISC-KERNEL", 200, 140, 1), ("COPY", 20, 20, 2),
+                          ("COPY", 40, 40, 2)])
+        self.assertEqual(table("ops", "name", "calls", "total_ns", "total_cycles"),
+                         [("BRISC-FW", 1, 240, 120), ("BRISC-KERNEL", 1, 200, 100), ("COPY", 2, 60, 30)])
+        self.assertEqual(table("tree", "name", "total_ns", "self_ns")[-3:],
+                         [("BRISC-FW", 240, 40), ("BRISC-KERNEL", 200, 140), ("COPY", 60, 60)])
+        self.assertEqual(table("slowest", "dur_ns", "caller"),
+                         [(240, None), (200, "BRISC-FW"), (40, "BRISC-KERNEL"), (20, "BRISC-KERNEL")])
+        self.assertEqual(table("timeline", "spans", "busy_ns"), [(4, 240)])
+
+    def test_many_launches_without_ids_on_two_riscs(self):
+        # NCRISC runs 5 cycles behind BRISC, and the second core one behind the first.
+        first = [marker for number in range(20) for marker in launch(1000 * number, 100 + number)]
+        second = [{**marker, "risc": "NCRISC", "name": marker["name"].replace("BRISC", "NCRISC"),
+                   "time": marker["time"] + 5} for marker in first]
+        log = device_log(sorted(first + second, key=lambda marker: marker["x"]))
+        self.assertEqual(self.launches(log), [(n + 1, 2, 2 * (126 + n), 2 * (106 + n), 2 * (895 - n) if n else 0)
+                                              for n in range(20)])
+
+    def test_the_first_header_gives_its_clock_in_gigahertz(self):
+        log = b"Chip clock is at 0.5 GHz\n" + device_log(TWO, "A").partition(b"\n")[2]
+        self.assertEqual(self.launches(log), TWO_FIGURES)
+
+    def test_a_header_alone_is_an_empty_log(self):
+        self.assertEqual(pick(rows("summary", stdin=device_log([])), "family", "spans"), [("tenstorrent", 0)])
+        for name in "events", "tree", "ops", "slowest", "timeline", "launches", "zones", "sequence", "cores":
+            self.assertEqual(rows(name, stdin=device_log([])), [], name)
+
+    def test_one_log_against_another(self):
+        a = self.write("a.csv", device_log(launch(0, 100, 1024)))
+        diff = rows("diff", a, self.write("b.csv", device_log(launch(0, 300, 1024))))
+        self.assertEqual(pick(diff, "name", "status", "cause", "delta_self_ns")[0],
+                         ("BRISC-KERNEL", "slower", "slower per call", 2 * 2 * 200))
+
+        longer = report("diff", a, self.write("b.csv", device_log(TWO)))
+        self.assertIn("A has 1 launch and B has 2", longer["warnings"][0]["message"])
 
 
 if __name__ == "__main__":
