@@ -287,6 +287,7 @@ include man/local.am
 include tests/unit/local.am
 include tests/cli/local.am
 include tests/corpus/local.am
+include tests/promises/local.am
 include tests/screen/local.am
 include tests/fuzz/local.am
 include tests/bench/local.am
