@@ -233,25 +233,56 @@ libtracetop_a_SOURCES = \
 	src/store/sort_spans.c \
 	src/store/warnings.c \
 	src/ui/app.c \
-	src/ui/choices.c \
-	src/ui/command.c \
-	src/ui/complete.c \
-	src/ui/drawer.c \
+	src/ui/dialogs/choices.c \
+	src/ui/dialogs/choices.h \
+	src/ui/dialogs/columns.c \
+	src/ui/dialogs/complete.c \
+	src/ui/dialogs/complete.h \
+	src/ui/dialogs/filtering.c \
+	src/ui/dialogs/filtering.h \
 	src/ui/explorer.c \
-	src/ui/export.c \
+	src/ui/footer.c \
+	src/ui/footer.h \
 	src/ui/frame.c \
+	src/ui/frame.h \
 	src/ui/grid.c \
-	src/ui/input.c \
 	src/ui/keys.c \
-	src/ui/navigate.c \
-	src/ui/pages.c \
+	src/ui/narrowing.c \
+	src/ui/narrowing.h \
+	src/ui/navigation.c \
+	src/ui/navigation.h \
+	src/ui/opening.c \
+	src/ui/opening.h \
+	src/ui/overlays/drawer.c \
+	src/ui/overlays/drawer.h \
+	src/ui/overlays/help.c \
+	src/ui/overlays/help.h \
+	src/ui/overlays/page.c \
+	src/ui/overlays/page.h \
+	src/ui/overlays/picker.c \
+	src/ui/overlays/picker.h \
+	src/ui/overlays/prompt.c \
+	src/ui/overlays/prompt.h \
 	src/ui/panes/compare.c \
+	src/ui/panes/histograms.c \
+	src/ui/panes/histograms.h \
+	src/ui/panes/links.c \
+	src/ui/panes/links.h \
 	src/ui/panes/overview.c \
+	src/ui/panes/pane.c \
+	src/ui/panes/pane.h \
+	src/ui/panes/sides.c \
+	src/ui/panes/sides.h \
 	src/ui/panes/tables.c \
 	src/ui/panes/timeline.c \
-	src/ui/picker.c \
-	src/ui/prompt.c \
-	src/ui/state.h \
+	src/ui/sequence.c \
+	src/ui/sequence.h \
+	src/ui/session.c \
+	src/ui/session.h \
+	src/ui/sharing/command.c \
+	src/ui/sharing/command.h \
+	src/ui/sharing/export.c \
+	src/ui/sharing/export.h \
 	src/ui/terminal.c \
 	src/ui/widgets/map_view.c \
 	src/ui/widgets/table_columns.c \
@@ -261,7 +292,9 @@ libtracetop_a_SOURCES = \
 	src/ui/widgets/track_lines.c \
 	src/ui/widgets/track_status.c \
 	src/ui/widgets/track_view.c \
-	src/ui/widgets/viewport.c
+	src/ui/widgets/viewport.c \
+	src/ui/workspace.c \
+	src/ui/workspace.h
 
 # The schema and the default hierarchy are built in, so that the program needs no file beside it.
 embed = echo "const char $$name[] = {"; \

@@ -9,25 +9,31 @@ static void follow_terminal_size(App *app) {
 
 static void interact(App *app) {
     WaitResult result = WAIT_REDRAW;
+
     while (result != WAIT_CLOSED && !app_has_quit(app)) {
-        Press press;
         if (result == WAIT_REDRAW) follow_terminal_size(app);
         if (!TERMINAL_HOST.waiting_key()) TERMINAL_HOST.present(app_draw(app)); /* held keys are drained first */
-        if ((result = terminal_wait(&press)) == WAIT_PRESS) app_press(app, press);
+
+        Press press;
+        result = terminal_wait(&press);
+        if (result == WAIT_PRESS) app_press(app, press);
     }
 }
 
 int explore(const Request *request, TextList *failures, bool *repaired) {
     Request granted = *request;
     Error error;
+
     if (!terminal_open(request->mouse, &granted.colour, &error)) {
         vec_push(failures, xstrdup(error.message));
         return 2;
     }
+
     App *app = app_new(&granted, &TERMINAL_HOST);
     follow_terminal_size(app);
     if (app_start(app, failures)) interact(app);
     terminal_close();
+
     *repaired = app_has_repairs(app);
     app_free(app);
     return failures->count ? 2 : 0;

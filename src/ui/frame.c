@@ -1,168 +1,163 @@
-/* What surrounds every pane: the title, the tabs, the breadcrumb and the footer. */
-#include "state.h"
-#include "tracetop/base/utf8.h"
+#include "frame.h"
+#include "footer.h"
+#include "tracetop/query/findings.h"
 
-enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 8, FILES_WATCHED = 8 };
+enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 8, WIDTH_OF_ALL_TABS = 76, LEAST_NAME = 22, FILES_WATCHED = 8 };
 
 static bool changed_on_disk(const OpenRun *open) {
-    for (size_t i = 0; !open->superseded && i < MIN(open->run->parts.count, FILES_WATCHED); i++)
+    if (open->superseded) return false;
+
+    for (size_t i = 0; i < MIN(open->run->parts.count, FILES_WATCHED); i++)
         if (source_changed(open->run->parts.at[i])) return true;
     return false;
 }
 
-static void draw_title(App *app, Grid *grid, Rect line) {
-    const Run *run = app_run(app);
-    uint64_t repairs = repair_count(&run->warnings);
-    Text right = {0}, facts = {0};
-    if (changed_on_disk(app_open_run(app))) text_add(&right, "changed: R reloads");
+/* Returns the columns used. */
+static int draw_alerts(const OpenRun *open, Grid *grid, Rect line) {
+    uint64_t repairs = repair_count(&open->run->warnings);
+    Text text = {0};
+
+    if (changed_on_disk(open)) text_add(&text, "changed: R reloads");
     if (repairs)
-        text_join(&right, "  ", label_format("! %.20s repair%s", label_count(repairs).text, plural(repairs)).text);
-    line.width -= grid_right(grid, line.x, line.y, line.width - 1, text_str(&right), style(INK_ALERT, LOOK_BOLD)) + 2;
-    if (app->runs.count > 1)
-        text_printf(&facts, "%s %zu/%zu  ", app_open_run(app)->superseded ? "old run" : "run",
-                    app->place.narrowing.run + 1, app->runs.count);
-    summary_line(run, &facts);
-    cut_left(&line, grid_text(grid, line.x + 1, line.y, line.width, "tracetop", ACCENT) + 3);
-    cut_left(&line,
-             grid_name(grid, line.x, line.y, MAX(line.width - (int)facts.count - 2, 22), base_name(run->name), BOLD) +
-                 2);
-    for (Slice rest = text_slice(&facts); rest.length;) { /* whole facts only */
-        const char *gap = slice_find(rest, "  ");
-        char *fact = xstrndup(rest.at, gap ? (size_t)(gap - rest.at) : rest.length);
-        rest = slice_from(rest, strlen(fact) + (gap ? 2 : 0));
-        if ((int)strlen(fact) <= line.width)
-            cut_left(&line, grid_text(grid, line.x, line.y, line.width, fact, PLAIN) + 2);
+        text_join(&text, "  ", label_format("! %.20s repair%s", label_count(repairs).text, plural(repairs)).text);
+
+    int used = grid_right(grid, line.x, line.y, line.width - 1, text_str(&text), style(INK_ALERT, LOOK_BOLD));
+    vec_free(&text);
+    return used;
+}
+
+/* They are separated by two blanks, and each is shown whole or not at all. */
+static void draw_facts(Slice facts, Grid *grid, Rect line) {
+    while (facts.length) {
+        const char *gap = slice_find(facts, "  ");
+        size_t length = gap ? (size_t)(gap - facts.at) : facts.length;
+        char *fact = xstrndup(facts.at, length);
+
+        if ((int)length <= line.width) cut_left(&line, grid_text(grid, line.x, line.y, line.width, fact, PLAIN) + 2);
         free(fact);
+        facts = slice_from(facts, gap ? length + 2 : length);
     }
-    vec_free(&right);
+}
+
+static void draw_title(const Session *session, Grid *grid, Rect line) {
+    const OpenRun *open = session_open_run(session);
+    line.width -= draw_alerts(open, grid, line) + 2;
+
+    Text facts = {0};
+    if (session->runs.count > 1)
+        text_printf(&facts, "%s %zu/%zu  ", open->superseded ? "old run" : "run", session->narrowing.run + 1,
+                    session->runs.count);
+    summary_line(open->run, &facts);
+
+    cut_left(&line, grid_text(grid, line.x + 1, line.y, line.width, "tracetop", ACCENT) + 3);
+    int room = MAX(line.width - (int)facts.count - 2, LEAST_NAME);
+    cut_left(&line, grid_name(grid, line.x, line.y, room, base_name(open->run->name), BOLD) + 2);
+
+    draw_facts(text_slice(&facts), grid, line);
     vec_free(&facts);
 }
 
-static void draw_tabs(App *app, Grid *grid, Rect line) {
-    for (int pane = 0, x = line.x; pane < PANE_COUNT; pane++) {
-        bool current = pane == (int)app->place.pane, brief = line.width < 76 && !current;
-        Label label =
-            brief ? label_format(" %d ", pane + 1)
-                  : label_format(current && !grid->colour ? "[%d %s]" : " %d %s ", pane + 1, PANES[pane]->title);
-        Style look = current                          ? (grid->colour ? style(INK_HUE, LOOK_FILL) : SELECTED)
-                     : pane_applies(app, PANES[pane]) ? PLAIN
-                                                      : DIM;
-        app->tabs[pane] = (Rect){x, line.y, grid_text(grid, x, line.y, line.width - x, label.text, look), 1};
-        x += app->tabs[pane].width;
+static Label tab_label(const Pane *pane, const Grid *grid, bool current) {
+    int number = (int)pane->id + 1;
+
+    if (!current && grid->width < WIDTH_OF_ALL_TABS) return label_format(" %d ", number);
+    return label_format(current && !grid->colour ? "[%d %s]" : " %d %s ", number, pane->class->title);
+}
+
+static Style tab_style(const Pane *pane, const Grid *grid, bool current) {
+    if (current) return grid->colour ? style(INK_HUE, LOOK_FILL) : SELECTED;
+    return pane_applies(pane) ? PLAIN : DIM;
+}
+
+static void draw_pane_tabs(const Workspace *workspace, Tabs *tabs, Grid *grid, Rect line) {
+    for (PaneId id = 0; id < PANE_COUNT; id++) {
+        const Pane *pane = workspace->panes[id];
+        bool current = pane == workspace->pane;
+
+        Label label = tab_label(pane, grid, current);
+        int used = grid_text(grid, line.x, line.y, line.width, label.text, tab_style(pane, grid, current));
+        tabs->panes[id] = cut_left(&line, used);
     }
 }
 
-static void draw_breadcrumb(App *app, Grid *grid, Rect *body) {
+static void draw_view_tabs(Pane *pane, Tabs *tabs, Grid *grid, Rect *body) {
+    ViewList views = pane_views(pane);
+    memset(tabs->views, 0, sizeof tabs->views);
+    if (views.count < 2) return;
+
+    Rect line = cut_top(body, 1);
+    cut_left(&line, grid_text(grid, line.x + 1, line.y, line.width, "V", ACCENT) + 2);
+
+    for (size_t i = 0; i < views.count; i++) {
+        bool current = i == pane->view % views.count;
+        Label label = label_format(current ? "[%s]" : " %s ", views.at[i]->title);
+        int used = grid_text(grid, line.x, line.y, line.width, label.text, current ? ACCENT : DIM);
+        tabs->views[i] = cut_left(&line, used);
+    }
+}
+
+static Label selected_share(const Selection *selection) {
+    return label_format("%.20s span%s, %.3g%%", label_count(selection->count).text, plural(selection->count),
+                        percent_of(selection->count, selection->run->span_count));
+}
+
+static void draw_breadcrumb(const Pane *pane, Grid *grid, Rect *body) {
+    const Session *session = pane->session;
+    uint32_t skipped = session->request->skip_first;
+
     Text text = {0};
-    narrowing_describe(&app->place.narrowing, &text);
-    const char *group = app->group[app->place.pane];
-    if (group) text_printf(&text, "%sgrouped by %s", text.count ? "  " : "", group);
-    if (app->request->skip_first)
-        text_printf(&text, "%sfirst %u calls skipped", text.count ? "  " : "", app->request->skip_first);
+    narrowing_describe(&session->narrowing, &text);
+    if (pane->group) text_printf(&text, "%sgrouped by %s", text.count ? "  " : "", pane->group);
+    if (skipped) text_printf(&text, "%sfirst %u calls skipped", text.count ? "  " : "", skipped);
+
     if (text.count) {
         Rect line = cut_top(body, 1);
-        Label share =
-            label_format("%.20s span%s, %.3g%%", label_count(app->selection.count).text, plural(app->selection.count),
-                         percent_of(app->selection.count, app_run(app)->span_count));
-        if (!selection_is_whole(&app->selection) && app->place.pane != PANE_COMPARE)
-            line.width -= grid_right(grid, line.x, line.y, line.width - 1, share.text, DIM) + 2;
+        if (!selection_is_whole(&session->selection) && !pane->class->compares)
+            line.width -=
+                grid_right(grid, line.x, line.y, line.width - 1, selected_share(&session->selection).text, DIM) + 2;
         grid_name(grid, line.x + 1, line.y, line.width - 2, text_str(&text), style(INK_ALERT, LOOK_BOLD));
     }
     vec_free(&text);
 }
 
-static void draw_views(App *app, Grid *grid, Rect *body) {
-    const char *titles[MAX_VIEWS];
-    size_t count = app_view_titles(app, titles);
-    memset(app->view_tabs, 0, sizeof app->view_tabs);
-    if (count < 2) return;
-    Rect line = cut_top(body, 1);
-    cut_left(&line, grid_text(grid, line.x + 1, line.y, line.width, "V", ACCENT) + 2);
-    for (size_t view = 0; view < count; view++) {
-        bool current = view == app->place.view[app->place.pane] % count;
-        app->view_tabs[view] = cut_left(&line, grid_text(grid, line.x, line.y, line.width,
-                                                         label_format(current ? "[%s]" : " %s ", titles[view]).text,
-                                                         current ? ACCENT : DIM));
+static void draw_pane(Workspace *workspace, Grid *grid, Rect body, bool is_ready) {
+    Pane *pane = workspace->pane;
+
+    if (is_ready && workspace->drawer.is_open) {
+        SelectedSpan selected = pane->class->selected(pane);
+        drawer_draw(&workspace->drawer, grid, &body, selected.run, selected.span);
     }
+    workspace->session.body = body;
+
+    if (is_ready) pane->class->draw(pane, grid, body);
+    else if (!pane_applies(pane))
+        grid_wrap(grid, (Rect){2, body.y + 1, body.width - 4, body.height - 1}, pane->class->purpose, PLAIN);
 }
 
-static int draw_hint(Grid *grid, int x, Rect line, const char *key, const char *hint) {
-    if (x + (int)(strlen(key) + strlen(hint)) + 1 > line.width) return x;
-    x += grid_text(grid, x, line.y, line.width, key, ACCENT) + 1;
-    return x + grid_text(grid, x, line.y, line.width, hint, DIM) + 2;
-}
+void frame_draw(Workspace *workspace, Tabs *tabs) {
+    Session *session = &workspace->session;
+    Grid *grid = &session->grid;
 
-static void draw_hints(App *app, Grid *grid, Rect line) {
-    enum { LAST_HINTS = 15, HINT_GAP = 2 };
-    if (app->picker.title || app->page.title) {
-        int x = app->picker.title ? draw_hint(grid, draw_hint(grid, 1, line, "Enter", "choose"), line, "/", "search")
-                                  : draw_hint(grid, 1, line, "Down Up", "scroll");
-        draw_hint(grid, x, line, "Esc", "close");
-        return;
-    }
-    Rect rest = line;
-    rest.width -= LAST_HINTS + HINT_GAP;
-    int x = app->history.count || app->drawer_open ? draw_hint(grid, 1, rest, "Esc", "back") : 1;
-    const Action *hints = pane_applies(app, app_pane(app)) ? app_pane(app)->hints(app) : NULL;
-    for (; hints && *hints; hints++) {
-        const Binding *binding = binding_of(*hints);
-        const char *picked = *hints >= DO_PICK_TARGET && *hints <= DO_PICK_ELEMENT
-                                 ? app_run(app)->family->pickers[*hints - DO_PICK_TARGET]
-                                 : binding->hint;
-        bool paired = *hints == DO_ZOOM_OUT || *hints == DO_PAN_RIGHT || *hints == DO_NEXT_STEP ||
-                      *hints == DO_SORT_RIGHT || *hints == DO_NEXT_SPAN || *hints == DO_NEXT_RUN;
-        Label keys = paired ? label_format("%c %c", (char)binding[-1].keys[0], (char)binding->keys[0])
-                            : key_label(binding->keys[0]);
-        if (picked && !(*hints == DO_GROUP && app->place.pane == PANE_DEVICE))
-            x = draw_hint(grid, x, rest, keys.text, picked);
-    }
-    draw_hint(grid, draw_hint(grid, line.width - LAST_HINTS, line, "?", "help"), line, "q", "quit");
-}
-
-void frame_draw_progress(App *app, const char *task, double fraction) {
-    Grid *grid = &app->grid;
-    Rect line = {0, grid->height - 1, grid->width, 1};
-    if (!app->runs.count) grid_text(grid, 1, 0, grid->width, "tracetop", ACCENT);
-    grid_fill(grid, line, ' ', PLAIN);
-    Label label =
-        fraction > 0 ? label_format(" %s %3.0f%% ", task, MIN(fraction, 1) * 100) : label_format(" %s ", task);
-    cut_left(&line, grid_text(grid, 0, line.y, line.width, label.text, BOLD));
-    line.width -= grid_right(grid, line.x, line.y, line.width, " Esc stops ", DIM);
-    grid_bar(grid, line.x, line.y, line.width, fraction, style(INK_BAR, 0));
-}
-
-void frame_draw(App *app) {
-    Grid *grid = &app->grid;
     /* Computed before the last frame is wiped, so that progress shows over it. */
-    app->body = (Rect){0, 3, grid->width, MAX(grid->height - 5, 0)};
-    bool ready = app_prepare(app, true);
-    if (!ready && app->progress.cancelled) return;
+    session->body = (Rect){0, 3, grid->width, MAX(grid->height - 5, 0)};
+    bool is_ready = workspace_prepare(workspace, true);
+    if (!is_ready && session->progress.cancelled) return;
+
     grid_reset(grid, grid->width, grid->height);
     Rect body = {0, 0, grid->width, grid->height};
     if (body.width < LEAST_WIDTH || body.height < LEAST_HEIGHT) {
         grid_wrap(grid, body, "Terminal too small", PLAIN);
         return;
     }
-    draw_title(app, grid, cut_top(&body, 1));
-    draw_tabs(app, grid, cut_top(&body, 1));
+
+    draw_title(session, grid, cut_top(&body, 1));
+    draw_pane_tabs(workspace, tabs, grid, cut_top(&body, 1));
     Rect footer = cut_bottom(&body, 1);
-    draw_breadcrumb(app, grid, &body);
-    draw_views(app, grid, &body);
-    Rect whole = body;
-    if (app->drawer_open && ready) drawer_draw(app, grid, &body);
-    app->body = body;
-    if (ready) app_pane(app)->draw(app, grid, body);
-    else if (!pane_applies(app, app_pane(app)))
-        grid_wrap(grid, (Rect){2, body.y + 1, body.width - 4, body.height - 1}, app_pane(app)->purpose, PLAIN);
-    if (app->page.title) page_draw(app, grid, whole);
-    if (app->picker.title) picker_draw(app, grid, whole);
-    if (app->prompt.title) {
-        prompt_draw(app, grid, footer);
-    } else if (app->message) {
-        int lines = MIN(grid_wrap(grid, (Rect){1, 0, footer.width - 2, 0}, app->message, PLAIN), 3);
-        grid_fill(grid, (Rect){0, footer.y + 1 - lines, footer.width, lines}, ' ', PLAIN);
-        grid_wrap(grid, (Rect){1, footer.y + 1 - lines, footer.width - 2, lines}, app->message, style(INK_ALERT, 0));
-    } else {
-        draw_hints(app, grid, footer);
-    }
+    draw_breadcrumb(workspace->pane, grid, &body);
+    draw_view_tabs(workspace->pane, tabs, grid, &body);
+
+    draw_pane(workspace, grid, body, is_ready);
+    if (page_is_open(&workspace->page)) page_draw(&workspace->page, grid, body);
+    if (picker_is_open(&workspace->picker)) picker_draw(&workspace->picker, grid, body);
+    footer_draw(workspace, grid, footer);
 }

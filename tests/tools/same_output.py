@@ -69,7 +69,8 @@ def difference(before: Path, after: Path, command: Command) -> str:
     if old == new:
         return ""
 
-    lines = difflib.unified_diff(*(side.decode(errors="replace").splitlines()[:2000] for side in (old, new)), n=0)
+    old_lines, new_lines = (side.decode(errors="replace").splitlines()[:2000] for side in (old, new))
+    lines = difflib.unified_diff(old_lines, new_lines, n=0)
     return "\n".join([shlex.join(command), *(line[:200] for line in list(lines)[2:10])])
 
 

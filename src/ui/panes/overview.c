@@ -1,118 +1,223 @@
-#include "../state.h"
+/* The findings, as lines to read and to follow. */
+#include "../overlays/help.h"
+#include "pane.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/activity.h"
+#include "tracetop/query/findings.h"
 
-static bool can_select(const App *app, size_t line) { return app->overview->lines.at[line].kind != LINE_HEADING; }
+enum { ROOMY_HEIGHT = 30, STRIP_LABEL = 8, VALUE_WIDTH = 11, SHARE_WIDTH = 7 };
 
-static void settle_cursor(App *app, bool forward) {
-    size_t count = app->overview->lines.count, *cursor = &app->overview_cursor;
-    *cursor = MIN(*cursor, MAX(count, 1) - 1);
-    while (!forward && *cursor && !can_select(app, *cursor)) --*cursor;
-    while (*cursor + 1 < count && !can_select(app, *cursor)) ++*cursor;
+typedef struct {
+    Pane pane;
+    Findings *findings; /* NULL until prepared */
+    size_t cursor;      /* among the findings */
+    bool moved;
+    IndexList lines; /* the finding on each line, from the last drawing */
+    size_t top;      /* among those */
+} Overview;
+
+static void invalidate(Pane *pane, Stale stale) {
+    Overview *overview = (Overview *)pane;
+
+    if (stale == STALE_ANSWERS) {
+        findings_free(overview->findings);
+        overview->findings = NULL;
+    }
+    if (stale == STALE_ROWS) overview->cursor = 0;
+    if (stale == STALE_ROWS || stale == STALE_CHOICE) overview->moved = false;
 }
 
-static bool prepare(App *app, Error *error) {
-    Query query = app_query(app);
-    if (!app->overview && (app->overview = overview_compute(&query, error)) == NULL) return false;
-    settle_cursor(app, true);
+static void free_overview(Pane *pane) {
+    Overview *overview = (Overview *)pane;
+
+    findings_free(overview->findings);
+    vec_free(&overview->lines);
+}
+
+static ViewList views(Pane *pane) { return (ViewList){{view_of_report(session_run(pane->session), "summary")}, 1}; }
+
+static bool has_choice(const Pane *pane) { return ((const Overview *)pane)->moved; }
+
+static Bookmark bookmark(const Pane *pane) { return (Bookmark){.cursor = ((const Overview *)pane)->cursor}; }
+
+static void restore(Pane *pane, const Bookmark *bookmark, bool with_cursor) {
+    Overview *overview = (Overview *)pane;
+    if (!with_cursor) return;
+
+    overview->cursor = bookmark->cursor;
+    overview->moved = true;
+}
+
+static bool can_select(const Overview *overview, size_t finding) {
+    return finding < overview->findings->lines.count && overview->findings->lines.at[finding].kind != LINE_HEADING;
+}
+
+/* Moves the cursor off a heading. */
+static void settle_cursor(Overview *overview, bool forward) {
+    size_t count = overview->findings->lines.count, cursor = MIN(overview->cursor, MAX(count, 1) - 1);
+
+    if (!forward)
+        while (cursor > 0 && !can_select(overview, cursor)) cursor--;
+    while (cursor + 1 < count && !can_select(overview, cursor)) cursor++;
+    overview->cursor = cursor;
+}
+
+static bool prepare(Pane *pane, Error *error) {
+    Overview *overview = (Overview *)pane;
+    Query query = session_query(pane->session, NULL);
+
+    if (!overview->findings) overview->findings = overview_compute(&query, error);
+    if (!overview->findings) return false;
+
+    settle_cursor(overview, true);
     return true;
 }
 
-static Rect text_area(Rect rect, int y, int height) { return (Rect){rect.x + 3, y, rect.width - 4, height}; }
+static Rect text_area(Rect rect) { return (Rect){rect.x + 3, rect.y, rect.width - 4, rect.height}; }
 
-static void draw_line(const Finding *line, Grid *grid, Rect rect, int skip, bool current) {
-    enum { FIGURES = 19, STRIP_LABEL = 8 };
-    Rect area = text_area(rect, rect.y, rect.height);
-    int names = CLAMP(rect.width * 3 / 5, 16, 72);
+static void draw_bar(const Finding *bar, Grid *grid, Rect rect, Style look) {
+    Rect area = text_area(rect);
+    int name_width = CLAMP(rect.width * 3 / 5, 16, 72) - 4, text_width = name_width + VALUE_WIDTH + SHARE_WIDTH + 1;
+
+    grid_fill(grid, (Rect){area.x, area.y, text_width, 1}, ' ', look);
+    grid_name(grid, area.x, area.y, name_width, bar->text, look);
+    grid_right(grid, area.x + name_width, area.y, VALUE_WIDTH, bar->value.text, look);
+    grid_right(grid, area.x + name_width + VALUE_WIDTH, area.y, SHARE_WIDTH, bar->share.text, look);
+    grid_bar(grid, area.x + text_width + 1, area.y, area.width - text_width - 1, bar->fraction, style(INK_BAR, 0));
+}
+
+static void draw_strip(const Finding *finding, Grid *grid, Rect area, Style look) {
+    Text strip = {0};
+    activity_strip(finding->buckets, area.width - STRIP_LABEL, grid->ascii, &strip);
+
+    grid_text(grid, area.x, area.y, STRIP_LABEL, finding->text, look);
+    grid_text(grid, area.x + STRIP_LABEL, area.y, area.width - STRIP_LABEL, text_str(&strip), style(INK_BAR, 0));
+    vec_free(&strip);
+}
+
+/* Its first `skip` lines are above the screen. */
+static void draw_finding(const Finding *finding, Grid *grid, Rect rect, int skip, bool current) {
+    Style look = current ? SELECTED : PLAIN;
     if (current) grid_put(grid, rect.x, rect.y, '>', ACCENT);
-    if (line->kind == LINE_HEADING) {
-        grid_text(grid, rect.x + 1, rect.y + rect.height - 1, rect.width - 1, line->text, ACCENT);
-    } else if (line->kind == LINE_BAR) {
-        Style look = current ? SELECTED : PLAIN;
-        grid_fill(grid, (Rect){area.x, area.y, names + FIGURES - 4, 1}, ' ', look);
-        grid_name(grid, area.x, area.y, names - 4, line->text, look);
-        grid_right(grid, area.x + names - 4, area.y, 11, line->value.text, look);
-        grid_right(grid, area.x + names + 7, area.y, 7, line->share.text, look);
-        grid_bar(grid, area.x + names + FIGURES - 3, area.y, area.width - names - FIGURES + 3, line->fraction,
-                 style(INK_BAR, 0));
-    } else if (line->kind == LINE_STRIP) {
-        Text strip = {0};
-        activity_strip(line->buckets, area.width - STRIP_LABEL, grid->ascii, &strip);
-        grid_text(grid, area.x, area.y, STRIP_LABEL, line->text, current ? SELECTED : PLAIN);
-        grid_text(grid, area.x + STRIP_LABEL, area.y, area.width - STRIP_LABEL, text_str(&strip), style(INK_BAR, 0));
-        vec_free(&strip);
-    } else {
-        if (line->kind == LINE_ALERT && !skip) grid_put(grid, rect.x + 1, rect.y, '!', style(INK_ALERT, LOOK_BOLD));
-        grid_wrap_from(grid, area, skip, line->text,
-                       current                    ? SELECTED
-                       : line->kind == LINE_ALERT ? style(INK_ALERT, 0)
-                                                  : PLAIN);
+
+    switch (finding->kind) {
+    case LINE_HEADING:
+        grid_text(grid, rect.x + 1, rect.y + rect.height - 1, rect.width - 1, finding->text, ACCENT);
+        break;
+    case LINE_BAR: draw_bar(finding, grid, rect, look); break;
+    case LINE_STRIP: draw_strip(finding, grid, text_area(rect), look); break;
+    case LINE_FINDING: grid_wrap_from(grid, text_area(rect), skip, finding->text, look); break;
+    case LINE_ALERT:
+        if (!skip) grid_put(grid, rect.x + 1, rect.y, '!', style(INK_ALERT, LOOK_BOLD));
+        grid_wrap_from(grid, text_area(rect), skip, finding->text, current ? SELECTED : style(INK_ALERT, 0));
+        break;
     }
 }
 
-static void draw(App *app, Grid *grid, Rect rect) {
-    enum { ROOMY = 30 };
-    const Findings *overview = app->overview;
-    IndexList *lines = &app->overview_lines;
-    size_t cursor_from = 0, cursor_to = 0;
+static int height_of(const Finding *finding, Grid *grid, Rect rect) {
+    if (finding->kind == LINE_HEADING) return rect.height >= ROOMY_HEIGHT ? 2 : 1;
+    if (finding->kind == LINE_BAR || finding->kind == LINE_STRIP) return 1;
+
+    return grid_wrap(grid, text_area((Rect){.x = rect.x, .width = rect.width}), finding->text, PLAIN);
+}
+
+/* Lists the lines, and scrolls so that all of the cursor's show. */
+static void lay_out(Overview *overview, Grid *grid, Rect rect) {
+    IndexList *lines = &overview->lines;
+    size_t cursor_first = 0, cursor_last = 0;
+
     lines->count = 0;
-    for (uint32_t i = 0; i < overview->lines.count; i++) {
-        const Finding *line = &overview->lines.at[i];
-        int height = line->kind == LINE_HEADING ? 1 + (rect.height >= ROOMY)
-                     : line->kind >= LINE_BAR   ? 1
-                                                : grid_wrap(grid, text_area(rect, 0, 0), line->text, PLAIN);
-        if (i == app->overview_cursor) cursor_from = i == 1 ? 0 : lines->count;
-        while (height-- > 0) vec_push(lines, i);
-        if (i == app->overview_cursor) cursor_to = MAX(lines->count, 1) - 1;
+    for (uint32_t i = 0; i < overview->findings->lines.count; i++) {
+        size_t first = lines->count;
+        for (int left = height_of(&overview->findings->lines.at[i], grid, rect); left > 0; left--) vec_push(lines, i);
+        if (i != overview->cursor) continue;
+
+        cursor_first = i == 1 ? 0 : first; /* the first finding keeps its heading in view */
+        cursor_last = MAX(lines->count, 1) - 1;
     }
-    app->overview_top = MIN(scrolled_to(app->overview_top, cursor_to, lines->count, rect.height), cursor_from);
-    for (size_t at = app->overview_top, next = at; at < lines->count && at - app->overview_top < (size_t)rect.height;
-         at = next) {
-        size_t first = at;
-        while (first && lines->at[first - 1] == lines->at[at]) first--;
-        while (next < lines->count && lines->at[next] == lines->at[at]) next++;
-        int y = (int)(at - app->overview_top), height = MIN((int)(next - at), rect.height - y);
-        draw_line(&overview->lines.at[lines->at[at]], grid, (Rect){rect.x, rect.y + y, rect.width, height},
-                  (int)(at - first), lines->at[at] == app->overview_cursor);
+    overview->top = MIN(scrolled_to(overview->top, cursor_last, lines->count, rect.height), cursor_first);
+}
+
+static void draw(Pane *pane, Grid *grid, Rect rect) {
+    Overview *overview = (Overview *)pane;
+    const IndexList *lines = &overview->lines;
+    lay_out(overview, grid, rect);
+
+    Rect rest = rect;
+    size_t at = overview->top;
+    while (at < lines->count && rest.height > 0) {
+        uint32_t finding = lines->at[at];
+        size_t first = at, end = at;
+        while (first > 0 && lines->at[first - 1] == finding) first--;
+        while (end < lines->count && lines->at[end] == finding) end++;
+
+        draw_finding(&overview->findings->lines.at[finding], grid, cut_top(&rest, (int)(end - at)), (int)(at - first),
+                     finding == overview->cursor);
+        at = end;
     }
-    if (lines->count > app->overview_top + (size_t)rect.height)
+
+    if (lines->count > overview->top + (size_t)rect.height)
         grid_put(grid, rect.x + rect.width - 1, rect.y + rect.height - 1, glyph(grid, 0x2193, 'v'), ACCENT);
 }
 
-static Link current_link(const App *app) {
-    return app->overview_cursor < app->overview->lines.count ? app->overview->lines.at[app->overview_cursor].link
-                                                             : NO_LINK;
+static Link current_link(const Overview *overview) {
+    const Findings *findings = overview->findings;
+    return overview->cursor < findings->lines.count ? findings->lines.at[overview->cursor].link : NO_LINK;
 }
 
-static bool act(App *app, Action action) {
-    size_t before = app->overview_cursor;
+static Outcome act(Pane *pane, Action action) {
+    Overview *overview = (Overview *)pane;
+
     if (action == DO_ENTER) {
-        if (current_link(app).pane == PANE_NONE) page_open(app, "Repairs and notes", draw_repairs);
-        else app_follow(app, current_link(app));
-        return true;
+        Link link = current_link(overview);
+        if (link.pane != PANE_NONE) return (Outcome){OUTCOME_FOLLOW, .link = link};
+        return (Outcome){OUTCOME_PAGE, .page = repairs_page(session_run(pane->session))};
     }
-    if (!action_moves(action, app->body.height, app->overview->lines.count, &app->overview_cursor)) return false;
-    settle_cursor(app, app->overview_cursor > before);
-    return app_table(app)->moved = true;
+
+    size_t before = overview->cursor;
+    if (!action_moves(action, pane->session->body.height, overview->findings->lines.count, &overview->cursor))
+        return outcome(OUTCOME_UNUSED);
+
+    settle_cursor(overview, overview->cursor > before);
+    overview->moved = true;
+    return outcome(OUTCOME_DONE);
 }
 
-static bool click(App *app, int x, int y) {
-    size_t at = app->overview_top + (size_t)(y - app->body.y), before = app->overview_cursor;
+static bool click(Pane *pane, int x, int y) {
+    Overview *overview = (Overview *)pane;
+    size_t line = overview->top + (size_t)(y - pane->session->body.y), before = overview->cursor;
     (void)x;
-    if (at >= app->overview_lines.count || app->overview_lines.at[at] >= app->overview->lines.count ||
-        !can_select(app, app->overview_lines.at[at]))
-        return false;
-    return (app->overview_cursor = app->overview_lines.at[at]) == before;
+
+    if (line >= overview->lines.count || !can_select(overview, overview->lines.at[line])) return false;
+    overview->cursor = overview->lines.at[line];
+    return overview->cursor == before;
 }
 
-static uint32_t span(App *app) { return current_link(app).span; }
+static SelectedSpan selected(Pane *pane) {
+    return (SelectedSpan){session_run(pane->session), current_link((Overview *)pane).span};
+}
 
-static const Action *hints(const App *app) {
+static const Action *hints(Pane *pane) {
     static const Action actions[] = {DO_NEXT_RUN,    DO_ENTER,       DO_NEXT_PANE,    DO_FILTER,
                                      DO_PICK_TARGET, DO_PICK_MODULE, DO_PICK_ELEMENT, DO_DETAILS,
                                      DO_OPEN,        DO_RELOAD,      DO_NOTHING};
-    return actions + (app->runs.count < 2);
+    return pane->session->runs.count > 1 ? actions : actions + 1;
 }
 
-const Pane OVERVIEW_PANE = {
-    .title = "Overview", .prepare = prepare, .draw = draw, .act = act, .click = click, .span = span, .hints = hints};
+const PaneClass OVERVIEW_PANE = {
+    .title = "Overview",
+    .size = sizeof(Overview),
+    .is_summary = true,
+    .has_choice = has_choice,
+    .free = free_overview,
+    .invalidate = invalidate,
+    .views = views,
+    .hints = hints,
+    .bookmark = bookmark,
+    .restore = restore,
+    .prepare = prepare,
+    .draw = draw,
+    .act = act,
+    .click = click,
+    .selected = selected,
+};

@@ -1,138 +1,214 @@
 /* Tree, Ops, Device and Slowest: each shows the views that the run offers for it. */
-#include "../state.h"
+#include "pane.h"
 
-static ViewList pane_views(const App *app) { return views_of_pane(app_run(app), app->place.pane); }
+enum { LEAST_BESIDE = 34 };
 
-const View *app_view(const App *app) {
-    ViewList list = pane_views(app);
-    return list.at[app->place.view[app->place.pane] % list.count];
+typedef struct {
+    Pane pane;
+    TableView main;
+    TableView subjects; /* beside a map */
+} Tables;
+
+static TableView *table(Pane *pane) { return &((Tables *)pane)->main; }
+
+static void invalidate(Pane *pane, Stale stale) {
+    Tables *tables = (Tables *)pane;
+
+    invalidate_table(&tables->main, stale);
+    if (stale == STALE_ANSWERS) table_view_set(&tables->subjects, NULL, 0);
 }
 
-static size_t views(const App *app, const char **titles) {
-    ViewList list = pane_views(app);
-    for (size_t i = 0; i < list.count; i++) titles[i] = list.at[i]->title;
-    return list.count;
+static void free_tables(Pane *pane) {
+    Tables *tables = (Tables *)pane;
+
+    table_view_free(&tables->main);
+    table_view_free(&tables->subjects);
 }
 
-/* A trace with no nesting makes a better tree by track. */
+static ViewList views(Pane *pane) { return views_of_pane(session_run(pane->session), pane->id); }
+
+static bool has_views(const Pane *pane) { return views_of_pane(session_run(pane->session), pane->id).count > 0; }
+
+static bool has_moved(const Pane *pane) { return ((const Tables *)pane)->main.moved; }
+
+/* In a ranking even the first row is worth taking along. */
+static bool always(const Pane *pane) {
+    (void)pane;
+    return true;
+}
+
+static Bookmark bookmark(const Pane *pane) { return (Bookmark){.cursor = ((const Tables *)pane)->main.cursor}; }
+
+static void restore(Pane *pane, const Bookmark *bookmark, bool with_cursor) {
+    restore_table(table(pane), bookmark, with_cursor);
+}
+
 static bool is_flat(const Run *run) {
     if (run_tree_analysis(run) || run->tree_keys || run_has_launches(run) || run_counted_tracks(run) < 2) return false;
+
     for (uint32_t span = 0; span < run->span_count; span++)
         if (run->parent[span] != NONE) return false;
     return true;
 }
 
-Query app_table_query(App *app) {
-    Query query = app_query(app);
-    const View *view = app_view(app);
+/* A trace with no nesting makes a better tree by track. */
+static const char *default_group(Pane *pane) {
+    const View *view = pane_view(pane);
 
-    if (!query.group) query.group = view->group;
-    if (!query.group && app->place.pane == PANE_TREE && view->is_report && is_flat(query.run)) query.group = "track";
-    return query;
+    if (view->group) return view->group;
+    return pane->id == PANE_TREE && view->is_report && is_flat(session_run(pane->session)) ? "track" : NULL;
 }
 
-static bool build(App *app, Error *error) {
-    Query query = app_table_query(app);
-    TableView *view = app_table(app);
-    Table *table = view_build(app_view(app), &query, error);
-    if (!table && error->kind != ERROR_CANCELLED) { /* let the next attempt succeed */
-        app->place.launch = 0;
-        app->stat = STAT_DEFAULT;
-        app->group[app->place.pane] = NULL;
+static void list_subjects(Tables *tables, const Query *query, const char *view, Error *error) {
+    Table *subjects = view_build(view_with_id(query->run, view), query, error);
+    table_view_set(&tables->subjects, subjects, 0);
+
+    for (uint32_t item = 0; subjects && item < subjects->item_count; item++)
+        if (same_text(table_describe(subjects, item).link.subject, tables->main.table->look.map_subject))
+            table_view_reveal(&tables->subjects, item);
+}
+
+static bool exceeds_the_wall(Table *table) {
+    const TableColumn *share = table_column(table, table->look.of_wall);
+    return table->rows.count && table_cell(table, table->rows.at[0], share).number > 101;
+}
+
+/* So that the next attempt can succeed. */
+static void drop_settings(Pane *pane) {
+    pane->session->parameters.turn = 0;
+    pane->session->stat = STAT_DEFAULT;
+    pane->group = NULL;
+}
+
+static bool build(Tables *tables, Error *error) {
+    Pane *pane = &tables->pane;
+    const View *view = pane_view(pane);
+    Query query = session_query(pane->session, pane_grouping(pane));
+
+    Table *table = view_build(view, &query, error);
+    if (!table) {
+        if (error->kind != ERROR_CANCELLED) drop_settings(pane);
+        return false;
     }
-    if (!table) return false;
-    if (table->rows.count && table_cell(table, table->rows.at[0], table_column(table, "pct_wall")).number > 101)
+
+    if (exceeds_the_wall(table))
         table_note(table, "Calls that run at the same time can add up to over 100%% of the wall time.");
-    table_view_set(view, table, app->body.height - 2);
-    if (table->look.map.value && !view->moved) table_view_reveal(view, table->look.map_focus);
-    if (app_view(app)->subjects)
-        table_view_set(&app->beside, view_build(view_of_report(query.run, app_view(app)->subjects), &query, error), 0);
-    for (uint32_t item = 0; app_view(app)->subjects && app->beside.table && item < app->beside.table->item_count;
-         item++)
-        if (same_text(table_describe(app->beside.table, item).link.subject, table->look.map_subject))
-            table_view_reveal(&app->beside, item);
+    table_view_set(&tables->main, table, pane->session->body.height - 2);
+
+    if (view->form == FORM_MAP && !tables->main.moved) table_view_reveal(&tables->main, table->look.map_focus);
+    if (view->subjects) list_subjects(tables, &query, view->subjects, error);
     return true;
 }
 
-static bool prepare(App *app, Error *error) {
-    TableView *view = app_table(app);
-    if (!view->table && !build(app, error)) return false;
-    if (app->follow && app->place.span < app_run(app)->span_count && view->table->ops->find)
-        table_view_reveal(view, view->table->ops->find(view->table, app->place.span));
-    app->follow = false;
+static bool prepare(Pane *pane, Error *error) {
+    Session *session = pane->session;
+    TableView *widget = table(pane);
+    if (!widget->table && !build((Tables *)pane, error)) return false;
+
+    if (session->arrival.pending && session->span < session_run(session)->span_count && widget->table->ops->find)
+        table_view_reveal(widget, widget->table->ops->find(widget->table, session->span));
+    session->arrival.pending = false;
     return true;
 }
 
-static void draw(App *app, Grid *grid, Rect rect) {
-    enum { LEAST_BESIDE = 34 };
-    TableView *view = app_table(app);
-    if (!view->table->look.map.value) {
-        table_view_draw(view, grid, rect);
-        return;
-    }
-    table_view_draw_notes(view, grid, &rect);
-    Rect map = map_draw(view, grid, rect, NAN, NAN);
+static void draw_map(Tables *tables, Grid *grid, Rect rect) {
+    table_view_draw_notes(&tables->main, grid, &rect);
+    Rect map = map_draw(&tables->main, grid, rect, NAN, NAN);
+
     if (rect.width - map.width - 1 >= LEAST_BESIDE) cut_left(&rect, map.width + 1);
     else cut_top(&rect, map.height);
-    if (app->beside.table && rect.height > 2) table_view_draw_rows(&app->beside, grid, rect, true);
+    if (tables->subjects.table && rect.height > 2) table_view_draw_rows(&tables->subjects, grid, rect, true);
 }
 
-static Link current_link(App *app) {
-    TableView *view = app_table(app);
-    return table_view_item(view) == NONE ? NO_LINK : table_describe(view->table, table_view_item(view)).link;
+static void draw(Pane *pane, Grid *grid, Rect rect) {
+    if (pane_view(pane)->form == FORM_MAP) draw_map((Tables *)pane, grid, rect);
+    else table_view_draw(table(pane), grid, rect);
 }
 
-static void enter(App *app) {
-    TableView *view = app_table(app);
-    uint32_t item = table_view_item(view);
-    Link link = current_link(app);
-    bool folded = item != NONE && view->table->parent && view->children[item] && !bits_has(&view->open, item);
-    if (folded || (link.pane == PANE_NONE && view->table->parent)) table_view_act(view, DO_FOLD);
-    else if (link.pane == PANE_TIMELINE && link.span != NONE && span_is_aggregate(app_run(app), link.span))
-        app->drawer_open = true;
-    else if (link.pane != PANE_NONE) app_follow(app, link);
+static Link current_link(const TableView *widget) {
+    uint32_t item = table_view_item(widget);
+    return item == NONE ? NO_LINK : table_describe(widget->table, item).link;
 }
 
-static bool act(App *app, Action action) {
-    if (action == DO_ENTER) {
-        enter(app);
-    } else if (action == DO_MEASURE && app_table(app)->table->look.map.value) {
-        app->measure = (Measure)((app->measure + 1) % MEASURES);
-        app_forget_answers(app);
-    } else if (action == DO_STAT && app->place.pane == PANE_SLOWEST && run_is_aggregated(app_run(app))) {
-        app->stat = app->stat == STAT_TOTAL ? STAT_MIN : app->stat == STAT_MIN ? STAT_DEFAULT : STAT_TOTAL;
-        app_forget_answers(app);
-    } else {
-        return table_view_act(app_table(app), action);
+static bool is_on_folded_row(const TableView *widget) {
+    uint32_t item = table_view_item(widget);
+    return item != NONE && widget->children[item] && !bits_has(&widget->open, item);
+}
+
+static Outcome enter(Pane *pane) {
+    TableView *widget = table(pane);
+    Link link = current_link(widget);
+
+    if (widget->table->parent && (link.pane == PANE_NONE || is_on_folded_row(widget))) {
+        table_view_act(widget, DO_FOLD);
+        return outcome(OUTCOME_DONE);
     }
-    return true;
+    if (link.pane == PANE_NONE) return outcome(OUTCOME_DONE);
+
+    bool has_no_place = link.span != NONE && span_is_aggregate(session_run(pane->session), link.span);
+    if (link.pane == PANE_TIMELINE && has_no_place) return outcome(OUTCOME_DETAILS);
+    return (Outcome){OUTCOME_FOLLOW, .link = link};
 }
 
-static bool click(App *app, int x, int y) { return table_view_click(app_table(app), x, y); }
-static uint32_t span(App *app) { return current_link(app).span; }
+/* Where a span stands for many calls, any of their statistics can rank it. */
+static bool ranks_by_stat(const Pane *pane) {
+    return pane->id == PANE_SLOWEST && run_is_aggregated(session_run(pane->session));
+}
 
-static const Action *hints(const App *app) {
+static Stat next_stat(Stat stat) {
+    switch (stat) {
+    case STAT_TOTAL: return STAT_MIN;
+    case STAT_MIN: return STAT_DEFAULT;
+    default: return STAT_TOTAL;
+    }
+}
+
+static Outcome act(Pane *pane, Action action) {
+    if (action == DO_ENTER) return enter(pane);
+    if (action == DO_MEASURE && pane_view(pane)->form == FORM_MAP) return next_measure(pane->session);
+
+    if (action == DO_STAT && ranks_by_stat(pane)) {
+        pane->session->stat = next_stat(pane->session->stat);
+        return outcome(OUTCOME_RECOMPUTE);
+    }
+    return outcome_if_used(table_view_act(table(pane), action));
+}
+
+static bool click(Pane *pane, int x, int y) { return table_view_click(table(pane), x, y); }
+
+static SelectedSpan selected(Pane *pane) {
+    return (SelectedSpan){session_run(pane->session), current_link(table(pane)).span};
+}
+
+static const Action *hints(Pane *pane) {
     static const Action of_tree[] = {DO_ENTER,      DO_FOLD,   DO_FILTER,  DO_SCOPE,  DO_DETAILS, DO_GROUP,
                                      DO_SORT_RIGHT, DO_EXPAND, DO_COLUMNS, DO_EXPORT, DO_NOTHING};
     static const Action of_map[] = {DO_ENTER, DO_ZONE, DO_NEXT_STEP, DO_MEASURE, DO_FILTER, DO_DETAILS, DO_NOTHING};
     static const Action of_list[] = {DO_STAT,         DO_ENTER,   DO_FILTER,      DO_SORT_RIGHT,
                                      DO_DETAILS,      DO_GROUP,   DO_PICK_TARGET, DO_PICK_MODULE,
                                      DO_PICK_ELEMENT, DO_COLUMNS, DO_EXPORT,      DO_NOTHING};
-    const Table *table = app->tables[app->place.pane].table;
-    if (table && (table->parent || table->look.map.value)) return table->parent ? of_tree : of_map;
-    return of_list + !(app->place.pane == PANE_SLOWEST && run_is_aggregated(app_run(app)));
+
+    switch (pane_table(pane) ? pane_view(pane)->form : FORM_LIST) {
+    case FORM_TREE: return of_tree;
+    case FORM_MAP: return of_map;
+    default: return ranks_by_stat(pane) ? of_list : of_list + 1;
+    }
 }
 
-static bool has_device(const App *app) { return views_of_pane(app_run(app), PANE_DEVICE).count > 0; }
-
 #define TABLE_PANE                                                                                                     \
-    .views = views, .prepare = prepare, .draw = draw, .act = act, .click = click, .span = span, .hints = hints
+    .size = sizeof(Tables), .table = table, .default_group = default_group, .free = free_tables,                       \
+    .invalidate = invalidate, .views = views, .hints = hints, .bookmark = bookmark, .restore = restore,                \
+    .prepare = prepare, .draw = draw, .act = act, .click = click, .selected = selected
 
-const Pane TREE_PANE = {.title = "Tree", TABLE_PANE};
-const Pane OPS_PANE = {.title = "Ops", TABLE_PANE};
-const Pane SLOWEST_PANE = {.title = "Slowest", TABLE_PANE};
-const Pane DEVICE_PANE = {.title = "Device",
-                          .applies = has_device,
-                          TABLE_PANE,
-                          .purpose = "Device shows what the hardware did: each GPU's busy and idle time, a "
-                                     "simulation's bounds, or a chip's cores. This trace records none of them."};
+const PaneClass TREE_PANE = {.title = "Tree", .selects_names = true, .has_choice = has_moved, TABLE_PANE};
+const PaneClass OPS_PANE = {.title = "Ops", .selects_names = true, .has_choice = always, TABLE_PANE};
+const PaneClass SLOWEST_PANE = {.title = "Slowest", .has_choice = always, TABLE_PANE};
+
+const PaneClass DEVICE_PANE = {
+    .title = "Device",
+    .purpose = "Device shows what the hardware did: each GPU's busy and idle time, a simulation's bounds, or a chip's "
+               "cores. This trace records none of them.",
+    .applies = has_views,
+    .has_choice = has_moved,
+    TABLE_PANE,
+};

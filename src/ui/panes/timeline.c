@@ -1,267 +1,378 @@
-#include "../state.h"
+/* The run's tracks over time. */
+#include "links.h"
+#include "pane.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/activity.h"
 
-static size_t views(const App *app, const char **titles) {
-    titles[0] = "Coloured by name";
-    const char *key = app_run(app)->family->colour_key;
-    titles[1] = key ? strings_keep(&app_run(app)->strings, label_format("By %s", key).text) : NULL;
-    return titles[1] ? 2 : 1;
-}
+enum { NOTE_LINES = 2 };
 
-static int header_lines(const App *app) { return 2 + (app_run(app)->timeline_note != NULL); }
+typedef struct {
+    Pane pane;
+    TrackView tracks;
+    Viewport viewport;
+    long double range_anchor; /* NaN unless a range is being marked */
+    bool has_returned;        /* to a span that the user had chosen */
+    View by_key;
+} Timeline;
 
-/* Under a filter, the first view is of its matches. */
-static void fit_matches(App *app) {
-    const Run *run = app_run(app);
-    Ticks from = INT64_MAX, to = INT64_MIN;
-    FOR_BITS (span, &app->selection.spans) {
-        from = MIN(from, run->start[span]);
-        to = MAX(to, span_end(run, span));
+static void invalidate(Pane *pane, Stale stale) {
+    Timeline *timeline = (Timeline *)pane;
+
+    switch (stale) {
+    case STALE_RUN:
+        track_view_reset(&timeline->tracks);
+        timeline->viewport = (Viewport){0};
+        timeline->range_anchor = NAN;
+        break;
+    case STALE_EXTENT: timeline->viewport.step = 0; break;
+    case STALE_ROWS:
+    case STALE_CHOICE:
+    case STALE_VIEW: timeline->has_returned = false; break;
+    case STALE_ANSWERS:
+    case STALE_SIDES: break;
     }
-    if (from < to)
-        viewport_fit(&app->viewport, track_view_time(&app->tracks, &app->viewport, from),
-                     track_view_time(&app->tracks, &app->viewport, to) + app->viewport.finest);
 }
 
-static void arrive(App *app) {
-    TrackView *view = &app->tracks;
-    Viewport *viewport = &app->viewport;
-    const Link *link = &app->arrival;
-    bool returning = link->pane == PANE_NONE, has_range = link->from != link->to;
-    if (app->place.span >= view->run->drawn_count ||
-        (view->span == app->place.span && !has_range && link->pane != PANE_TIMELINE))
-        return;
-    track_view_select(view, viewport, app->place.span, !returning && !has_range);
-    track_view_light(view, link->pane == PANE_OPS || link->pane == PANE_TREE
-                               ? span_slot(view->run, app->place.span, SITE_NAME)
-                               : NO_STR);
-    if (!has_range) return;
-    long double from = track_view_time(view, viewport, link->from), to = track_view_time(view, viewport, link->to),
-                margin = (to - from) / (link->leaves_scope ? 3 : 30);
-    viewport_fit(viewport, from - margin, to + margin);
-    if (!link->leaves_scope) track_view_select(view, viewport, app->place.span, false);
-    if (link->leaves_scope) viewport_show(viewport, (from + to) / 2);
-    if (link->leaves_scope) track_view_act(view, viewport, DO_NOTHING); /* selects the gap */
+static void free_timeline(Pane *pane) { track_view_reset(&((Timeline *)pane)->tracks); }
+
+static ViewList views(Pane *pane) {
+    static const View by_name = {.title = "Coloured by name", .variant_of = "timeline"};
+    Timeline *timeline = (Timeline *)pane;
+
+    const char *key = session_run(pane->session)->family->colour_key;
+    if (!key) return (ViewList){{&by_name}, 1};
+
+    timeline->by_key = by_name;
+    timeline->by_key.title = session_keep(pane->session, label_format("By %s", key).text);
+    return (ViewList){{&by_name, &timeline->by_key}, 2};
 }
 
-static bool prepare(App *app, Error *error) {
-    OpenRun *open = app_open_run(app);
-    TrackView *view = &app->tracks;
-    Viewport *viewport = &app->viewport;
-    const char *colour_key = app->place.view[PANE_TIMELINE] ? open->run->family->colour_key : NULL;
-    view->colour_key = NULL;
-    if (!track_index_build(&open->tracks, open->run, &app->progress)) return fail_cancelled(error);
-    if (colour_key && !run_key(open->run, colour_key, &app->progress, &view->colour_key, error)) return false;
-    view->run = open->run;
-    view->selection = &app->selection;
-    view->index = &open->tracks;
-    bool fresh = viewport->step == 0, reselected = view->lines_version != app->selection.version;
-    if (view->lit_version != app->selection.version) track_view_light(view, NO_STR);
-    if (reselected) view->span = NONE;
-    viewport->in_cycles = open->run->clock.ticks_per_us == 0;
-    viewport->first = viewport->last = NAN;
-    viewport->finest = 1;
-    track_view_limit(view, viewport);
-    int width = view->body.width ? view->body.width : app->body.width;
-    viewport_prepare(viewport, width - track_label_width(width));
-    track_view_list_lines(view, view->lines_height ? view->lines_height : app->body.height - header_lines(app) - 1);
-    bool scoped = app->place.narrowing.scope_count && (fresh || (reselected && viewport->is_whole));
-    if (scoped) fit_matches(app);
-    if (app->follow) arrive(app);
-    else if (reselected) track_view_act(view, viewport, DO_NOTHING);
-    app->follow = false;
+static bool has_choice(const Pane *pane) { return ((const Timeline *)pane)->has_returned; }
+
+static bool is_marking_range(const Timeline *timeline) { return !isnan(timeline->range_anchor); }
+
+static bool cancel(Pane *pane) {
+    Timeline *timeline = (Timeline *)pane;
+    bool was_marking = is_marking_range(timeline);
+
+    timeline->range_anchor = NAN;
+    return was_marking;
+}
+
+static bool is_over_time(const Pane *pane, int x) { return x >= track_label_width(pane->session->body.width); }
+
+static Bookmark bookmark(const Pane *pane) { return (Bookmark){.viewport = ((const Timeline *)pane)->viewport}; }
+
+static void restore(Pane *pane, const Bookmark *bookmark, bool with_cursor) {
+    Timeline *timeline = (Timeline *)pane;
+
+    timeline->viewport = bookmark->viewport;
+    if (with_cursor) timeline->has_returned = true;
+}
+
+static long double place_of(const Timeline *timeline, Ticks time) {
+    return track_view_time(&timeline->tracks, &timeline->viewport, time);
+}
+
+static void select_at_cursor(Timeline *timeline) { track_view_act(&timeline->tracks, &timeline->viewport, DO_NOTHING); }
+
+static void fit_selection(Timeline *timeline) {
+    const Selection *selection = timeline->tracks.selection;
+    Ticks from = INT64_MAX, to = INT64_MIN;
+
+    FOR_BITS (span, &selection->spans) {
+        from = MIN(from, selection->run->start[span]);
+        to = MAX(to, span_end(selection->run, span));
+    }
+    if (from >= to) return;
+
+    viewport_fit(&timeline->viewport, place_of(timeline, from), place_of(timeline, to) + timeline->viewport.finest);
+}
+
+/* A gap is shown with what lies on either side of it. */
+static void show_stretch(Timeline *timeline, const Arrival *arrival, uint32_t span) {
+    long double from = place_of(timeline, arrival->from), to = place_of(timeline, arrival->to);
+    long double margin = (to - from) / (arrival->at_gap ? 3 : 30);
+    viewport_fit(&timeline->viewport, from - margin, to + margin);
+
+    if (arrival->at_gap) {
+        viewport_show(&timeline->viewport, (from + to) / 2);
+        select_at_cursor(timeline);
+    } else {
+        track_view_select(&timeline->tracks, &timeline->viewport, span, false);
+    }
+}
+
+static void arrive(Timeline *timeline, const Arrival *arrival, uint32_t span) {
+    TrackView *tracks = &timeline->tracks;
+    bool has_stretch = arrival->from != arrival->to;
+
+    if (span >= tracks->run->drawn_count) return;
+    if (span == tracks->span && arrival->kind != ARRIVED_BY_LINK) return;
+
+    track_view_select(tracks, &timeline->viewport, span, arrival->kind != ARRIVED_BY_RETURN && !has_stretch);
+    track_view_light(tracks, arrival->by_name ? span_slot(tracks->run, span, SITE_NAME) : NO_STR);
+    if (has_stretch) show_stretch(timeline, arrival, span);
+}
+
+/* Points the widget at the run in view. */
+static bool attach(Timeline *timeline, Error *error) {
+    Session *session = timeline->pane.session;
+    OpenRun *open = session_open_run(session);
+    TrackView *tracks = &timeline->tracks;
+    const char *colour_key = timeline->pane.view ? open->run->family->colour_key : NULL;
+
+    tracks->colour_key = NULL;
+    if (!track_index_build(&open->tracks, open->run, &session->progress)) return fail_cancelled(error);
+    if (colour_key && !run_key(open->run, colour_key, &session->progress, &tracks->colour_key, error)) return false;
+
+    tracks->run = open->run;
+    tracks->selection = &session->selection;
+    tracks->index = &open->tracks;
     return true;
 }
 
-static void draw_minimap(App *app, Grid *grid, Rect line) {
-    Query query = app_query(app);
+/* At the size of the last drawing, or at a guess before the first. */
+static void lay_out(Timeline *timeline) {
+    TrackView *tracks = &timeline->tracks;
+    Viewport *viewport = &timeline->viewport;
+    Rect body = timeline->pane.session->body;
+
+    viewport->in_cycles = tracks->run->clock.ticks_per_us == 0;
+    viewport->first = NAN;
+    viewport->last = NAN;
+    viewport->finest = 1;
+    track_view_limit(tracks, viewport);
+
+    int width = tracks->body.width ? tracks->body.width : body.width;
+    viewport_prepare(viewport, width - track_label_width(width));
+
+    int other_lines = tracks->run->timeline_note ? 4 : 3;
+    track_view_list_lines(tracks, tracks->lines_height ? tracks->lines_height : body.height - other_lines);
+}
+
+static bool prepare(Pane *pane, Error *error) {
+    Timeline *timeline = (Timeline *)pane;
+    Session *session = pane->session;
+    TrackView *tracks = &timeline->tracks;
+    if (!attach(timeline, error)) return false;
+
+    bool is_fresh = timeline->viewport.step == 0, reselected = tracks->lines_version != session->selection.version;
+    if (tracks->lit_version != session->selection.version) track_view_light(tracks, NO_STR);
+    if (reselected) tracks->span = NONE;
+
+    lay_out(timeline);
+    if (session->narrowing.scope_count && (is_fresh || (reselected && timeline->viewport.is_whole)))
+        fit_selection(timeline);
+
+    if (session->arrival.pending) arrive(timeline, &session->arrival, session->span);
+    else if (reselected) select_at_cursor(timeline);
+    session->arrival.pending = false;
+    return true;
+}
+
+static void draw_minimap(Timeline *timeline, Grid *grid, Rect line) {
+    Query query = session_query(timeline->pane.session, NULL);
     const Activity *activity = activity_cached(&query);
-    const Viewport *viewport = &app->viewport;
+    const Viewport *viewport = &timeline->viewport;
+
     Text strip = {0};
     activity_strip(activity->has_device ? activity->device : activity->host, line.width, grid->ascii, &strip);
     grid_text(grid, line.x, line.y, line.width, text_str(&strip), DIM);
     vec_free(&strip);
-    long double whole = MAX(track_view_time(&app->tracks, viewport, query.run->extent), 1);
-    int from = (int)CLAMP(viewport->from / whole * line.width, 0, line.width - 1),
-        to = (int)CLAMP(viewport_edge(viewport, viewport->columns) / whole * line.width, from, line.width - 1);
+
+    long double whole = MAX(place_of(timeline, query.run->extent), 1);
+    int last = line.width - 1;
+    int from = (int)CLAMP(viewport->from / whole * line.width, 0, last);
+    int to = (int)CLAMP(viewport_edge(viewport, viewport->columns) / whole * line.width, from, last);
     for (int x = from; x <= to; x++) grid_cell(grid, line.x + x, line.y)->style = style(INK_BAR, 0);
-    if (from > 0 || to < line.width - 1) grid_put(grid, line.x + MAX(from - 1, 0), line.y, '[', BOLD);
-    if (from > 0 || to < line.width - 1) grid_put(grid, line.x + MIN(to + 1, line.width - 1), line.y, ']', BOLD);
+
+    if (from == 0 && to == last) return;
+    grid_put(grid, line.x + MAX(from - 1, 0), line.y, '[', BOLD);
+    grid_put(grid, line.x + MIN(to + 1, last), line.y, ']', BOLD);
 }
 
-static void draw_legend(const TrackView *view, Grid *grid, Rect line) {
-    const IndexList *values = key_distinct(view->run, view->colour_key);
+static void draw_legend(const TrackView *tracks, Grid *grid, Rect line) {
+    const IndexList *values = key_distinct(tracks->run, tracks->colour_key);
+
     for (size_t i = 0; i < MIN(values->count, HUES) && line.width > 4; i++) {
-        grid_put(grid, line.x + 1, line.y, glyph(grid, 0x2588, '#'),
-                 style(track_value_ink(view->run, view->colour_key, values->at[i]), 0));
-        cut_left(&line,
-                 grid_text(grid, line.x + 3, line.y, line.width - 3, run_text(view->run, values->at[i]), DIM) + 3);
+        unsigned ink = track_value_ink(tracks->run, tracks->colour_key, values->at[i]);
+        grid_put(grid, line.x + 1, line.y, glyph(grid, 0x2588, '#'), style(ink, 0));
+
+        int used = grid_text(grid, line.x + 3, line.y, line.width - 3, run_text(tracks->run, values->at[i]), DIM);
+        cut_left(&line, used + 3);
     }
 }
 
-static void draw(App *app, Grid *grid, Rect rect) {
-    TrackView *view = &app->tracks;
-    Viewport *viewport = &app->viewport;
-    int labels = track_label_width(rect.width);
-    if (view->run->timeline_note)
-        cut_top(&rect, MIN(grid_wrap(grid, (Rect){rect.x + 1, rect.y, rect.width - 1, MIN(rect.height, 2)},
-                                     view->run->timeline_note, DIM),
-                           2));
-    Rect status = cut_bottom(&rect, 1), minimap = cut_top(&rect, !run_is_aggregated(view->run)),
-         ruler = cut_top(&rect, 1);
-    if (view->colour_key && rect.height > 2) draw_legend(view, grid, cut_bottom(&rect, 1));
-    cut_left(&minimap, labels);
-    viewport_prepare(viewport, rect.width - labels);
-    bool resized = view->lines_height != rect.height;
-    track_view_list_lines(view, rect.height);
-    if (resized && view->span != NONE) track_view_select(view, viewport, view->span, false);
-    if (minimap.height) draw_minimap(app, grid, minimap);
-    if (ruler.height)
-        grid_text(
-            grid, ruler.x + 1, ruler.y, labels - 2,
-            label_format("%.20s shown", label_time(viewport_time(viewport, viewport->step * viewport->columns)).text)
-                .text,
-            DIM);
-    cut_left(&ruler, labels);
-    if (ruler.height) viewport_draw_ruler(viewport, grid, ruler);
-    track_view_draw(view, viewport, grid, rect, true);
+static void draw_ruler(const Viewport *viewport, Grid *grid, Rect line, int labels) {
+    Label shown = label_time(viewport_time(viewport, viewport->step * viewport->columns));
+
+    grid_text(grid, line.x + 1, line.y, labels - 2, label_format("%.20s shown", shown.text).text, DIM);
+    cut_left(&line, labels);
+    viewport_draw_ruler(viewport, grid, line);
+}
+
+static void draw_marked_range(const Timeline *timeline, Grid *grid, Rect ruler) {
+    const Viewport *viewport = &timeline->viewport;
+    int anchor = viewport_column(viewport, timeline->range_anchor),
+        cursor = viewport_column(viewport, viewport->cursor);
+    int first = MAX(MIN(anchor, cursor), 0), last = MIN(MAX(anchor, cursor), ruler.width - 1);
+
+    for (int x = first; x <= last; x++) grid_put(grid, ruler.x + x, ruler.y, '=', SELECTED);
+}
+
+static void draw_status(const Timeline *timeline, Grid *grid, Rect line) {
+    const Viewport *viewport = &timeline->viewport;
     Text text = {0};
-    if (!isnan(app->range_anchor)) {
-        int anchor = viewport_column(viewport, app->range_anchor), cursor = viewport_column(viewport, viewport->cursor);
-        for (int x = MAX(MIN(anchor, cursor), 0); x <= MIN(MAX(anchor, cursor), ruler.width - 1); x++)
-            grid_put(grid, ruler.x + x, ruler.y, '=', SELECTED);
-        text_printf(&text, "Range of %s: move to its other end and press v.",
-                    label_time(viewport_time(viewport, fabsl(viewport->cursor - app->range_anchor))).text);
+
+    if (is_marking_range(timeline)) {
+        Time length = viewport_time(viewport, fabsl(viewport->cursor - timeline->range_anchor));
+        text_printf(&text, "Range of %s: move to its other end and press v.", label_time(length).text);
     } else {
-        track_view_describe(view, viewport, rect.width / 3, grid->ascii, &text);
+        track_view_describe(&timeline->tracks, viewport, line.width / 3, grid->ascii, &text);
     }
-    if (status.height) grid_text(grid, status.x + 1, status.y, status.width - 1, text_str(&text), BOLD);
+
+    grid_text(grid, line.x + 1, line.y, line.width - 1, text_str(&text), BOLD);
     vec_free(&text);
 }
 
-static uint32_t first_launched(const Run *run, uint32_t call) {
-    EdgeList edges = edges_from(&run->edges, call);
-    uint32_t first = NONE;
-
-    for (size_t i = 0; i < edges.count; i++) {
-        Edge edge = edge_at(edges, i);
-        if (edge.kind == EDGE_LAUNCH && (first == NONE || run->start[edge.to] < run->start[first])) first = edge.to;
-    }
-    return first;
+static void draw_note(const char *note, Grid *grid, Rect *rect) {
+    int lines =
+        grid_wrap(grid, (Rect){rect->x + 1, rect->y, rect->width - 1, MIN(rect->height, NOTE_LINES)}, note, DIM);
+    cut_top(rect, MIN(lines, NOTE_LINES));
 }
 
-/* For device work its launch call, and for a host span the first work launched inside it. */
-static uint32_t launch_partner(const Run *run, uint32_t span) {
-    if (!run_has_launches(run)) return NONE;
-    if (span_is_work(run, span)) return work_launch(run, span);
+static void draw(Pane *pane, Grid *grid, Rect rect) {
+    Timeline *timeline = (Timeline *)pane;
+    TrackView *tracks = &timeline->tracks;
+    Viewport *viewport = &timeline->viewport;
+    int labels = track_label_width(rect.width);
 
-    uint32_t end = MIN(span_track(run, span)->end, run->span_count);
-    for (uint32_t inner = span; inner < end && run->start[inner] <= span_end(run, span); inner++) {
-        uint32_t work = first_launched(run, inner);
-        if (work != NONE) return work;
-    }
-    return NONE;
-}
+    if (tracks->run->timeline_note) draw_note(tracks->run->timeline_note, grid, &rect);
+    Rect status = cut_bottom(&rect, 1);
+    Rect minimap = cut_top(&rect, run_is_aggregated(tracks->run) ? 0 : 1);
+    Rect ruler = cut_top(&rect, 1);
+    if (tracks->colour_key && rect.height > 2) draw_legend(tracks, grid, cut_bottom(&rect, 1));
 
-static void add_link(IndexList *links, Map *seen, uint32_t span) {
-    if (span != NONE && map_number(seen, span) == links->count) vec_push(links, span);
-}
+    bool resized = tracks->lines_height != rect.height;
+    viewport_prepare(viewport, rect.width - labels);
+    track_view_list_lines(tracks, rect.height);
+    if (resized && tracks->span != NONE) track_view_select(tracks, viewport, tracks->span, false);
 
-/* The other ends of its launch, of the flows that leave it, and of those that reach it. */
-static IndexList links_of(const Run *run, uint32_t span) {
-    IndexList links = {0};
-    Map seen = {0};
+    cut_left(&minimap, labels);
+    if (minimap.height) draw_minimap(timeline, grid, minimap);
+    if (ruler.height) draw_ruler(viewport, grid, ruler, labels);
+    track_view_draw(tracks, viewport, grid, rect, true);
 
-    add_link(&links, &seen, launch_partner(run, span));
-    EdgeList leaving = edges_from(&run->edges, span), arriving = edges_to(&run->edges, span);
-    for (size_t i = 0; i < leaving.count; i++)
-        if (edge_at(leaving, i).kind == EDGE_FLOW) add_link(&links, &seen, edge_at(leaving, i).to);
-    for (size_t i = 0; i < arriving.count; i++)
-        if (edge_at(arriving, i).kind == EDGE_FLOW) add_link(&links, &seen, edge_at(arriving, i).from);
-
-    map_free(&seen);
-    return links;
+    cut_left(&ruler, labels);
+    if (is_marking_range(timeline)) draw_marked_range(timeline, grid, ruler);
+    if (status.height) draw_status(timeline, grid, status);
 }
 
 /* Takes the link after the one that it came by, so that pressing on visits every end. */
-static void jump(App *app) {
-    TrackView *view = &app->tracks;
-    IndexList links = view->span == NONE ? (IndexList){0} : links_of(view->run, view->span);
-    track_view_light(view, NO_STR);
+static void jump(Timeline *timeline) {
+    TrackView *tracks = &timeline->tracks;
+    Session *session = timeline->pane.session;
+    IndexList links = tracks->span == NONE ? (IndexList){0} : links_of(tracks->run, tracks->span);
+
+    track_view_light(tracks, NO_STR);
     if (!links.count) {
-        app_say(app, "No launch or flow leads from here.");
+        session_say(session, "No launch or flow leads from here.");
         return;
     }
 
     size_t next = 0;
-    for (size_t i = 0; view->span == view->last_jump.to && i < links.count; i++)
-        if (links.at[i] == view->last_jump.from) next = (i + 1) % links.count;
-    if (links.count > 1) app_say(app, "Link %zu of %zu.", next + 1, links.count);
+    if (tracks->span == tracks->last_jump.to)
+        for (size_t i = 0; i < links.count; i++)
+            if (links.at[i] == tracks->last_jump.from) next = (i + 1) % links.count;
+    if (links.count > 1) session_say(session, "Link %zu of %zu.", next + 1, links.count);
 
-    view->last_jump = (Edge){.from = view->span, .to = links.at[next]};
-    track_view_select(view, &app->viewport, links.at[next], true);
+    tracks->last_jump = (Edge){.from = tracks->span, .to = links.at[next]};
+    track_view_select(tracks, &timeline->viewport, links.at[next], true);
     vec_free(&links);
 }
 
 /* Twice on one spot, it takes the selected span as the range. */
-static void mark_range(App *app) {
-    const TrackView *view = &app->tracks;
-    const Viewport *viewport = &app->viewport;
-    long double from = fminl(app->range_anchor, viewport->cursor), to = fmaxl(app->range_anchor, viewport->cursor);
-    bool finishing = !isnan(app->range_anchor);
-    app->range_anchor = finishing ? NAN : viewport->cursor;
-    if (finishing && from == to && view->span != NONE) {
-        from = track_view_time(view, viewport, view->run->start[view->span]);
-        to = track_view_time(view, viewport, span_end(view->run, view->span));
+static Outcome mark_range(Timeline *timeline) {
+    const TrackView *tracks = &timeline->tracks;
+    const Viewport *viewport = &timeline->viewport;
+
+    if (!is_marking_range(timeline)) {
+        timeline->range_anchor = viewport->cursor;
+        return outcome(OUTCOME_DONE);
     }
-    if (!finishing || from == to) return;
-    Narrowing narrowing = app->place.narrowing;
-    narrowing.range = (TimeRange){true, viewport_time(viewport, floorl(from)), viewport_time(viewport, ceill(to))};
-    app_remember_place(app);
-    if (app_narrow_or_say(app, &narrowing)) app->viewport.step = 0;
+
+    long double from = fminl(timeline->range_anchor, viewport->cursor);
+    long double to = fmaxl(timeline->range_anchor, viewport->cursor);
+    timeline->range_anchor = NAN;
+
+    if (from == to && tracks->span != NONE) {
+        from = place_of(timeline, tracks->run->start[tracks->span]);
+        to = place_of(timeline, span_end(tracks->run, tracks->span));
+    }
+    if (from == to) return outcome(OUTCOME_DONE);
+
+    TimeRange range = {true, viewport_time(viewport, floorl(from)), viewport_time(viewport, ceill(to))};
+    return (Outcome){OUTCOME_RANGE, .range = range};
 }
 
-static bool act(App *app, Action action) {
-    TrackView *view = &app->tracks;
-    if (action == DO_RANGE || (action == DO_ENTER && !isnan(app->range_anchor))) {
-        mark_range(app);
-        return true;
-    }
-    if (action == DO_ENTER) {
-        if (view->span != NONE) app->drawer_open = true;
-        else
-            track_view_act(view, &app->viewport,
-                           view->cursor < view->lines.count && view->lines.at[view->cursor].kind == SHOW_ROW ? DO_FIT
-                                                                                                             : DO_FOLD);
-    } else if (action == DO_JUMP) {
-        jump(app);
-    } else if (!track_view_act(view, &app->viewport, action)) {
-        return false;
-    }
-    app->place.span = view->span;
-    return true;
+static Outcome enter(Timeline *timeline) {
+    TrackView *tracks = &timeline->tracks;
+    if (tracks->span != NONE) return outcome(OUTCOME_DETAILS);
+
+    bool is_in_gap = tracks->cursor < tracks->lines.count && tracks->lines.at[tracks->cursor].kind == SHOW_ROW;
+    track_view_act(tracks, &timeline->viewport, is_in_gap ? DO_FIT : DO_FOLD);
+    return outcome(OUTCOME_DONE);
 }
 
-static bool click(App *app, int x, int y) {
-    track_view_click(&app->tracks, &app->viewport, x, y);
-    app->place.span = app->tracks.span;
+static Outcome act(Pane *pane, Action action) {
+    Timeline *timeline = (Timeline *)pane;
+    if (action == DO_RANGE || (action == DO_ENTER && is_marking_range(timeline))) return mark_range(timeline);
+
+    Outcome result = outcome(OUTCOME_DONE);
+    if (action == DO_ENTER) result = enter(timeline);
+    else if (action == DO_JUMP) jump(timeline);
+    else if (!track_view_act(&timeline->tracks, &timeline->viewport, action)) return outcome(OUTCOME_UNUSED);
+
+    pane->session->span = timeline->tracks.span;
+    return result;
+}
+
+static bool click(Pane *pane, int x, int y) {
+    Timeline *timeline = (Timeline *)pane;
+
+    track_view_click(&timeline->tracks, &timeline->viewport, x, y);
+    pane->session->span = timeline->tracks.span;
     return false;
 }
 
-static uint32_t span(App *app) { return app->tracks.span; }
-
-static const Action *hints(const App *app) {
-    static const Action actions[] = {DO_JUMP, DO_ZOOM_OUT,   DO_PAN_RIGHT, DO_FIT,   DO_WHOLE,  DO_DETAILS,
-                                     DO_FOLD, DO_NEXT_MATCH, DO_NEXT_SPAN, DO_RANGE, DO_FILTER, DO_NOTHING};
-    return actions + (!run_has_launches(app_run(app)) && !app_run(app)->edges.all.count);
+static SelectedSpan selected(Pane *pane) {
+    return (SelectedSpan){session_run(pane->session), ((Timeline *)pane)->tracks.span};
 }
 
-const Pane TIMELINE_PANE = {.title = "Timeline",
-                            .views = views,
-                            .prepare = prepare,
-                            .draw = draw,
-                            .act = act,
-                            .click = click,
-                            .span = span,
-                            .hints = hints};
+static const Action *hints(Pane *pane) {
+    static const Action actions[] = {DO_JUMP, DO_ZOOM_OUT,   DO_PAN_RIGHT, DO_FIT,   DO_WHOLE,  DO_DETAILS,
+                                     DO_FOLD, DO_NEXT_MATCH, DO_NEXT_SPAN, DO_RANGE, DO_FILTER, DO_NOTHING};
+    const Run *run = session_run(pane->session);
+    return run_has_launches(run) || run->edges.all.count ? actions : actions + 1;
+}
+
+const PaneClass TIMELINE_PANE = {
+    .title = "Timeline",
+    .size = sizeof(Timeline),
+    .shows_time = true,
+    .has_choice = has_choice,
+    .cancel = cancel,
+    .is_over_time = is_over_time,
+    .free = free_timeline,
+    .invalidate = invalidate,
+    .views = views,
+    .hints = hints,
+    .bookmark = bookmark,
+    .restore = restore,
+    .prepare = prepare,
+    .draw = draw,
+    .act = act,
+    .click = click,
+    .selected = selected,
+};

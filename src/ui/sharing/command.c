@@ -1,17 +1,11 @@
-/* The command line that prints what is on screen. Each part returns NULL, or the reason why no command can. */
-#include "state.h"
+/* Each part returns NULL, or the reason why no command can be written. */
+#include "command.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/key_check.h"
 
-static const char *report_of_view(const View *view) { return view->is_report ? view->id : view->variant_of; }
-
-const char *app_report_name(const App *app) {
-    switch (app->place.pane) {
-    case PANE_OVERVIEW: return "summary";
-    case PANE_TIMELINE: return "timeline";
-    case PANE_COMPARE: return app->place.view[PANE_COMPARE] ? NULL : "diff";
-    default: return report_of_view(app_view(app));
-    }
+const char *pane_report(Pane *pane) {
+    const View *view = pane_view(pane);
+    return view->is_report ? view->id : view->variant_of;
 }
 
 static void add_quoted(Text *command, const char *word) {
@@ -91,9 +85,9 @@ static const char *add_two_runs(Text *command, const OpenRun *a, const OpenRun *
     return obstacle ? obstacle : add_files(command, b);
 }
 
-static const char *add_sides(const App *app, Text *command) {
-    Narrowing a = compare_narrowing(app, 0), b = compare_narrowing(app, 1);
-    if (app->request->per_step) text_add(command, " --per-step");
+static const char *add_sides(const Session *session, Text *command) {
+    Narrowing a = session_side(session, 0), b = session_side(session, 1);
+    if (session->request->per_step) text_add(command, " --per-step");
 
     size_t before = command->count;
     const char *obstacle = add_narrowing(command, &a, "--filter-a", "--range-a");
@@ -101,20 +95,24 @@ static const char *add_sides(const App *app, Text *command) {
     if (obstacle) return obstacle;
 
     bool narrowed = command->count > before;
-    if (a.run != b.run) return add_two_runs(command, app->runs.at[a.run], app->runs.at[b.run], narrowed);
+    if (a.run != b.run) return add_two_runs(command, session->runs.at[a.run], session->runs.at[b.run], narrowed);
     if (!narrowed) text_add(command, " --filter-a ''");
-    return add_run(command, app->runs.at[a.run]);
+    return add_run(command, session->runs.at[a.run]);
 }
 
-static const char *add_table_options(App *app, const char *group, Text *command) {
-    const TableView *shown = app_table(app);
-    const Table *table = shown->table;
-    if (table->look.map.value && app->place.zone) return "no option chooses the zone";
-    if (table->look.map.value && app->measure != MEASURE_TOTAL) return "no option chooses the measure";
+static const char *add_table_options(Pane *pane, Text *command) {
+    const Parameters *parameters = &pane->session->parameters;
+    const View *view = pane_view(pane);
+    if (view->form == FORM_MAP && parameters->subject) return "no option chooses the zone";
+    if (view->form == FORM_MAP && parameters->measure != MEASURE_TOTAL) return "no option chooses the measure";
 
-    add_option(command, "-g", group);
-    bool is_own_order = app->place.pane != PANE_COMPARE && !app_view(app)->is_report && !table->parent;
-    if (!table->sorted_by || !(is_own_order || (shown->sort && table_column_named(table, shown->sort)))) return NULL;
+    add_option(command, "-g", pane_grouping(pane));
+
+    const TableView *widget = pane_table(pane);
+    const Table *table = widget->table;
+    bool has_own_order = !view->is_report && view->form != FORM_TREE;
+    bool has_chosen_order = widget->sort && table_column_named(table, widget->sort);
+    if (!table->sorted_by || !(has_own_order || has_chosen_order)) return NULL;
 
     char *sort = xformat("%s%s", table->ascending ? "+" : "", table->sorted_by);
     add_option(command, "-s", sort);
@@ -122,12 +120,12 @@ static const char *add_table_options(App *app, const char *group, Text *command)
     return NULL;
 }
 
-static void add_common_options(const App *app, Text *command) {
-    const LoadOptions *load = &app->request->load;
+static void add_common_options(const Session *session, Text *command) {
+    const LoadOptions *load = &session->request->load;
 
-    add_option(command, "--stat", stat_word(app->stat));
-    if (app->request->skip_first) text_printf(command, " --skip-first %u", app->request->skip_first);
-    if (app->place.launch) text_printf(command, " --launch %u", app->place.launch);
+    add_option(command, "--stat", stat_word(session->stat));
+    if (session->request->skip_first) text_printf(command, " --skip-first %u", session->request->skip_first);
+    if (session->parameters.turn) text_printf(command, " --launch %u", session->parameters.turn);
     if (load->mhz > 0) text_printf(command, " --mhz %.15g", load->mhz);
     add_option(command, "--hierarchy", load->hierarchy);
     add_option(command, "--ops-csv", load->ops_csv);
@@ -136,20 +134,23 @@ static void add_common_options(const App *app, Text *command) {
 }
 
 /* The explorer accepts a key that any open run has, and a command only those of its own runs. */
-static bool runs_have_the_keys(const App *app, const char *group) {
-    KeyCheck check = {0};
+static bool runs_have_the_keys(Pane *pane) {
+    const Session *session = pane->session;
+    Narrowing sides[2] = {session->narrowing, session->narrowing};
     Filter filter = {0};
     Error ignored;
-    bool compares = app->place.pane == PANE_COMPARE, ok = narrowing_add_to(&app->place.narrowing, &filter, &ignored);
 
-    Narrowing sides[2] = {app->place.narrowing, app->place.narrowing};
-    for (int side = 0; ok && compares && side < 2; side++) {
-        sides[side] = compare_narrowing(app, side);
-        ok = narrowing_add_to(&sides[side], &filter, &ignored);
+    bool ok = narrowing_add_to(&session->narrowing, &filter, &ignored);
+    if (pane->class->compares) {
+        for (int side = 0; ok && side < 2; side++) {
+            sides[side] = session_side(session, side);
+            ok = narrowing_add_to(&sides[side], &filter, &ignored);
+        }
     }
 
-    key_check_want(&check, &filter, group);
-    for (int side = 0; side < 2; side++) key_check_offer(&check, app->runs.at[sides[side].run]->run);
+    KeyCheck check = {0};
+    key_check_want(&check, &filter, pane_grouping(pane));
+    for (int side = 0; side < 2; side++) key_check_offer(&check, session->runs.at[sides[side].run]->run);
     ok = ok && key_check_verdict(&check, NULL, &ignored);
 
     filter_free(&filter);
@@ -166,23 +167,18 @@ static bool is_typable(const char *command) {
     return unchanged;
 }
 
-static const char *group_in_view(App *app) {
-    if (app->place.pane == PANE_COMPARE) return app->group[PANE_COMPARE];
-    return app_table(app)->table ? app_table_query(app).group : NULL;
-}
+const char *write_command(Pane *pane, Text *command) {
+    const Session *session = pane->session;
+    if (!pane_report(pane)) return "it is no report";
+    if (!runs_have_the_keys(pane)) return "it uses a key that only another run has";
 
-const char *app_write_command(App *app, Text *command) {
-    const char *report = app_report_name(app), *group = group_in_view(app);
-    if (!report) return "it is no report";
-    if (!runs_have_the_keys(app, group)) return "it uses a key that only another run has";
-
-    text_printf(command, "tracetop -r %s", report);
-    const char *obstacle = add_narrowing(command, &app->place.narrowing, "-f", "--range");
-    if (!obstacle && app_table(app)->table) obstacle = add_table_options(app, group, command);
+    text_printf(command, "tracetop -r %s", pane_report(pane));
+    const char *obstacle = add_narrowing(command, &session->narrowing, "-f", "--range");
+    if (!obstacle && pane_table(pane)) obstacle = add_table_options(pane, command);
     if (obstacle) return obstacle;
 
-    add_common_options(app, command);
-    obstacle = app->place.pane == PANE_COMPARE ? add_sides(app, command) : add_run(command, app_open_run(app));
+    add_common_options(session, command);
+    obstacle = pane->class->compares ? add_sides(session, command) : add_run(command, session_open_run(session));
     if (obstacle) return obstacle;
     return is_typable(text_str(command)) ? NULL : "a name in it has characters that cannot be typed";
 }

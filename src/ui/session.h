@@ -1,0 +1,96 @@
+/* What every pane may see: the open runs, the selection and the screen. It knows of no pane. */
+#ifndef TRACETOP_UI_SESSION_H
+#define TRACETOP_UI_SESSION_H
+
+#include "narrowing.h"
+#include "tracetop/ui/explorer.h"
+#include "tracetop/ui/host.h"
+#include "tracetop/ui/tracks.h"
+
+typedef struct {
+    RunSpec spec;
+    Run *run;
+    QueryCache cache;
+    TrackIndex tracks;
+    bool superseded; /* by a reload */
+} OpenRun;
+
+typedef enum { ARRIVED_BY_RETURN, ARRIVED_BY_SWITCH, ARRIVED_BY_LINK } ArrivalKind;
+
+/* How the user came to the pane in view. */
+typedef struct {
+    bool pending; /* the pane has yet to turn to Session.span */
+    ArrivalKind kind;
+    bool by_name;   /* the span stands for all the calls of its name */
+    Ticks from, to; /* to bring into view, if they differ */
+    bool at_gap;    /* that stretch is idle */
+} Arrival;
+
+typedef struct {
+    bool marked;
+    Narrowing narrowing;
+} MarkedSide;
+
+typedef struct {
+    const Request *request;
+    const Host *host;
+    Strings strings;
+    VEC(OpenRun *) runs;
+
+    Narrowing narrowing;
+    Selection selection; /* what `narrowing` leaves */
+    MarkedSide sides[2];
+    uint32_t span; /* the one that goes along from pane to pane, or NONE */
+    Arrival arrival;
+    Parameters parameters;
+    Stat stat;
+
+    Grid grid;
+    Rect body;     /* the pane's part of it */
+    char *message; /* shown until the next key, or NULL */
+
+    Progress progress;
+    bool yields; /* long work gives way to any key */
+    int64_t next_progress_ms;
+} Session;
+
+/* Borrows both. The session must not move afterwards. */
+void session_init(Session *session, const Request *request, const Host *host);
+void session_free(Session *session);
+
+static inline OpenRun *session_open_run(const Session *session) { return session->runs.at[session->narrowing.run]; }
+static inline Run *session_run(const Session *session) { return session_open_run(session)->run; }
+static inline const char *session_keep(Session *session, const char *text) {
+    return strings_keep(&session->strings, text);
+}
+
+/* All of one run. */
+static inline Narrowing session_whole_run(Session *session, size_t run) {
+    return (Narrowing){.run = run, .filter = session_keep(session, "")};
+}
+
+PRINTF_LIKE(2) void session_say(Session *session, const char *format, ...);
+
+/* Call before anything that may be slow: progress shows if it is, and a key can stop it. */
+void session_begin_work(Session *session, bool yields);
+
+/* Takes over `run`. */
+void session_add_run(Session *session, Run *run, const RunSpec *spec);
+
+/* Returns how many runs were added, and adds a message for each failure. */
+size_t session_load(Session *session, const RunSpec *specs, size_t count, TextList *failures);
+
+/* Nothing may be looking at the run. */
+void session_close_run(Session *session, size_t run);
+
+/* Fails if the filter or the grouping, either of which may be NULL, uses a key that no open run has. */
+bool session_check_keys(const Session *session, const Filter *filter, const char *group, Error *error);
+
+/* What Compare sets side by side. Unmarked, the sides are the first two runs, or the other side's run as a whole. */
+Narrowing session_side(const Session *session, int side);
+void session_mark_side(Session *session, int side, Narrowing narrowing);
+
+/* About the selection. */
+Query session_query(Session *session, const char *group);
+
+#endif
