@@ -116,19 +116,26 @@ libtracetop_a_SOURCES = \
 	src/cli/reports.c \
 	src/formats/chrome/async.c \
 	src/formats/chrome/chrome.c \
+	src/formats/chrome/counters.c \
+	src/formats/chrome/document.c \
 	src/formats/chrome/events.c \
 	src/formats/chrome/flows.c \
 	src/formats/chrome/pairs.c \
 	src/formats/chrome/reader.c \
 	src/formats/chrome/reader.h \
 	src/formats/chrome/records.c \
+	src/formats/chrome/thread_cache.h \
+	src/formats/chrome/threads.c \
 	src/formats/chrome/tracks.c \
+	src/formats/daisy/aggregates.c \
 	src/formats/daisy/analysis.c \
 	src/formats/daisy/combine.c \
 	src/formats/daisy/combine.h \
 	src/formats/daisy/daisy.c \
 	src/formats/daisy/daisy.h \
+	src/formats/daisy/details.c \
 	src/formats/daisy/nest.c \
+	src/formats/daisy/read.c \
 	src/formats/daisy/schema.c \
 	src/formats/detect.c \
 	src/formats/draft.c \

@@ -1,3 +1,4 @@
+/* Chrome trace events that no dialect claims. */
 #include "tracetop/formats/chrome.h"
 #include "tracetop/formats/format.h"
 #include "tracetop/store/index.h"
@@ -5,6 +6,7 @@
 static bool read_plain(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
     static const Dialect plain = {0};
     (void)options;
+
     if (!chrome_read(builder, stream, &plain, NULL, error)) return false;
 
     builder_drop_lost_times(builder);
@@ -17,32 +19,40 @@ static bool repeats_others(const Run *run, const Track *track) {
            strstr(run_text(run, track->slot[TRACK_PROCESS]), "stream:all");
 }
 
-/* An async operation is in flight while the threads work, so its time is not theirs to add to. */
-static void set_tracks_aside(Run *run) {
-    bool has_threads = false;
+static bool has_original_thread(const Run *run) {
     for (size_t i = 0; i < run->span_tracks.count; i++) {
         const Track *track = &run->tracks.at[run->span_tracks.at[i]];
-        has_threads |= track->kind == TRACK_THREAD && !repeats_others(run, track);
+        if (track->kind == TRACK_THREAD && !repeats_others(run, track)) return true;
     }
+    return false;
+}
+
+static void set_aside(Run *run, const Track *track) {
+    for (uint32_t span = track->first; span < track->end; span++) run->flags[span] |= SPAN_ASIDE;
+}
+
+/* An async operation is in flight while the threads work, so its time is not theirs to add to. */
+static void set_tracks_aside(Run *run) {
+    bool has_threads = has_original_thread(run);
 
     for (size_t i = 0; i < run->span_tracks.count; i++) {
         const Track *track = &run->tracks.at[run->span_tracks.at[i]];
         bool repeats = repeats_others(run, track);
+
         if (repeats)
             warn(&run->warnings, WARN_DUPLICATE, run_whole(run),
                  "the track '%s' repeats spans of other tracks, so totals count them twice unless it is filtered out",
                  run_text(run, track->slot[TRACK_TITLE]));
-
-        if (!has_threads || (!repeats && track->kind != TRACK_ASYNC)) continue;
-        for (uint32_t span = track->first; span < track->end; span++) run->flags[span] |= SPAN_ASIDE;
+        if (has_threads && (repeats || track->kind == TRACK_ASYNC)) set_aside(run, track);
     }
 }
 
 static bool finish(Builder *builder, const LoadOptions *options, Error *error) {
-    Run *run = builder->run;
-    (void)options, (void)error;
+    (void)options;
+    (void)error;
+
     builder_index(builder);
-    set_tracks_aside(run);
+    set_tracks_aside(builder->run);
     return true;
 }
 

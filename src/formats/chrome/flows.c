@@ -4,7 +4,8 @@
 
 #include <inttypes.h>
 
-enum { FLOW_ID_MASK = (1 << 29) - 1 };
+/* What the fields of a FlowPoint hold. */
+enum { FLOW_ID_MASK = (1 << 29) - 1, FLOW_ROLE_MASK = (1 << 3) - 1 };
 
 static void add_key_part(Text *key, JsonValue value) {
     Text decoded = {0};
@@ -13,31 +14,39 @@ static void add_key_part(Text *key, JsonValue value) {
     vec_free(&decoded);
 }
 
+/* "0x" and no more digits than 64 bits hold. */
+static bool is_hexadecimal(Slice text) {
+    enum { PREFIX_LENGTH = 2, MOST_DIGITS = 16 };
+    if (!slice_starts(text, "0x") && !slice_starts(text, "0X")) return false;
+
+    size_t digits = strspn(text.at + PREFIX_LENGTH, "0123456789abcdefABCDEF");
+    return digits > 0 && digits <= MOST_DIGITS && PREFIX_LENGTH + digits == text.length;
+}
+
 /* "0x1F", "0x1f" and 31 are one id. */
 static void add_id(Text *key, JsonValue id) {
-    enum { MOST_DIGITS = 16 };
-    bool has_prefix = slice_starts(id.text, "0x") || slice_starts(id.text, "0X");
-    size_t digits = has_prefix ? strspn(id.text.at + 2, "0123456789abcdefABCDEF") : 0;
-
-    if (digits && digits <= MOST_DIGITS && digits + 2 == id.text.length)
-        text_printf(key, "%llu%c", strtoull(id.text.at, NULL, 16), '\0');
+    if (is_hexadecimal(id.text)) text_printf(key, "%llu%c", strtoull(id.text.at, NULL, 16), '\0');
     else add_key_part(key, id);
 }
 
-uint32_t reader_identify(ChromeReader *reader, const Event *event, char space, JsonValue cat, JsonValue name,
+uint32_t reader_identify(ChromeReader *reader, const Event *event, IdSpace space, JsonValue cat, JsonValue name,
                          JsonValue id) {
-    JsonValue id2 = event_other(event, "id2"), local = json_get(id2, "local");
+    JsonValue id2 = event_other(event, "id2");
+    JsonValue local = json_get(id2, "local");
     if (id2.type && !id.type) id = local.type ? local : json_get(id2, "global");
 
-    uint32_t thread = local.type || reader->saved_sources.count ? reader_thread(reader, event) : NONE;
+    /* Finding the thread may use the scratch text, so it comes before the key. */
+    uint32_t thread = NONE;
+    if (local.type || reader->saved_sources.count) thread = reader_thread(reader, event);
 
     Text *key = &reader->scratch;
     key->count = 0;
-    text_char(key, space);
+    text_char(key, (char)space);
     add_key_part(key, cat);
     add_key_part(key, name);
     add_key_part(key, event_other(event, "scope"));
     add_id(key, id);
+
     if (local.type) text_printf(key, "process %" PRIu32, reader->threads.at[thread].process);
     else if (thread != NONE) text_printf(key, "file %" PRIu32, reader->threads.at[thread].origin);
 
@@ -46,10 +55,10 @@ uint32_t reader_identify(ChromeReader *reader, const Event *event, char space, J
 
 /* Until reader_place_flows, a point's track is its thread. */
 static void add_point(ChromeReader *reader, const Event *event, Ticks time, uint32_t id, FlowRole role) {
-    uint32_t thread = reader_thread(reader, event);
-    vec_push(
-        &reader->run->flow_points,
-        (FlowPoint){.time = time, .offset = event->offset, .track = thread, .id = id & FLOW_ID_MASK, .role = role & 7});
+    FlowPoint point = {.time = time, .offset = event->offset, .id = id & FLOW_ID_MASK, .role = role & FLOW_ROLE_MASK};
+    point.track = reader_thread(reader, event);
+
+    vec_push(&reader->run->flow_points, point);
 }
 
 static FlowRole role_of(const Event *event) {
@@ -59,7 +68,7 @@ static FlowRole role_of(const Event *event) {
 }
 
 void reader_add_flow(ChromeReader *reader, const Event *event, Ticks time) {
-    uint32_t id = reader_identify(reader, event, 's', event->cat, event->name, event_other(event, "id"));
+    uint32_t id = reader_identify(reader, event, IDS_FLOW, event->cat, event->name, event_other(event, "id"));
     add_point(reader, event, time, id, role_of(event));
 }
 
@@ -69,7 +78,7 @@ void reader_keep_redundant_flow(ChromeReader *reader, const Event *event) {
 }
 
 void reader_bind_flow(ChromeReader *reader, const Event *event, uint32_t span) {
-    JsonValue id = event_other(event, "bind_id"), none = {0};
+    JsonValue id = event_other(event, "bind_id");
     if (!id.type) return;
 
     uint32_t ways = 0;
@@ -77,16 +86,21 @@ void reader_bind_flow(ChromeReader *reader, const Event *event, uint32_t span) {
     if (slice_is(event_other(event, "flow_out").text, "true")) ways |= FLOW_LEAVES;
     if (!ways) return;
 
-    uint32_t flow = reader_identify(reader, event, 'X', none, none, id) & FLOW_ID_MASK;
-    *column_u32(run_column(reader->run, BOUND_FLOW_COLUMN, COLUMN_INDEX), span) = flow << BOUND_FLOW_SHIFT | ways;
+    const JsonValue none = {0};
+    uint32_t flow = reader_identify(reader, event, IDS_BOUND_FLOW, none, none, id) & FLOW_ID_MASK;
+
+    Column *flows = run_column(reader->run, BOUND_FLOW_COLUMN, COLUMN_INDEX);
+    *column_u32(flows, span) = (flow << BOUND_FLOW_SHIFT) | ways;
 }
 
 /* One pid and tid may have tracks of several kinds. */
 static uint32_t track_for_flows(ChromeReader *reader, uint32_t thread) {
-    static const TrackKind kinds[] = {TRACK_STREAM, TRACK_THREAD, TRACK_ASYNC, TRACK_SUMMARY};
+    static const TrackKind preferred[] = {TRACK_STREAM, TRACK_THREAD, TRACK_ASYNC, TRACK_SUMMARY};
 
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (reader->threads.at[thread].track[kinds[i]] != NONE) return reader->threads.at[thread].track[kinds[i]];
+    for (size_t i = 0; i < COUNT_OF(preferred); i++) {
+        uint32_t track = reader->threads.at[thread].track[preferred[i]];
+        if (track != NONE) return track;
+    }
     return reader_new_track(reader, thread, TRACK_THREAD);
 }
 

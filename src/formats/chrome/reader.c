@@ -16,26 +16,39 @@ void reader_warn_at(ChromeReader *reader, const char *at, WarningKind kind, cons
 void reader_warn(ChromeReader *reader, const Event *event, WarningKind kind, const char *format, ...) {
     Text cause = {0};
     va_list arguments;
+
     va_start(arguments, format);
     if (warning_needs_words(&reader->run->warnings, kind, format)) text_vprintf(&cause, format, arguments);
     va_end(arguments);
+
     reader_warn_at(reader, event->whole.text.at, kind, format, cause.count ? text_str(&cause) : "");
     vec_free(&cause);
 }
 
 StrId reader_intern(ChromeReader *reader, JsonValue value) {
-    return json_is_null(value) ? NO_STR : intern(&reader->run->strings, json_text(value, &reader->scratch));
+    if (json_is_null(value)) return NO_STR;
+    return intern(&reader->run->strings, json_text(value, &reader->scratch));
 }
 
-static bool parse_saved_time(const ChromeReader *reader, Slice text, Ticks *time) {
+StrId reader_intern_key(ChromeReader *reader, Slice key) {
+    return reader_intern(reader, (JsonValue){.text = key, .type = JSON_STRING, .escaped = true});
+}
+
+static bool parse_ticks(const ChromeReader *reader, Slice text, Ticks *time) {
+    if (!reader->has_saved_clock) return parse_scaled(text, NANOSECOND_PLACES, time);
+
     int64_t picoseconds = 0;
-    if (!parse_scaled(text, 6, &picoseconds)) return false;
-    *time = llroundl((long double)picoseconds * (reader->run->clock.ticks_per_us / 1e6L));
+    if (!parse_scaled(text, PICOSECOND_PLACES, &picoseconds)) return false;
+
+    long double ticks_per_picosecond = reader->run->clock.ticks_per_us / 1e6L;
+    *time = llroundl((long double)picoseconds * ticks_per_picosecond);
     return true;
 }
 
 bool reader_time(const ChromeReader *reader, JsonValue value, Ticks *time) {
-    Slice text = value.type == JSON_STRING ? slice_trim(value.text) : value.text;
-    return (reader->finer_than_ns ? parse_saved_time(reader, text, time) : parse_scaled(text, 3, time)) &&
-           *time >= -TICK_LIMIT && *time <= TICK_LIMIT;
+    Slice text = value.text;
+    if (value.type == JSON_STRING) text = slice_trim(text);
+
+    if (!parse_ticks(reader, text, time)) return false;
+    return *time >= -TICK_LIMIT && *time <= TICK_LIMIT;
 }

@@ -2,11 +2,18 @@
 #ifndef TRACETOP_FORMATS_CHROME_READER_H
 #define TRACETOP_FORMATS_CHROME_READER_H
 
+#include "thread_cache.h"
 #include "tracetop/formats/chrome.h"
 #include "tracetop/store/saved.h"
 
 /* The column that holds where a pair's end event is, when that has arguments. */
 #define END_OFFSET_COLUMN "end offset"
+
+/* An array filled with this byte holds NONE. */
+enum { NONE_BYTE = 0xFF };
+
+/* Events give their times in microseconds. These are the decimal places of the finer units. */
+enum { NANOSECOND_PLACES = 3, PICOSECOND_PLACES = 6 };
 
 typedef struct {
     StrId name, labels;
@@ -17,14 +24,14 @@ typedef struct {
     StrId pid, tid, name;
     uint32_t origin, process;
     int64_t order;
-    uint32_t track[TRACK_KINDS];
+    uint32_t track[TRACK_KINDS]; /* NONE until it is needed */
 } Thread;
 
 /* An end event, waiting until all the begin events are known. */
 typedef struct {
     Ticks time;
     uint64_t offset : 63, has_arguments : 1;
-    uint32_t stack; /* the track, or for an async event its operation */
+    uint32_t stack; /* the thread, or for an async event its operation */
     StrId name;
 } Ending;
 
@@ -39,12 +46,8 @@ typedef struct {
     bool is_past;
 } AsyncStep;
 
-enum { THREAD_CACHE = 256 };
-
-typedef struct {
-    uint64_t pid, tid; /* the text of each, when it fits */
-    uint32_t thread;
-} CachedThread;
+/* Equal ids in different spaces are unrelated. */
+typedef enum { IDS_OLD_ASYNC = 'S', IDS_NESTABLE_ASYNC = 'b', IDS_FLOW = 's', IDS_BOUND_FLOW = 'X' } IdSpace;
 
 struct ChromeReader {
     Builder *builder;
@@ -60,10 +63,10 @@ struct ChromeReader {
     VEC(Thread) threads;
     Map process_index, thread_index, series_index;
     IndexList thread_of_track;
-    CachedThread recent[THREAD_CACHE];
+    ThreadCache thread_cache;
     StrId source;
     IndexList saved_sources; /* of a saved merge, by origin */
-    bool finer_than_ns;      /* a saved trace with a clock of its own */
+    bool has_saved_clock;    /* so a tick may not be a nanosecond */
 
     IndexList site_of_name; /* the last site of each name */
     VEC(bool) site_is_garbled;
@@ -76,16 +79,30 @@ struct ChromeReader {
 /* Warns of the place `at` in the stream. `pattern` is what such warnings have in common. */
 void reader_warn_at(ChromeReader *reader, const char *at, WarningKind kind, const char *pattern, const char *cause);
 
+/* A TraceHandler's callback, with the reader as its context. False when the run has grown past a limit. */
+bool reader_on_event(void *context, const Event *event);
+
+/* The number of the event's thread, which is added if it is new. */
 uint32_t reader_thread(ChromeReader *reader, const Event *event);
 uint32_t reader_new_track(ChromeReader *reader, uint32_t thread, TrackKind kind);
 
 static inline uint32_t reader_track(ChromeReader *reader, const Event *event, TrackKind kind) {
-    uint32_t thread = reader_thread(reader, event), track = reader->threads.at[thread].track[kind];
-    return track != NONE ? track : reader_new_track(reader, thread, kind);
+    uint32_t thread = reader_thread(reader, event);
+    uint32_t track = reader->threads.at[thread].track[kind];
+
+    if (track == NONE) return reader_new_track(reader, thread, kind);
+    return track;
 }
 
-/* The number of an async operation or a flow. `space` keeps apart the kinds of event that use ids. */
-uint32_t reader_identify(ChromeReader *reader, const Event *event, char space, JsonValue cat, JsonValue name,
+static inline uint32_t reader_thread_of_span(const ChromeReader *reader, uint32_t span) {
+    return reader->thread_of_track.at[reader->builder->track[span]];
+}
+
+/* Adds a sample for each argument of a C event. */
+void reader_add_counter(ChromeReader *reader, const Event *event);
+
+/* The number of an async operation or a flow. */
+uint32_t reader_identify(ChromeReader *reader, const Event *event, IdSpace space, JsonValue cat, JsonValue name,
                          JsonValue id);
 
 void reader_add_flow(ChromeReader *reader, const Event *event, Ticks time);
@@ -94,6 +111,9 @@ void reader_bind_flow(ChromeReader *reader, const Event *event, uint32_t span);
 /* Puts the flows' points on their tracks, once all the spans are known. */
 void reader_place_flows(ChromeReader *reader);
 
+/* Pairs begins with ends, and closes what stays open at the last time seen on its thread. */
+void reader_close_spans(ChromeReader *reader);
+
 /* With the async spans closed: moves each to the track of the one around it, and gives the steps their lengths. */
 void reader_arrange_async(ChromeReader *reader);
 
@@ -101,8 +121,5 @@ void reader_read_metadata(ChromeReader *reader, const Event *event);
 
 /* Gives the tracks their labels and order, once all the metadata is known. */
 void reader_label_tracks(ChromeReader *reader);
-
-/* Pairs begins with ends, and closes what stays open at the last time seen on its track. */
-void reader_close_spans(ChromeReader *reader);
 
 #endif

@@ -10,7 +10,7 @@
 
 typedef struct {
     IndexList calls; /* spans, oldest first */
-    size_t taken;
+    size_t taken;    /* how many of them have a partner in the first run */
 } Region;
 
 /* One run's regions, numbered alike in all the runs. */
@@ -20,132 +20,233 @@ typedef struct {
     VEC(Region) regions;
 } Side;
 
-static void index_regions(Side *side, Strings *identities) {
+static void write_identity(Text *key, const Run *run, const Site *site) {
     static const int slots[] = {SITE_NAME, SLOT_FUNCTION, SLOT_MODULE, SLOT_SDFG, SLOT_ELEMENT};
-    const Run *run = side->run;
-    Text key = {0};
-    side->region_of_site = xmalloc(run->sites.count, sizeof *side->region_of_site);
-    for (size_t i = 0; i < run->sites.count; i++, key.count = 0) {
-        for (size_t s = 0; s < COUNT_OF(slots); s++) {
-            text_add(&key, run_text(run, run->sites.at[i].slot[slots[s]]));
-            text_char(&key, '\0');
-        }
-        side->region_of_site[i] = intern(identities, text_slice(&key));
+
+    for (size_t i = 0; i < COUNT_OF(slots); i++) {
+        text_add(key, run_text(run, site->slot[slots[i]]));
+        text_char(key, '\0');
     }
-    vec_extend(&side->regions, strings_limit(identities), 0);
-    for (uint32_t span = 0; span < run->span_count; span++)
-        vec_push(&side->regions.at[side->region_of_site[run->site[span]]].calls, span);
-    for (size_t i = 0; i < side->regions.count; i++)
-        sort_by_record(run, side->regions.at[i].calls.at, side->regions.at[i].calls.count);
+}
+
+/* By site. The caller frees it. */
+static uint32_t *number_regions(const Run *run, Strings *identities) {
+    uint32_t *regions = xmalloc(run->sites.count, sizeof *regions);
+    Text key = {0};
+
+    for (size_t i = 0; i < run->sites.count; i++) {
+        key.count = 0;
+        write_identity(&key, run, &run->sites.at[i]);
+        regions[i] = intern(identities, text_slice(&key));
+    }
+
     vec_free(&key);
+    return regions;
+}
+
+static uint32_t region_of(const Side *side, uint32_t span) { return side->region_of_site[side->run->site[span]]; }
+
+/* A side has a place for the regions of all the sides made before it. */
+static Side side_new(Run *run, Strings *identities) {
+    Side side = {.run = run, .region_of_site = number_regions(run, identities)};
+    vec_extend(&side.regions, strings_limit(identities), 0);
+
+    for (uint32_t span = 0; span < run->span_count; span++) {
+        Region *region = &side.regions.at[region_of(&side, span)];
+        vec_push(&region->calls, span);
+    }
+
+    for (size_t i = 0; i < side.regions.count; i++) {
+        IndexList *calls = &side.regions.at[i].calls;
+        sort_by_record(run, calls->at, calls->count);
+    }
+    return side;
+}
+
+static void side_free(Side *side) {
+    for (size_t i = 0; i < side->regions.count; i++) vec_free(&side->regions.at[i].calls);
+    vec_free(&side->regions);
+    free(side->region_of_site);
+}
+
+/* The oldest call that has no partner yet, or NONE. */
+static uint32_t take_call(Region *region) {
+    if (region->taken == region->calls.count) return NONE;
+
+    uint32_t span = region->calls.at[region->taken];
+    region->taken++;
+    return span;
 }
 
 static cJSON *metrics_of(const cJSON *event) { return json_tree_get(json_tree_get(event, "args"), "metrics"); }
 
-static bool add_metrics(cJSON *event, bool aggregated, Side *other, uint32_t region, Warnings *warnings, Error *error) {
-    Region *own = &other->regions.at[region];
+/* Adds to the `event` of the first run's `span` the metrics of its partner in `other`. */
+static bool add_metrics(cJSON *event, const Side *first, uint32_t span, Side *other, Warnings *warnings, Error *error) {
+    uint32_t partner = take_call(&other->regions.at[region_of(first, span)]);
+    if (partner == NONE) return true;
 
-    if (own->taken == own->calls.count) return true;
-    uint32_t span = own->calls.at[own->taken++];
-    if (span_is_aggregate(other->run, span) != aggregated) {
+    if (span_is_aggregate(other->run, partner) != span_is_aggregate(first->run, span)) {
         warn(warnings, WARN_MIXED, run_whole(other->run),
              "a region is aggregated in one run and per invocation in the other; its counters were left out");
         return true;
     }
-    cJSON *source = other->run->family->records->span_event(other->run, span, error);
+
+    cJSON *source = other->run->family->records->span_event(other->run, partner, error);
+    if (!source) return false;
+
     json_tree_merge(metrics_of(event), metrics_of(source), false);
     cJSON_Delete(source);
-    return source != NULL;
+    return true;
 }
 
-static double calls_of(const Run *run, const Region *region) {
-    return region->calls.count == 1 && span_is_aggregate(run, region->calls.at[0])
-               ? run->aggregates.calls[region->calls.at[0]]
-               : (double)region->calls.count;
-}
+/* The event of the first run's `span`, with the metrics of all the runs. NULL on failure. */
+static cJSON *combined_event(Side *sides, size_t count, uint32_t span, Warnings *warnings, Error *error) {
+    const Side *first = &sides[0];
+    cJSON *event = first->run->family->records->span_event(first->run, span, error);
+    if (!event) return NULL;
 
-static void report_mismatches(const Side *first, const Side *other, Warnings *warnings) {
-    for (size_t i = 0; i < other->regions.count; i++) {
-        const Region *theirs = &other->regions.at[i],
-                     *ours = i < first->regions.count ? &first->regions.at[i] : &(Region){0};
-        if (!theirs->calls.count && !ours->calls.count) continue;
-        const char *name =
-            ours->calls.count ? span_name(first->run, ours->calls.at[0]) : span_name(other->run, theirs->calls.at[0]);
-        double here = calls_of(other->run, theirs), there = calls_of(first->run, ours);
-        if (!theirs->calls.count || !ours->calls.count)
-            warn(warnings, WARN_UNMATCHED, run_whole(other->run), "the region %s is %s", name,
-                 ours->calls.count ? "not in this run, and gains no counters"
-                                   : "not in the first run, and was left out");
-        else if (here != there)
-            warn(warnings, WARN_CALL_COUNT, run_whole(other->run),
-                 "the region %s has %.0f calls here and %.0f in the first run", name, here, there);
+    for (size_t i = 1; i < count; i++) {
+        if (!add_metrics(event, first, span, &sides[i], warnings, error)) {
+            cJSON_Delete(event);
+            return NULL;
+        }
     }
+    return event;
+}
+
+/* A failure to write is left for output_finish to report. */
+static bool write_events(Side *sides, size_t count, Output *output, Warnings *warnings, Error *error) {
+    Run *first = sides[0].run;
+    Text *text = output_text(output);
+    bool ok = true;
+
+    uint32_t *order = identity_order(first->span_count);
+    sort_by_record(first, order, first->span_count);
+
+    for (uint32_t i = 0; i < first->span_count; i++) {
+        if (!output_drain(output)) break;
+
+        cJSON *event = combined_event(sides, count, order[i], warnings, error);
+        if (!event) {
+            ok = false;
+            break;
+        }
+
+        if (i > 0) text_add(text, ",\n");
+        json_tree_write(text, event);
+        cJSON_Delete(event);
+    }
+
+    free(order);
+    return ok;
 }
 
 static bool write_combined(Side *sides, size_t count, Output *output, Warnings *warnings, Error *error) {
     Run *first = sides[0].run;
     Text *text = output_text(output);
-    uint32_t *order = identity_order(first->span_count);
-    sort_by_record(first, order, first->span_count);
+
     text_char(text, '{');
-    bool ok = first->family->records->copy_header(first, text, error);
+    if (!first->family->records->copy_header(first, text, error)) return false;
+
     text_add(text, "\"traceEvents\":[\n");
-    for (uint32_t i = 0; ok && i < first->span_count && output_drain(output); i++) {
-        cJSON *event = first->family->records->span_event(first, order[i], error);
-        ok = event != NULL;
-        for (size_t s = 1; ok && s < count; s++)
-            ok = add_metrics(event, span_is_aggregate(first, order[i]), &sides[s],
-                             sides[0].region_of_site[first->site[order[i]]], warnings, error);
-        if (i) text_add(text, ",\n");
-        if (ok) json_tree_write(text, event);
-        cJSON_Delete(event);
-    }
-    free(order);
+    if (!write_events(sides, count, output, warnings, error)) return false;
+
     text_add(text, "\n]}\n");
-    return ok;
+    return true;
 }
 
-static Source *spool_combined(Side *sides, size_t count, Warnings *warnings, Error *error) {
+static Run *load_combined(Side *sides, size_t count, Progress *progress, Warnings *warnings, Error *error) {
     int spool = spool_open(error);
     if (spool < 0) return NULL;
+
     Output *output = output_to_fd(spool, "the temporary file (see TMPDIR)");
     bool written = write_combined(sides, count, output, warnings, error);
-    if (output_finish(output, written, error)) return source_adopt(spool, sides[0].run->name, error);
-    close(spool);
-    return NULL;
+    if (!output_finish(output, written, error)) {
+        close(spool);
+        return NULL;
+    }
+
+    Source *source = source_adopt(spool, sides[0].run->name, error);
+    if (!source) return NULL;
+    return load_source(source, &(LoadOptions){.progress = progress}, error);
+}
+
+/* The side's first span in a region, or NONE. */
+static uint32_t first_call(const Side *side, size_t region) {
+    if (region >= side->regions.count || !side->regions.at[region].calls.count) return NONE;
+    return side->regions.at[region].calls.at[0];
+}
+
+static double count_calls(const Side *side, size_t region) {
+    const IndexList *calls = &side->regions.at[region].calls;
+
+    if (calls->count == 1) return span_calls(side->run, calls->at[0]);
+    return (double)calls->count;
+}
+
+static void report_mismatch(const Side *first, const Side *other, size_t region, Warnings *warnings) {
+    uint32_t ours = first_call(first, region);
+    uint32_t theirs = first_call(other, region);
+    if (ours == NONE && theirs == NONE) return;
+
+    Location where = run_whole(other->run);
+    const char *name = ours != NONE ? span_name(first->run, ours) : span_name(other->run, theirs);
+
+    /* One format for both, so that they count as one cause. */
+    if (ours == NONE || theirs == NONE) {
+        const char *fate =
+            theirs == NONE ? "not in this run, and gains no counters" : "not in the first run, and was left out";
+        warn(warnings, WARN_UNMATCHED, where, "the region %s is %s", name, fate);
+        return;
+    }
+
+    double here = count_calls(other, region);
+    double there = count_calls(first, region);
+    if (here != there)
+        warn(warnings, WARN_CALL_COUNT, where, "the region %s has %.0f calls here and %.0f in the first run", name,
+             here, there);
+}
+
+static void report_mismatches(const Side *sides, size_t count, Warnings *warnings) {
+    for (size_t i = 1; i < count; i++)
+        for (size_t region = 0; region < sides[i].regions.count; region++)
+            report_mismatch(&sides[0], &sides[i], region, warnings);
+}
+
+static bool check_families(Run *const *runs, size_t count, Error *error) {
+    for (size_t i = 0; i < count; i++) {
+        const Run *run = runs[i];
+        bool is_empty_json = !run->span_count && run->family->records->span_event;
+        if (run->family == &DAISY_FORMAT.family || is_empty_json) continue;
+
+        return fail(error, "%s: --combine is for daisy traces, and this is %s; --merge joins the parts of a run",
+                    run->name, run->family->title);
+    }
+    return true;
 }
 
 Run *daisy_combine(Run *const *runs, size_t count, const LoadOptions *options, Error *error) {
-    for (size_t i = 0; i < count; i++) {
-        bool is_empty_json = !runs[i]->span_count && runs[i]->family->records->span_event;
-        if (runs[i]->family == &DAISY_FORMAT.family || is_empty_json) continue;
-        error_set(error, ERROR_FAILED,
-                  "%s: --combine is for daisy traces, and this is %s; --merge joins the parts of a run", runs[i]->name,
-                  runs[i]->family->title);
-        return NULL;
-    }
+    assert(count > 0);
+    if (!check_families(runs, count, error)) return NULL;
+
     Side *sides = xcalloc(count, sizeof *sides);
     Strings identities = {0};
     Warnings warnings = {0};
     for (size_t i = 0; i < count; i++) {
-        sides[i].run = runs[i];
-        index_regions(&sides[i], &identities);
+        sides[i] = side_new(runs[i], &identities);
         warnings_add(&warnings, &runs[i]->warnings, false);
     }
-    Source *source = spool_combined(sides, count, &warnings, error);
-    Run *combined = source ? load_source(source, &(LoadOptions){.progress = options->progress}, error) : NULL;
-    for (size_t i = 1; i < count; i++) report_mismatches(&sides[0], &sides[i], &warnings);
-    for (size_t i = 0; i < count; i++) {
-        for (size_t r = 0; r < sides[i].regions.count; r++) vec_free(&sides[i].regions.at[r].calls);
-        vec_free(&sides[i].regions);
-        free(sides[i].region_of_site);
-    }
+
+    Run *combined = load_combined(sides, count, options->progress, &warnings, error);
     if (combined) {
+        report_mismatches(sides, count, &warnings);
         warnings_free(&combined->warnings); /* the first run's own are among these */
         warnings_add(&combined->warnings, &warnings, true);
     }
+
+    for (size_t i = 0; i < count; i++) side_free(&sides[i]);
+    free(sides);
     warnings_free(&warnings);
     strings_free(&identities);
-    free(sides);
     return combined;
 }

@@ -4,9 +4,17 @@
 
 #include <fnmatch.h>
 
-/* The tracer sometimes misses a return, and then ends the frame with the recording. */
-static bool clip_frames_of(Run *run, const Track *thread) {
+/* How far `frame` outlasts `caller`; 0 if rounding explains that, or if it only follows `caller`. */
+static Ticks overrun(const Run *run, uint32_t caller, uint32_t frame) {
     enum { ROUNDING_NS = 1000 };
+    Ticks excess = span_end(run, frame) - span_end(run, caller);
+    Ticks shared = span_end(run, caller) - run->start[frame];
+
+    return excess > ROUNDING_NS && shared > ROUNDING_NS ? excess : 0;
+}
+
+/* The tracer sometimes misses a return, and then ends the frame with the recording. True if any was clipped. */
+static bool clip_frames_of(Run *run, const Track *thread) {
     IndexList stack = {0};
     bool any = false;
 
@@ -14,9 +22,8 @@ static bool clip_frames_of(Run *run, const Track *thread) {
         if (span_role(run, span) != ROLE_FRAME || run->flags[span] & SPAN_UNFINISHED) continue;
         while (stack.count && span_end(run, vec_last(&stack)) <= run->start[span]) stack.count--;
 
-        Ticks excess = stack.count ? span_end(run, span) - span_end(run, vec_last(&stack)) : 0;
-        bool starts_within = stack.count && span_end(run, vec_last(&stack)) - run->start[span] > ROUNDING_NS;
-        if (excess > ROUNDING_NS && starts_within) {
+        Ticks excess = stack.count ? overrun(run, vec_last(&stack), span) : 0;
+        if (excess) {
             warn(&run->warnings, WARN_BAD_TIME, span_location(run, span),
                  "a Python frame outlasts the frame that called it, and was ended with it");
             run->duration[span] -= excess;
@@ -25,6 +32,7 @@ static bool clip_frames_of(Run *run, const Track *thread) {
         }
         vec_push(&stack, span);
     }
+
     vec_free(&stack);
     return any;
 }
@@ -32,8 +40,13 @@ static bool clip_frames_of(Run *run, const Track *thread) {
 void clip_overrunning_frames(Run *run) {
     bool any = false;
 
-    for (size_t i = 0; i < run->tracks.count; i++)
-        if (run->tracks.at[i].kind == TRACK_THREAD) any |= clip_frames_of(run, &run->tracks.at[i]);
+    for (size_t i = 0; i < run->tracks.count; i++) {
+        const Track *track = &run->tracks.at[i];
+        if (track->kind != TRACK_THREAD) continue;
+
+        if (clip_frames_of(run, track)) any = true;
+    }
+
     if (any) run_find_extent(run);
 }
 
@@ -79,19 +92,30 @@ static void mark_if_asleep(Run *run, const Track *thread) {
     if (others_work && run->duration[innermost] > run->extent / 2) run->flags[innermost] |= SPAN_WAITS;
 }
 
-void mark_waiting(Run *run) {
+static void mark_waiting_sites(Run *run) {
     bool *waits = xmalloc(run->sites.count, sizeof *waits);
     for (size_t i = 0; i < run->sites.count; i++) waits[i] = site_waits(run, &run->sites.at[i]);
+
     for (uint32_t span = 0; span < run->launches.first_work; span++)
         if (waits[run->site[span]]) run->flags[span] |= SPAN_WAITS;
     free(waits);
+}
 
-    /* backward() sleeps from the engine's first operator to its last, and in the pauses between them too. */
+/* backward() sleeps from the engine's first operator to its last, and in the pauses between them too. */
+static void mark_backward_calls(Run *run) {
     for (size_t i = 0; i < run->loans.count; i++) {
         uint32_t span = run->loans.at[i].span;
-        if (!(run->flags[span] & SPAN_WAITS) && strcasestr(span_name(run, span), "backward"))
-            run->flags[span] |= SPAN_WAITS;
+        if (run->flags[span] & SPAN_WAITS) continue;
+
+        if (strcasestr(span_name(run, span), "backward")) run->flags[span] |= SPAN_WAITS;
     }
+}
+
+void mark_waiting(Run *run) {
+    assert(run_has_launches(run));
+
+    mark_waiting_sites(run);
+    mark_backward_calls(run);
 
     for (size_t i = 0; i < run->span_tracks.count; i++) {
         const Track *track = &run->tracks.at[run->span_tracks.at[i]];
@@ -99,27 +123,51 @@ void mark_waiting(Run *run) {
     }
 }
 
-void fold_repeated_calls(Run *run) {
-    static const char *const bookkeeping[] = {"profiler::_record_function_enter",
-                                              "profiler::_record_function_enter_new",
-                                              "profiler::_record_function_exit",
-                                              "aten::is_leaf",
-                                              "aten::output_nr",
-                                              "aten::_version"};
-    uint32_t hosts = run->launches.first_work;
-    Bits left_out = bits_new(strings_limit(&run->strings), false), has_second_child = bits_new(hosts, false);
-    for (size_t i = 0; i < COUNT_OF(bookkeeping); i++)
-        bits_add(&left_out, strings_find(&run->strings, slice_of(bookkeeping[i])));
-    for (uint32_t span = 0; span < hosts; span++)
-        if (run->parent[span] != NONE && run->parent[span] != span - 1) bits_add(&has_second_child, run->parent[span]);
-    for (uint32_t span = 0; span < hosts; span++) {
+static const char *const BOOKKEEPING_CALLS[] = {
+    "profiler::_record_function_enter",
+    "profiler::_record_function_enter_new",
+    "profiler::_record_function_exit",
+    "aten::is_leaf",
+    "aten::output_nr",
+    "aten::_version",
+};
+
+/* By StrId. */
+static Bits bookkeeping_names(const Run *run) {
+    Bits names = bits_new(strings_limit(&run->strings), false);
+
+    for (size_t i = 0; i < COUNT_OF(BOOKKEEPING_CALLS); i++)
+        bits_add(&names, strings_find(&run->strings, slice_of(BOOKKEEPING_CALLS[i])));
+    return names;
+}
+
+/* A first child directly follows its parent, so any other is a second. */
+static Bits parents_of_several(const Run *run, uint32_t host_spans) {
+    Bits parents = bits_new(host_spans, false);
+
+    for (uint32_t span = 0; span < host_spans; span++) {
         uint32_t parent = run->parent[span];
-        StrId name = span_slot(run, span, SITE_NAME);
-        if (parent == NONE || run->flags[parent] & SPAN_UNFINISHED) continue;
-        if (bits_has(&left_out, name) ||
-            (!bits_has(&has_second_child, parent) && name == span_slot(run, parent, SITE_NAME)))
-            run->flags[span] |= SPAN_FOLDED;
+        if (parent != NONE && parent != span - 1) bits_add(&parents, parent);
     }
-    bits_free(&left_out);
-    bits_free(&has_second_child);
+    return parents;
+}
+
+void fold_repeated_calls(Run *run) {
+    assert(run_has_launches(run));
+
+    uint32_t host_spans = run->launches.first_work;
+    Bits bookkeeping = bookkeeping_names(run);
+    Bits has_several = parents_of_several(run, host_spans);
+
+    for (uint32_t span = 0; span < host_spans; span++) {
+        uint32_t parent = run->parent[span];
+        if (parent == NONE || run->flags[parent] & SPAN_UNFINISHED) continue;
+
+        StrId name = span_slot(run, span, SITE_NAME);
+        bool repeats_parent = !bits_has(&has_several, parent) && name == span_slot(run, parent, SITE_NAME);
+        if (repeats_parent || bits_has(&bookkeeping, name)) run->flags[span] |= SPAN_FOLDED;
+    }
+
+    bits_free(&bookkeeping);
+    bits_free(&has_several);
 }

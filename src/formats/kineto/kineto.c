@@ -1,12 +1,17 @@
 #include "kineto.h"
 #include "tracetop/formats/chrome.h"
 
+static bool has_shapes(const Run *run) {
+    for (size_t i = 0; i < run->sites.count; i++)
+        if (run->sites.at[i].slot[SLOT_SHAPES]) return true;
+    return false;
+}
+
 /* Where shapes were recorded, a call without any has no inputs. */
 static void fill_in_shapes(Run *run) {
-    bool has_shapes = false;
-    for (size_t i = 0; i < run->sites.count; i++) has_shapes |= run->sites.at[i].slot[SLOT_SHAPES] != NO_STR;
+    if (!has_shapes(run)) return;
 
-    for (size_t i = 0; has_shapes && i < run->sites.count; i++) {
+    for (size_t i = 0; i < run->sites.count; i++) {
         Site *site = &run->sites.at[i];
         bool takes_inputs = site->role == ROLE_OPERATOR || site->role == ROLE_ANNOTATION || site->role == ROLE_STEP;
         if (takes_inputs && !site->slot[SLOT_SHAPES]) site->slot[SLOT_SHAPES] = run_intern(run, "[]");
@@ -31,6 +36,7 @@ static void add_keys(Run *run) {
 
 static bool finish(Builder *builder, const LoadOptions *options, Error *error) {
     Run *run = builder->run;
+
     if (!classify_kernels(run, options->communication, error)) return false;
     fill_in_shapes(run);
     label_tracks(builder);

@@ -8,6 +8,7 @@
 enum { SLOT_SHAPES = GPU_SITE_SLOTS };
 
 #define STEP_NAME "ProfilerStep*"
+#define ENGINE_PREFIX "autograd::engine::evaluate_function"
 #define RANK_SOURCE "rank "
 
 bool kineto_claims_member(const JsonMember *member);
@@ -29,12 +30,13 @@ void label_tracks(Builder *builder);
 /* On a sorted run, before nesting: ends each Python frame no later than the frame that called it. */
 void clip_overrunning_frames(Run *run);
 
-/* On a nested run: marks the calls and frames that do nothing but wait. */
+/* After gpu_index: marks the calls and frames that do nothing but wait. */
 void mark_waiting(Run *run);
 
-/* Marks the calls that key_averages() counts as part of their parent. */
+/* After gpu_index: marks the calls that key_averages() counts as part of their parent. */
 void fold_repeated_calls(Run *run);
 
+/* Fills in the key "module". It cannot fail. */
 bool prepare_module(Run *run, Key *key, Progress *progress, Error *error);
 
 #endif

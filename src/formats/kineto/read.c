@@ -28,18 +28,24 @@ bool kineto_claims_member(const JsonMember *member) {
            slice_is(member->key, "baseTimeNanoseconds");
 }
 
-static bool add_memory_sample(ChromeReader *reader, const Event *event) {
-    double bytes = 0;
-    if (!parse_double(event_arg(event, "Total Allocated").text, &bytes)) return false;
+static StrId name_memory_series(Run *run, const Event *event) {
+    enum { DEVICE_ID_BYTES = 20 };
     Slice device = event_arg(event, "Device Id").text;
-    Strings *strings = &reader_run(reader)->strings;
+
     bool on_host = slice_is(event_arg(event, "Device Type").text, "0") || !device.at;
-    reader_add_sample(reader, event,
-                      on_host
-                          ? intern_text(strings, "CPU bytes allocated")
-                          : intern_format(strings, "GPU %.*s bytes allocated", (int)MIN(device.length, 20), device.at),
-                      bytes);
-    return true;
+    if (on_host) return run_intern(run, "CPU bytes allocated");
+
+    int shown = (int)MIN(device.length, DEVICE_ID_BYTES);
+    return intern_format(&run->strings, "GPU %.*s bytes allocated", shown, device.at);
+}
+
+static EventRoute route_memory_event(ChromeReader *reader, const Event *event) {
+    double bytes = 0;
+    if (!parse_double(event_arg(event, "Total Allocated").text, &bytes)) return EVENT_AS_USUAL;
+
+    StrId series = name_memory_series(reader_run(reader), event);
+    reader_add_sample(reader, event, series, bytes);
+    return EVENT_HANDLED;
 }
 
 /* These flows only repeat the correlation ids. Ascend's are its only links. */
@@ -49,10 +55,17 @@ static bool is_redundant_flow(const Event *event) {
            slice_is(cat, "async_cpu_to_gpu");
 }
 
-static bool has_neither_time(const ChromeReader *reader, const Event *event) {
-    Ticks start = 1, duration = 1;
-    return slice_starts(event->ts.text, "0") && role_is_work(role_of_category(event->cat.text)) &&
-           reader_time(reader, event->ts, &start) && reader_time(reader, event->dur, &duration) && !start && !duration;
+static bool is_zero_time(const ChromeReader *reader, JsonValue value) {
+    Ticks time = 0;
+    return reader_time(reader, value, &time) && time == 0;
+}
+
+static bool is_untimed_work(const ChromeReader *reader, const Event *event) {
+    /* The cheapest test comes first, since nearly every event fails it. */
+    if (!slice_starts(event->ts.text, "0")) return false;
+    if (!role_is_work(role_of_category(event->cat.text))) return false;
+
+    return is_zero_time(reader, event->ts) && is_zero_time(reader, event->dur);
 }
 
 static EventRoute route(ChromeReader *reader, const Event *event) {
@@ -62,9 +75,10 @@ static EventRoute route(ChromeReader *reader, const Event *event) {
         reader_keep_redundant_flow(reader, event);
         return EVENT_HANDLED;
     }
-    if (phase == 'i' && slice_is(event->name.text, "[memory]") && add_memory_sample(reader, event))
-        return EVENT_HANDLED;
-    if (phase == 'X' && has_neither_time(reader, event)) {
+
+    if (phase == 'i' && slice_is(event->name.text, "[memory]")) return route_memory_event(reader, event);
+
+    if (phase == 'X' && is_untimed_work(reader, event)) {
         reader_warn(reader, event, WARN_BAD_TIME,
                     "device work was recorded with neither start nor duration and was skipped");
         return EVENT_HANDLED;
@@ -72,15 +86,28 @@ static EventRoute route(ChromeReader *reader, const Event *event) {
     return EVENT_AS_USUAL;
 }
 
-static StrId intern_shapes(ChromeReader *reader, State *state, JsonValue dims) {
+/* Each spelling is compacted only once. */
+static StrId intern_shapes(Run *run, State *state, JsonValue dims) {
     if (dims.type != JSON_ARRAY) return NO_STR;
-    uint32_t known = intern(&state->raw_shapes, dims.text) - 1;
-    if (known == state->shapes.count) {
+
+    uint32_t index = intern(&state->raw_shapes, dims.text) - 1;
+    if (index == state->shapes.count) {
         state->scratch.count = 0;
         json_compact(dims.text, &state->scratch);
-        vec_push(&state->shapes, intern(&reader_run(reader)->strings, text_slice(&state->scratch)));
+
+        StrId compacted = intern(&run->strings, text_slice(&state->scratch));
+        vec_push(&state->shapes, compacted);
     }
-    return state->shapes.at[known];
+    return state->shapes.at[index];
+}
+
+/* Neighbours mostly share their category. */
+static Role cached_role(const Run *run, State *state, StrId category) {
+    if (category != state->last_category) {
+        state->last_category = category;
+        state->last_category_role = role_of_category(slice_of(run_text(run, category)));
+    }
+    return state->last_category_role;
 }
 
 static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
@@ -88,11 +115,8 @@ static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
     Run *run = reader_run(reader);
     StrId *slot = draft->site.slot;
 
-    if (slot[SITE_CAT] != state->last_category) {
-        state->last_category = slot[SITE_CAT];
-        state->last_category_role = role_of_category(slice_of(run_text(run, slot[SITE_CAT])));
-    }
-    Role role = refine_role(state->last_category_role, event);
+    Role role = cached_role(run, state, slot[SITE_CAT]);
+    role = refine_role(role, event);
 
     if (slice_starts(event->name.text, "ProfilerStep#")) {
         slot[SITE_RECORDED_NAME] = slot[SITE_NAME];
@@ -102,7 +126,7 @@ static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
 
     if (role_is_work(role)) draft->kind = TRACK_STREAM;
     else if (role == ROLE_SUMMARY) draft->kind = TRACK_SUMMARY;
-    else if (role != ROLE_CALL) slot[SLOT_SHAPES] = intern_shapes(reader, state, event_arg(event, "Input Dims"));
+    else if (role != ROLE_CALL) slot[SLOT_SHAPES] = intern_shapes(run, state, event_arg(event, "Input Dims"));
 
     draft->site.role = role;
     state->role = role;
@@ -119,29 +143,38 @@ static bool parse_correlation(Slice text, uint64_t *id) {
 
 static void added(ChromeReader *reader, const Event *event, uint32_t span) {
     State *state = reader_state(reader);
-    uint64_t id = 0;
+    if (state->role != ROLE_CALL && !role_is_work(state->role)) return;
 
-    if ((state->role == ROLE_CALL || role_is_work(state->role)) &&
-        parse_correlation(event_arg(event, "correlation").text, &id))
-        *column_u32(state->correlation, span) = (uint32_t)(id % NONE);
+    uint64_t id = 0;
+    if (!parse_correlation(event_arg(event, "correlation").text, &id)) return;
+
+    *column_u32(state->correlation, span) = (uint32_t)(id % NONE);
+}
+
+static void read_world_size(Run *run, JsonValue written) {
+    int64_t size = 0;
+    if (!parse_scaled(written.text, 0, &size)) return;
+
+    if (size > 0 && size < NONE) run->world_size = (uint32_t)size;
+}
+
+static void read_rank(ChromeReader *reader, JsonValue written) {
+    Run *run = reader_run(reader);
+    int64_t rank = 0;
+
+    if (parse_scaled(written.text, 0, &rank) && rank >= 0) {
+        reader_name_source(reader, intern_format(&run->strings, RANK_SOURCE "%lld", (long long)rank));
+    } else if (!json_is_null(written)) {
+        Location where = {.file = run_location(run, 0).file, .path = "distributedInfo.rank"};
+        warn(&run->warnings, WARN_BAD_VALUE, where, "not a rank; read as a trace without one");
+    }
 }
 
 static void member(ChromeReader *reader, const JsonMember *member) {
     if (!slice_is(member->key, "distributedInfo")) return;
-    Run *run = reader_run(reader);
 
-    int64_t world_size = 0;
-    if (parse_scaled(json_get(member->value, "world_size").text, 0, &world_size) && world_size > 0 && world_size < NONE)
-        run->world_size = (uint32_t)world_size;
-
-    JsonValue written = json_get(member->value, "rank");
-    int64_t rank = 0;
-    if (parse_scaled(written.text, 0, &rank) && rank >= 0)
-        reader_name_source(reader, intern_format(&run->strings, RANK_SOURCE "%lld", (long long)rank));
-    else if (!json_is_null(written))
-        warn(&run->warnings, WARN_BAD_VALUE,
-             ((Location){.file = run_location(run, 0).file, .path = "distributedInfo.rank"}),
-             "not a rank; read as a trace without one");
+    read_world_size(reader_run(reader), json_get(member->value, "world_size"));
+    read_rank(reader, json_get(member->value, "rank"));
 }
 
 /* Ascend's exporter draws its own analyses, and the pieces of each collective, as if they were threads. */
@@ -156,9 +189,10 @@ static void set_derived_tracks_apart(Run *run) {
 }
 
 bool kineto_read(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
-    Run *run = builder->run;
     static const Dialect dialect = {.route = route, .describe = describe, .added = added, .member = member};
     (void)options;
+
+    Run *run = builder->run;
     State state = {.correlation = run_column(run, CORRELATION_COLUMN, COLUMN_INDEX)};
 
     bool ok = chrome_read(builder, stream, &dialect, &state, error);

@@ -40,16 +40,17 @@ static const RoleWord TASK_TYPES[] = {
     {"MIX_AI", ROLE_COMPUTE},  {"DSA_SQE", ROLE_COMPUTE},        {"MEMCPY_ASYNC", ROLE_COPY},
 };
 
+static bool has_prefix_before(Slice text, const char *ending) {
+    size_t length = strlen(ending);
+    return text.length > length && slice_is(slice_from(text, text.length - length), ending);
+}
+
 Role role_of_category(Slice category) {
     for (size_t i = 0; i < COUNT_OF(CATEGORIES); i++)
         if (slice_is(category, CATEGORIES[i].word)) return CATEGORIES[i].role;
 
-    for (size_t i = 0; i < COUNT_OF(CATEGORY_ENDINGS); i++) {
-        size_t length = strlen(CATEGORY_ENDINGS[i].word);
-        if (category.length > length &&
-            slice_is(slice_from(category, category.length - length), CATEGORY_ENDINGS[i].word))
-            return CATEGORY_ENDINGS[i].role;
-    }
+    for (size_t i = 0; i < COUNT_OF(CATEGORY_ENDINGS); i++)
+        if (has_prefix_before(category, CATEGORY_ENDINGS[i].word)) return CATEGORY_ENDINGS[i].role;
     return ROLE_NONE;
 }
 
@@ -91,27 +92,31 @@ static bool is_fused_compute(const char *name) {
     return starts_with(name, "triton_poi") || starts_with(name, "triton_red") || starts_with(name, "triton_per");
 }
 
+static bool matches(const regex_t *pattern, const char *name) { return regexec(pattern, name, 0, NULL, 0) == 0; }
+
 static Role role_of_kernel(const char *name, const regex_t *comm) {
     if (is_named_as_copy(name)) return ROLE_COPY;
-    return !is_fused_compute(name) && regexec(comm, name, 0, NULL, 0) == 0 ? ROLE_COMM : ROLE_COMPUTE;
+    if (is_fused_compute(name)) return ROLE_COMPUTE;
+    return matches(comm, name) ? ROLE_COMM : ROLE_COMPUTE;
 }
 
 bool classify_kernels(Run *run, const char *more_comm, Error *error) {
-
-    regex_t comm, more;
+    regex_t more;
     Error reason;
     if (more_comm && !pattern_compile(&more, more_comm, &reason)) return fail(error, "--comm: %s", reason.message);
+
+    regex_t comm;
     int status = regcomp(&comm, COMM_NAMES, REG_EXTENDED | REG_NOSUB | REG_ICASE);
     assert(status == 0);
     (void)status;
 
     for (size_t i = 0; i < run->sites.count; i++) {
         Site *site = &run->sites.at[i];
-        const char *name = run_text(run, site->slot[SITE_NAME]);
         if (!role_is_work(site->role)) continue;
 
+        const char *name = run_text(run, site->slot[SITE_NAME]);
         if (site->role == ROLE_COMPUTE) site->role = role_of_kernel(name, &comm);
-        if (more_comm && regexec(&more, name, 0, NULL, 0) == 0) site->role = ROLE_COMM;
+        if (more_comm && matches(&more, name)) site->role = ROLE_COMM;
     }
 
     regfree(&comm);

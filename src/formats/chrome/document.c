@@ -1,0 +1,173 @@
+/* A trace as a whole: the members around its events, its faults, and the order of the reader's work. */
+#include "reader.h"
+#include "tracetop/io/trace_scan.h"
+
+static bool member_is_true(JsonValue object, const char *key) { return slice_is(json_get(object, key).text, "true"); }
+
+static void check_saved_format(Run *run, JsonValue header) {
+    uint64_t format = 0;
+    if (!parse_u64(json_get(header, "format").text, &format) || format <= SAVED_FORMAT) return;
+
+    Location where = {.file = run_location(run, 0).file, .path = SAVED_MEMBER ".format"};
+    warn(&run->warnings, WARN_BAD_VALUE, where,
+         "saved by a later tracetop; read as format %d, so its times may be wrong", SAVED_FORMAT);
+}
+
+static void read_saved_clock(ChromeReader *reader, JsonValue header) {
+    double ticks_per_us = 0;
+    if (!parse_double(json_get(header, "ticks_per_us").text, &ticks_per_us)) return;
+    if (ticks_per_us < 0 || ticks_per_us > PICOSECOND_CLOCK.ticks_per_us) return;
+
+    bool is_known = ticks_per_us > 0;
+    bool counts_cycles = !is_known || member_is_true(header, "cycles");
+    reader->run->clock = (Clock){.ticks_per_us = ticks_per_us, .counts_cycles = counts_cycles};
+    reader->has_saved_clock = is_known;
+}
+
+/* 0 if none is stated. */
+static Ticks saved_wall(const ChromeReader *reader, JsonValue header) {
+    Ticks wall = 0;
+    if (!reader_time(reader, json_get(header, "wall"), &wall)) return 0;
+    return MAX(wall, 0);
+}
+
+static void read_saved_sources(ChromeReader *reader, JsonValue header) {
+    Json parts = json_enter(json_get(header, "parts"), JSON_ARRAY);
+    JsonValue name;
+
+    while (json_element(&parts) && json_value(&parts, &name)) {
+        StrId source = reader_intern(reader, name);
+        vec_push(&reader->saved_sources, source);
+    }
+}
+
+static void read_saved_header(ChromeReader *reader, JsonValue header) {
+    Run *run = reader->run;
+    check_saved_format(run, header);
+
+    bool is_of_later_document = run->tracks.count > 0;
+    if (is_of_later_document) return;
+
+    read_saved_clock(reader, header);
+    run->states_nesting = member_is_true(header, "nested");
+    reader->builder->stated_wall = saved_wall(reader, header);
+    read_saved_sources(reader, header);
+}
+
+/* A huge value comes without its text, so only `length` tells its size. */
+static bool is_empty_value(JsonValue value, uint64_t length) {
+    if (value.type == JSON_ARRAY) return *json_skip_blanks(value.text.at + 1) == ']';
+    return length <= strlen("null");
+}
+
+static void warn_of_unshown_member(Run *run, const JsonMember *member, uint64_t offset, uint64_t length) {
+    if (is_empty_value(member->value, length)) return;
+
+    if (slice_is(member->key, "samples"))
+        warn(&run->warnings, WARN_IGNORED, run_location(run, offset), "the top-level samples are not shown");
+    if (slice_is(member->key, "systemTraceEvents"))
+        warn(&run->warnings, WARN_IGNORED, run_location(run, offset), "the system trace (ftrace or ETW) is not shown");
+}
+
+static void on_member(void *context, const JsonMember *member, uint64_t offset, uint64_t length) {
+    ChromeReader *reader = context;
+    Run *run = reader->run;
+
+    if (slice_is(member->key, SAVED_MEMBER)) {
+        read_saved_header(reader, member->value);
+        return;
+    }
+
+    StrId key = reader_intern_key(reader, member->key);
+    vec_push(&run->header, (HeaderMember){.key = key, .offset = offset, .length = length});
+
+    if (slice_is(member->key, "baseTimeNanoseconds")) parse_scaled(member->value.text, 0, &run->base_ns);
+    if (slice_is(member->key, "beginningOfTime")) parse_scaled(member->value.text, NANOSECOND_PLACES, &run->base_ns);
+    warn_of_unshown_member(run, member, offset, length);
+
+    if (reader->dialect->member) reader->dialect->member(reader, member);
+}
+
+typedef struct {
+    WarningKind kind;
+    const char *cause;
+} FaultWarning;
+
+static const FaultWarning FAULT_WARNINGS[] = {
+    [FAULT_SYNTAX] = {WARN_SYNTAX, "invalid JSON; skipped to the next event"},
+    [FAULT_TRUNCATED] = {WARN_TRUNCATED, "the file is cut off; the events before this point are shown"},
+    [FAULT_TOO_LONG] = {WARN_LIMIT, "an event is longer than the limit of 64 MiB and was skipped"},
+    [FAULT_TOO_DEEP] = {WARN_LIMIT, "an event nests deeper than the limit of 1000 levels and was skipped"},
+    [FAULT_TRAILING] = {WARN_EXTRA_TEXT, "text after the trace was passed over"},
+    [FAULT_CONTROL] = {WARN_CONTROL_BYTES, "a string holds raw control bytes; they were accepted"},
+    [FAULT_BACKSLASH] = {WARN_BACKSLASH, "a string holds unescaped backslashes; they were kept as they are"},
+    [FAULT_QUOTE] = {WARN_QUOTE, "a string holds unescaped quotes; they were kept as they are"},
+    [FAULT_WORD] = {WARN_BARE_WORD, "a value is missing or is a bare word such as inf; it was accepted"},
+    [FAULT_COMMA] = {WARN_SYNTAX, "a stray comma inside an event was passed over"},
+    [FAULT_FILLER] = {WARN_SYNTAX, "a comma between events is stray or missing"},
+};
+
+static void on_fault(void *context, ScanFault fault, const char *at) {
+    ChromeReader *reader = context;
+    if (fault == FAULT_FILLER && !reader->dialect->strict_commas) return;
+
+    const FaultWarning *warning = &FAULT_WARNINGS[fault];
+    reader_warn_at(reader, at, warning->kind, warning->cause, warning->cause);
+}
+
+static bool scan_document(ChromeReader *reader) {
+    const char *name = source_name(reader->stream->source);
+    TraceHandler handler = {reader_on_event, on_member, on_fault, reader};
+
+    bool has_events = trace_scan(reader->stream, &handler);
+    if (has_events) return !reader->failed;
+
+    if (warning_count(&reader->run->warnings, WARN_TRUNCATED))
+        error_set(reader->error, ERROR_FAILED, "%s: the file is cut off before its first event; record it again", name);
+    else error_set(reader->error, ERROR_NOT_A_TRACE, "%s: this JSON has no traceEvents array, so it is no trace", name);
+    return false;
+}
+
+static void pairs_free(Pairs *pairs) {
+    vec_free(&pairs->begins);
+    vec_free(&pairs->stacks);
+    vec_free(&pairs->endings);
+}
+
+static void reader_free(ChromeReader *reader) {
+    vec_free(&reader->scratch);
+
+    vec_free(&reader->processes);
+    vec_free(&reader->threads);
+    map_free(&reader->process_index);
+    map_free(&reader->thread_index);
+    map_free(&reader->series_index);
+    vec_free(&reader->thread_of_track);
+    vec_free(&reader->saved_sources);
+
+    vec_free(&reader->site_of_name);
+    vec_free(&reader->site_is_garbled);
+    strings_free(&reader->identities);
+    pairs_free(&reader->sync);
+    pairs_free(&reader->async);
+    vec_free(&reader->steps);
+}
+
+bool chrome_read(Builder *builder, Stream *stream, const Dialect *dialect, void *state, Error *error) {
+    assert(!builder_is_sorted(builder));
+
+    ChromeReader reader = {
+        .builder = builder, .run = builder->run, .stream = stream, .dialect = dialect, .state = state, .error = error};
+    reader.source = run_intern(reader.run, base_name(source_name(stream->source)));
+
+    bool ok = scan_document(&reader);
+    if (ok) {
+        reader_close_spans(&reader);
+        reader_arrange_async(&reader);
+        reader_place_flows(&reader);
+        reader_label_tracks(&reader);
+    }
+
+    reader_free(&reader);
+    return ok;
+}

@@ -1,0 +1,161 @@
+/* What daisy's events mean beyond the Chrome format. */
+#include "daisy.h"
+
+typedef struct {
+    cJSON *schema; /* only when validating */
+    uint64_t events;
+    Runtime runtime; /* of the aggregated region being added */
+    Map column_of_metric;
+} State;
+
+static bool is_aggregated(const Event *event) { return slice_is(event->cat.text, "aggregated_region,daisy"); }
+
+static bool is_region(const Event *event) { return slice_is(event->cat.text, "region,daisy") || is_aggregated(event); }
+
+bool daisy_claims_event(const Event *event) {
+    return is_region(event) || (event_arg(event, "docc").type && event_arg(event, "source_ranges").type);
+}
+
+/* What the writer leaves when no region ran. */
+bool daisy_claims_text(Slice head) { return slice_is(slice_trim(head), "{\"traceEvents\":[\n\n]}"); }
+
+static void validate_event(Run *run, const State *state, const Event *event) {
+    cJSON *tree = json_tree(event->whole);
+
+    schema_check_event(state->schema, tree, state->events, run->name, &run->warnings);
+    cJSON_Delete(tree);
+}
+
+static EventRoute route(ChromeReader *reader, const Event *event) {
+    State *state = reader_state(reader);
+
+    if (state->schema) validate_event(reader_run(reader), state, event);
+    state->events++;
+
+    return is_region(event) ? EVENT_AS_COMPLETE : EVENT_AS_USUAL;
+}
+
+static void read_element_id(Run *run, JsonValue written, Site *site) {
+    int64_t id = 0;
+    if (!parse_scaled(written.text, 0, &id)) return;
+
+    site->slot[SLOT_ELEMENT] = run_intern(run, label_format("%lld", (long long)id).text);
+}
+
+static void read_docc(ChromeReader *reader, const Event *event, Site *site) {
+    Json docc = json_enter(event_arg(event, "docc"), JSON_OBJECT);
+    JsonMember member;
+
+    while (json_member(&docc, &member)) {
+        if (slice_is(member.key, "sdfg_name")) site->slot[SLOT_SDFG] = reader_intern(reader, member.value);
+        else if (slice_is(member.key, "element_type")) site->slot[SLOT_TYPE] = reader_intern(reader, member.value);
+        else if (slice_is(member.key, "element_id")) read_element_id(reader_run(reader), member.value, site);
+    }
+}
+
+static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
+    Site *site = &draft->site;
+
+    site->slot[SLOT_TARGET] = reader_intern(reader, event_arg(event, "target_type"));
+    site->slot[SLOT_MODULE] = reader_intern(reader, event_arg(event, "module"));
+    site->slot[SLOT_FUNCTION] = reader_intern(reader, event_arg(event, "function"));
+    read_docc(reader, event, site);
+
+    if (is_aggregated(event)) {
+        State *state = reader_state(reader);
+        state->runtime = describe_aggregate(reader, event, draft);
+    }
+}
+
+/* NULL when there are too many metrics. */
+static Column *metric_column(ChromeReader *reader, const Event *event, Slice key) {
+    Run *run = reader_run(reader);
+    State *state = reader_state(reader);
+
+    StrId name = reader_intern_key(reader, key);
+    uint32_t index = map_get(&state->column_of_metric, name);
+    if (index != NONE) return run->columns.at[index];
+
+    if (state->column_of_metric.count >= COLUMN_LIMIT) {
+        reader_warn(reader, event, WARN_LIMIT, "a metric past the limit of %d is shown only in Details", COLUMN_LIMIT);
+        return NULL;
+    }
+
+    map_put(&state->column_of_metric, name, (uint32_t)run->columns.count);
+    char *column_name = xformat(METRIC_PREFIX "%s", run_text(run, name));
+    Column *column = run_column(run, column_name, COLUMN_NUMBER);
+
+    free(column_name);
+    return column;
+}
+
+/* A metric is a number, or statistics of which the mean counts. NaN if it has neither. */
+static double metric_value(JsonValue metric) {
+    if (metric.type == JSON_OBJECT) {
+        if (number_in(metric, "count") == 0) return NAN;
+        return number_in(metric, "mean");
+    }
+
+    double value = 0;
+    if (!parse_double(metric.text, &value)) return NAN;
+    return value;
+}
+
+static void store_metrics(ChromeReader *reader, const Event *event, uint32_t span) {
+    Json metrics = json_enter(event_arg(event, "metrics"), JSON_OBJECT);
+    JsonMember metric;
+
+    while (json_member(&metrics, &metric)) {
+        if (slice_is(metric.key, "runtime")) continue;
+
+        Column *column = metric_column(reader, event, metric.key);
+        if (column) *column_number(column, span) = metric_value(metric.value);
+    }
+}
+
+/* It was never left, or ran on a device whose clock was not read: either way nothing is known of its length. */
+static void leave_untimed(ChromeReader *reader, const Event *event, uint32_t span) {
+    Run *run = reader_run(reader);
+    run->duration[span] = 0;
+    run->flags[span] |= SPAN_UNFINISHED;
+
+    if (json_is_null(event->dur))
+        reader_warn(reader, event, WARN_UNFINISHED,
+                    "a region has no dur; it holds no other and is kept out of sums and averages");
+    else
+        reader_warn(reader, event, WARN_NEGATIVE_DURATION,
+                    "a region has a negative duration and is treated as unfinished");
+}
+
+static void added(ChromeReader *reader, const Event *event, uint32_t span) {
+    Run *run = reader_run(reader);
+    const State *state = reader_state(reader);
+
+    if (is_region(event) && run->duration[span] < 0) leave_untimed(reader, event, span);
+    if (is_aggregated(event)) store_aggregate(run, span, &state->runtime);
+    store_metrics(reader, event, span);
+}
+
+/* Judged by what the stream holds so far: an object that goes on may still bring its events. */
+static void validate_document(Run *run, Stream *stream) {
+    if (slice_find(stream_unread(stream), "\"traceEvents\"")) return;
+    if (*stream->at == '{' && !stream->ended) return;
+
+    warn(&run->warnings, WARN_SCHEMA, run_whole(run), "must be an object with a traceEvents array");
+}
+
+bool daisy_read(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
+    static const Dialect dialect = {.route = route, .describe = describe, .added = added, .strict_commas = true};
+    State state = {0};
+
+    if (options->validate) {
+        state.schema = allocated(cJSON_Parse(DAISY_SCHEMA));
+        validate_document(builder->run, stream);
+    }
+
+    bool ok = chrome_read(builder, stream, &dialect, &state, error);
+
+    cJSON_Delete(state.schema);
+    map_free(&state.column_of_metric);
+    return ok;
+}
