@@ -207,6 +207,7 @@ libtracetop_a_SOURCES = \
 	src/query/filter/match.c \
 	src/query/filter/pattern.c \
 	src/query/filter/selection.c \
+	src/query/filter/steps.c \
 	src/query/filter/words.c \
 	src/query/filter/words.h \
 	src/query/overview/details.c \

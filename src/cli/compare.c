@@ -30,7 +30,8 @@ static bool select_side(Batch *batch, Run *run, int side, Selection *selection) 
     key_check_want(&batch->keys, &filter, NULL);
     ok = ok && selection_make(selection, run, &filter, range, &batch->progress, &batch->error);
     filter_free(&filter);
-    return ok && (!request->per_step || selection_keep_steps(selection, run, &batch->error));
+    return ok && (!request->per_step ||
+                  selection_keep_steps(selection, run, batch->options->request.skip_first, &batch->error));
 }
 
 static bool compare_runs(Batch *batch, Run *a, Run *b) {

@@ -79,7 +79,9 @@ bool gate_check_diff(Batch *batch, Table *table) {
 /* A run against itself has the figures that any comparison would judge it by. */
 bool gate_check_run(Batch *batch, Run *run, Selection *selection) {
     if (!options_gate(batch->options)) return true;
-    if (batch->options->request.per_step && !selection_keep_steps(selection, run, &batch->error)) return false;
+    if (batch->options->request.per_step &&
+        !selection_keep_steps(selection, run, batch->options->request.skip_first, &batch->error))
+        return false;
 
     Query query = batch_query(batch, run, selection);
     Diff *diff = diff_compute(&query, &query, &batch->error);

@@ -22,7 +22,7 @@ class Findings(Case):
         # Of 1000 us: compute 0-300, a collective 200-900, idle until 950, compute.
         lines = overview(stdin=profile(*launched("gemm", 1, 100, 300), *launched(NCCL, 3, 300, 700, stream=9),
                                        *launched("add", 5, 1050, 50)))
-        self.assertEqual(lines[2], "Exposed communication is 60% of the GPU's time: it takes 700 us, and compute hides "
+        self.assertEqual(lines[2], "Exposed communication is 60% of the GPU's time: of 700 us of communication, compute hides "
                                    "14% of it. That includes waiting for other ranks.")
         self.assertRegex(lines[3], "^The GPU is idle 5% ")
 

@@ -152,7 +152,6 @@ class Findings(unittest.TestCase):
                 self.assertEqual(self.findings("--merge", *files(JOBS[name]))[-1],
                                  "The ranks are in step. All 2 ranks are loaded.")
 
-    @unittest.expectedFailure
     def test_jitter_in_the_loaders_names_no_straggler(self):
         # One late batch is counted again at each of its step's collectives, and the sum passes 2% of the wall time.
         self.assertEqual(self.findings("--merge", *files(JOBS["loader-bound"]))[-1],

@@ -17,6 +17,10 @@ typedef struct {
     char *whole;     /* the value before it was cut at commas */
     TextList values;
     regex_t *regex;
+
+    /* Other readings, for a run in which the first finds nothing. */
+    char *unbracketed; /* of a word such as (gemm); or NULL */
+    TextList words;    /* of "a = b", to search names for where there is no key a */
 } Term;
 
 /* Steps on a stack of sets. FILTER_TERM pushes the matches of the next term. */

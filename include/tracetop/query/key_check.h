@@ -8,7 +8,8 @@
 /* Start from zero. */
 typedef struct {
     Strings wanted, offered;
-    VEC(bool) found; /* by id in `wanted` */
+    VEC(bool) found;     /* by id in `wanted` */
+    VEC(TextList) words; /* likewise: Term.words, which excuse a missing key where a name holds them */
 } KeyCheck;
 
 void key_check_want(KeyCheck *check, const Filter *filter, const char *group);

@@ -17,4 +17,7 @@ bool term_match_spans(const Run *run, const Term *term, const Key *key, Bits *ma
 
 Bits spans_of_sites(const Run *run, const Bits *sites);
 
+/* Those whose name holds every word; none if there are no words. The caller frees the bits. */
+Bits sites_named_with(const Run *run, const TextList *words);
+
 #endif

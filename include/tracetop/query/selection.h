@@ -31,8 +31,9 @@ void selection_free(Selection *selection);
 /* The steps, launches or problems that the selection is taken from: all of them, unless it chooses among them. */
 uint32_t selected_steps(const Selection *selection, Run *run);
 
-/* Leaves out the spans that belong to no step, and sets `steps`. */
-bool selection_keep_steps(Selection *selection, Run *run, Error *error);
+/* Leaves out the spans of no step, of a step that the range cuts, and of each recording's first `skipped` steps. Sets
+ * `steps`, in which the steps of each rank and chip count apart. */
+bool selection_keep_steps(Selection *selection, Run *run, uint32_t skipped, Error *error);
 
 static inline bool selection_is_whole(const Selection *selection) { return !selection->filtered && !selection->ranged; }
 bool selection_uses(const Selection *selection, const char *key);

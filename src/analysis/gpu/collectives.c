@@ -66,7 +66,10 @@ static void number_by_order(Part *parts, size_t count, size_t ranks) {
     for (size_t rank = 0; rank < ranks; rank++) equally_many &= seen[rank] == seen[0];
 
     memset(seen, 0, ranks * sizeof *seen);
-    for (size_t i = 0; equally_many && i < count; i++) parts[i].collective = seen[parts[i].rank]++;
+    for (size_t i = 0; equally_many && i < count; i++) {
+        parts[i].collective = seen[parts[i].rank];
+        seen[parts[i].rank]++;
+    }
     free(seen);
 }
 
@@ -77,7 +80,8 @@ static void add_lateness(Ranks *ranks, const Part *parts, size_t count) {
     for (size_t i = 0; i < count; i++) {
         uint32_t collective = parts[i].collective;
         longest[collective] = MAX(longest[collective], parts[i].end - parts[i].start);
-        ranks->collectives += ++members[collective] == 2;
+        members[collective]++;
+        if (members[collective] == 2) ranks->collectives++;
     }
 
     for (size_t i = 0; i < count; i++) {

@@ -30,7 +30,7 @@ static void add_figures_per_step(const Query *query, Figures *figures) {
 
 bool gpu_figures(const Query *query, Figures *figures) {
     const Selection *selection = query->selection;
-    if (selection->has_terms || selection->ranged || query->skip_first) return false;
+    if (selection->has_terms || query->skip_first || (selection->ranged && !selection->steps)) return false;
 
     if (selection->steps) {
         add_figures_per_step(query, figures);
@@ -44,4 +44,8 @@ bool gpu_figures(const Query *query, Figures *figures) {
 
     add_figures(query->run, (long double)recorded_time(query->run), busy, figures);
     return true;
+}
+
+const char *gpu_loss(const Run *before, const Run *after) {
+    return run_has_work(before) && !run_has_work(after) ? "has no device work, though A has" : NULL;
 }

@@ -79,7 +79,7 @@ static void say_comm(const Query *query, const Gpu *sum, bool several, Findings 
     if (!sum->comm) return;
 
     findings_say(findings, share > ALARMING ? LINE_ALERT : LINE_FINDING, link_to(PANE_DEVICE, NULL),
-                 "Exposed communication is %.0f%% of the %s time: it takes %s%s, and compute hides %.0f%% of it.%s",
+                 "Exposed communication is %.0f%% of the %s time: of %s of communication%s, compute hides %.0f%%.%s",
                  share, several ? "GPUs'" : "GPU's", query_duration(query, sum->comm).text,
                  several ? " over all of them" : "", share_of(sum->comm - sum->exposed, sum->comm),
                  share >= WORTH_SAYING && run->world_size != 1 ? " That includes waiting for other ranks." : "");

@@ -55,4 +55,5 @@ const Analysis GPU_ANALYSIS = {
     .views = VIEWS,
     .findings = gpu_findings,
     .figures = gpu_figures,
+    .loss = gpu_loss,
 };

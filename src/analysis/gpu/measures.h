@@ -57,6 +57,7 @@ void gpu_findings(const Query *query, Findings *findings);
 
 /* Wall time and the devices' busy time, of the whole run or of a step. */
 bool gpu_figures(const Query *query, Figures *figures);
+const char *gpu_loss(const Run *before, const Run *after);
 
 /* Gives the outermost spans of helper threads their callers, and takes the time lent to them out of self times. */
 void adopt_helper_threads(Run *run);
@@ -105,9 +106,11 @@ Steps steps_measure(Run *run, const Selection *selection);
 typedef struct {
     const Track *track;
     Ticks first;
-    Wide wall, busy, compute, comm;
+    uint32_t recordings;
+    Wide wall, busy, compute, comm, exposed;
     Wide late; /* over its matched collectives: the longest rank's duration less its own */
     uint32_t matched;
+    bool straggles;
 } Rank;
 
 typedef struct {

@@ -59,6 +59,7 @@ static void add_recordings(const Selection *selection, Ranks *ranks) {
 
         Rank *rank = &ranks->list.at[number];
         rank->first = MIN(rank->first, recording->from);
+        rank->recordings++;
         rank->wall += recording->to - recording->from;
     }
     vec_free(&list);
@@ -75,6 +76,7 @@ Ranks ranks_measure(const Selection *selection) {
         rank->busy += gpus.at[i].busy;
         rank->compute += gpus.at[i].compute;
         rank->comm += gpus.at[i].comm;
+        rank->exposed += gpus.at[i].exposed;
     }
     gpus_free(&gpus);
 
@@ -106,34 +108,78 @@ static Extremes extremes_of(const Ranks *ranks, RankFigure figure) {
     return found;
 }
 
+static const char *rank_name(const Run *run, const Rank *rank) { return run_text(run, rank->track->slot[TRACK_RANK]); }
+
 static bool is_real_share(Wide difference, Wide wall) { return difference * 100 > wall * REAL_SHARE_PERCENT; }
 
-/* Says why, and returns the rank that holds the others up, or NULL. Where collectives keep the ranks in step, a longer
- * recording alone proves nothing. */
-static const Rank *find_straggler(const Run *run, const Ranks *ranks, Text *words) {
-    Extremes late = extremes_of(ranks, lateness), wall = extremes_of(ranks, wall_time);
+/* Lateness counts one delay again at every collective that it holds up, so it is real only if another rank also spends
+ * that much longer in collectives with nothing to compute. */
+static bool holds_up(const Rank *rank, const Rank *punctual, Wide wall) {
+    return is_real_share(rank->late - punctual->late, wall) && is_real_share(punctual->exposed - rank->exposed, wall);
+}
 
-    if (is_real_share(late.most->late - late.least->late, wall.least->wall)) {
-        text_printf(words,
-                    "Rank %s is the straggler: it comes %s late in all to %s collective%s, against %s for rank %s",
-                    run_text(run, late.most->track->slot[TRACK_RANK]), run_label(run, late.most->late).text,
-                    label_count(late.most->matched).text, plural(late.most->matched),
-                    run_label(run, late.least->late).text, run_text(run, late.least->track->slot[TRACK_RANK]));
-        return late.most;
+/* Marks those that are as late as the latest. */
+static bool find_latecomers(const Run *run, Ranks *ranks, Text *words) {
+    Extremes late = extremes_of(ranks, lateness);
+    Wide wall = extremes_of(ranks, wall_time).least->wall;
+    if (!holds_up(late.most, late.least, wall)) return false;
+
+    Text others = {0};
+    for (Rank *rank = ranks->list.at; rank < ranks->list.at + ranks->list.count; rank++) {
+        bool is_tied = (late.most->late - rank->late) * 100 <= late.most->late * REAL_SHARE_PERCENT;
+        rank->straggles = is_tied && holds_up(rank, late.least, wall);
+        if (rank->straggles && rank != late.most) text_join(&others, ", ", rank_name(run, rank));
     }
 
+    text_printf(words, "Rank %s is %s straggler: it comes %s late in all to %s collective%s, against %s for rank %s",
+                rank_name(run, late.most), others.count ? "a" : "the", run_label(run, late.most->late).text,
+                label_count(late.most->matched).text, plural(late.most->matched), run_label(run, late.least->late).text,
+                rank_name(run, late.least));
+    if (others.count) text_printf(words, ". Just as late: rank %s", text_str(&others));
+
+    vec_free(&others);
+    return true;
+}
+
+static bool were_recorded_alike(const Ranks *ranks) {
+    for (size_t i = 1; i < ranks->list.count; i++)
+        if (ranks->list.at[i].recordings != ranks->list.at[0].recordings) return false;
+    return true;
+}
+
+static bool ran_together(const Ranks *ranks) {
+    Wide latest_start = ranks->list.at[0].first, earliest_end = latest_start + ranks->list.at[0].wall;
+
+    for (size_t i = 1; i < ranks->list.count; i++) {
+        latest_start = MAX(latest_start, ranks->list.at[i].first);
+        earliest_end = MIN(earliest_end, ranks->list.at[i].first + ranks->list.at[i].wall);
+    }
+    return latest_start <= earliest_end;
+}
+
+/* Marks the ranks that hold the others up, says why, and returns the worst or NULL. Where collectives keep the ranks
+ * in step, a longer recording alone proves nothing. */
+static const Rank *find_straggler(const Run *run, Ranks *ranks, Text *words) {
+    if (find_latecomers(run, ranks, words)) return extremes_of(ranks, lateness).most;
+
+    Extremes wall = extremes_of(ranks, wall_time);
+    bool runs_longer = is_real_share(wall.most->wall - wall.least->wall, wall.least->wall);
     bool works_longer = is_real_share(wall.most->compute - wall.least->compute, wall.least->wall);
-    if (is_real_share(wall.most->wall - wall.least->wall, wall.least->wall) && (!ranks->collectives || works_longer)) {
-        text_printf(words, "Rank %s is the straggler: it runs longest, %s",
-                    run_text(run, wall.most->track->slot[TRACK_RANK]), run_label(run, wall.most->wall).text);
+
+    if (were_recorded_alike(ranks) && runs_longer && (!ranks->collectives || works_longer)) {
+        text_printf(words, "Rank %s is the straggler: it runs longest, %s", rank_name(run, wall.most),
+                    run_label(run, wall.most->wall).text);
+        ranks->list.at[wall.most - ranks->list.at].straggles = true;
         return wall.most;
     }
 
-    text_add(words, "The ranks are in step");
+    if (ranks->collectives || (were_recorded_alike(ranks) && ran_together(ranks)))
+        text_add(words, "The ranks are in step");
+    else text_add(words, "No straggler can be told: the files cover different times and share no collective");
     return NULL;
 }
 
-static const Rank *note_straggler(Table *table, const Ranks *ranks) {
+static void note_straggler(Table *table, Ranks *ranks) {
     const Run *run = table->run;
     size_t loaded = run_ranks(run);
     Text words = {0};
@@ -149,7 +195,6 @@ static const Rank *note_straggler(Table *table, const Ranks *ranks) {
     table->look.notes_matter = straggler != NULL;
     if (straggler)
         table_add_total(table, "straggler", TYPE_NUMERAL, track_cell(run, straggler->track, TRACK_RANK), false);
-    return straggler;
 }
 
 static void add_rank_totals(Table *table) {
@@ -174,7 +219,7 @@ static const TableColumn COLUMNS[COLUMN_COUNT] = {
     [STRAGGLER] = {.id = "straggler", .title = "Straggler", .type = TYPE_FLAG},
 };
 
-static void add_rank_row(Table *table, const Rank *rank, bool straggles) {
+static void add_rank_row(Table *table, const Rank *rank) {
     const Run *run = table->run;
     const Cell cells[COLUMN_COUNT] = {
         [RANK] = track_cell(run, rank->track, TRACK_RANK),
@@ -184,7 +229,7 @@ static void add_rank_row(Table *table, const Rank *rank, bool straggles) {
         [COMPUTE] = duration_cell(run, rank->compute),
         [COMM] = duration_cell(run, rank->comm),
         [LATE] = rank->matched ? duration_cell(run, rank->late) : NULL_CELL,
-        [STRAGGLER] = number_cell(straggles),
+        [STRAGGLER] = number_cell(rank->straggles),
     };
 
     Text filter = {0};
@@ -198,12 +243,10 @@ Table *ranks_table(const Query *query, Error *error) {
     Table *table = sheet_new(query, COLUMNS, COLUMN_COUNT);
     Ranks ranks = ranks_measure(query->selection);
 
-    const Rank *straggler = NULL;
-    if (ranks.list.count > 1) straggler = note_straggler(table, &ranks);
+    if (ranks.list.count > 1) note_straggler(table, &ranks);
     else table_note(table, "To compare ranks, open their files with --merge.");
 
-    for (size_t i = 0; i < ranks.list.count; i++)
-        add_rank_row(table, &ranks.list.at[i], &ranks.list.at[i] == straggler);
+    for (size_t i = 0; i < ranks.list.count; i++) add_rank_row(table, &ranks.list.at[i]);
     add_rank_totals(table);
     ranks_free(&ranks);
 

@@ -4,16 +4,17 @@
 void diff_match_text(const Diff *diff, int side, const KeyList *keys, uint32_t span, Text *text) {
     Run *run = diff->query[side].run;
     bool same_family = diff->query[0].run->family == diff->query[1].run->family;
+
     for (size_t k = 0; k < keys->count; k++) {
         const Key *key = keys->at[k];
-        /* One model against another: each side has chosen its own. */
-        bool by_rank = key == run->ledger && (!same_family || diff->one_ledger_each);
-        bool is_name = same_text(key->name, STABLE_NAME_KEY) && !same_family;
-        const char *value = run_text(run, is_name && run->family->stable_identity ? span_slot(run, span, SITE_NAME)
-                                                                                  : key_text(run, key, span));
-        if (by_rank && !diff->one_ledger_each && run_has_rivals(run) && span_ledger(run, span))
+        bool by_plain_name = !same_family && run->family->stable_identity && same_text(key->name, STABLE_NAME_KEY);
+        const char *value = run_text(run, by_plain_name ? span_slot(run, span, SITE_NAME) : key_text(run, key, span));
+
+        /* One model against another: each side has chosen its own, so their names do not count. */
+        bool is_nameless = key == run->ledger && (!same_family || diff->one_ledger_each);
+        if (!is_nameless && value) text_printf(text, "%s=%s" PATH_SEPARATOR, key->name, value);
+        else if (is_nameless && !diff->one_ledger_each && run_has_rivals(run) && span_ledger(run, span))
             text_printf(text, "rival %s", value);
-        else if (!by_rank && value) text_printf(text, "%s=%s" PATH_SEPARATOR, key->name, value);
     }
 }
 
@@ -39,10 +40,10 @@ static bool tells_sides_apart(const Query *a, const Query *b, const Key *key) {
 static char *shared_identity(const Query *a, const Query *b) {
     const Family *family = a->run->family;
     Text shared = {0};
-    Slice rest = slice_of(family != b->run->family  ? NULL
-                          : family->stable_identity ? family->stable_identity
-                                                    : family->identity);
-    for (Slice piece; slice_split(&rest, ',', &piece);) {
+    if (family != b->run->family) return text_take(&shared);
+
+    Slice rest = slice_of(family->stable_identity ? family->stable_identity : family->identity), piece;
+    while (slice_split(&rest, ',', &piece)) {
         char *name = xstrndup(piece.at, piece.length);
         const Key *in_a = run_find_key(a->run, name), *in_b = run_find_key(b->run, name);
         if (in_a && in_b && key_distinct(a->run, in_a)->count && key_distinct(b->run, in_b)->count &&
@@ -83,35 +84,37 @@ static double sum_in_units(const Diff *diff, int side, Wide ticks) {
     return diff_units(diff, side, (long double)ticks) / steps_of(diff, side);
 }
 
-static DiffSide side_of_group(const Diff *diff, int s, const Group *group) {
-    Wide inner = diff->query[s].outermost ? group->inner : 0, total = group->total - inner;
+static DiffSide side_of_group(const Diff *diff, int side, const Group *group) {
+    Wide inner = diff->query[side].outermost ? group->inner : 0, total = group->total - inner;
 
     return (DiffSide){.present = true,
                       .approximate = group->approximate,
                       .span = group->slowest,
-                      .calls = (double)group->calls / steps_of(diff, s),
-                      .total = sum_in_units(diff, s, total),
-                      .self = sum_in_units(diff, s, group_own_time(group)),
-                      .device = sum_in_units(diff, s, group->device),
-                      .self_device = sum_in_units(diff, s, group->self_device),
-                      .work = sum_in_units(diff, s, group_work(group)),
-                      .avg = diff_units(diff, s, inner ? (long double)total / (long double)group->calls : group->avg),
-                      .p50 = diff_units(diff, s, group->p50),
-                      .min = diff_units(diff, s, group->min),
-                      .max = diff_units(diff, s, group->max),
-                      .deviation = diff_units(diff, s, group->deviation)};
+                      .calls = (double)group->calls / steps_of(diff, side),
+                      .total = sum_in_units(diff, side, total),
+                      .self = sum_in_units(diff, side, group_own_time(group)),
+                      .device = sum_in_units(diff, side, group->device),
+                      .self_device = sum_in_units(diff, side, group->self_device),
+                      .work = sum_in_units(diff, side, group_work(group)),
+                      .avg =
+                          diff_units(diff, side, inner ? (long double)total / (long double)group->calls : group->avg),
+                      .p50 = diff_units(diff, side, group->p50),
+                      .min = diff_units(diff, side, group->min),
+                      .max = diff_units(diff, side, group->max),
+                      .deviation = diff_units(diff, side, group->deviation)};
 }
 
 static void match_groups(Diff *diff) {
     Strings matches = {0};
     Text text = {0};
-    for (int s = 0; s < 2; s++) {
-        for (size_t i = 0; i < diff->ops[s]->groups.count; i++) {
-            const Group *group = &diff->ops[s]->groups.at[i];
+
+    for (int side = 0; side < 2; side++) {
+        for (size_t i = 0; i < diff->ops[side]->groups.count; i++) {
+            const Group *group = &diff->ops[side]->groups.at[i];
             if (group->slowest == NONE) continue;
-            diff_match_text(diff, s, &diff->ops[s]->keys, group->slowest, &text);
-            while (is_taken(diff, &matches, &text, s)) text_char(&text, '+');
-            row_for(diff, &matches, &text)->side[s] = side_of_group(diff, s, group);
+            diff_match_text(diff, side, &diff->ops[side]->keys, group->slowest, &text);
+            while (is_taken(diff, &matches, &text, side)) text_char(&text, '+');
+            row_for(diff, &matches, &text)->side[side] = side_of_group(diff, side, group);
         }
     }
     vec_free(&text);
@@ -128,24 +131,30 @@ static bool choose_unit(Diff *diff, Error *error) {
                 (a->clock.ticks_per_us == 0 ? a : b)->name);
 }
 
+static bool gather_sides(Diff *diff, Error *error) {
+    for (int side = 0; side < 2; side++) {
+        Query *query = &diff->query[side];
+        query->between_runs = true;
+        query->identity = diff->identity;
+        if (query->selection->steps) query->skip_first = 0; /* it has skipped whole steps */
+
+        diff->ops[side] = ops_compute(query, true, error);
+        if (!diff->ops[side]) return false;
+    }
+
+    diff->one_ledger_each =
+        only_rival(diff->query[0].run, diff->ops[0]) != NONE && only_rival(diff->query[1].run, diff->ops[1]) != NONE;
+    match_groups(diff);
+    diff_find_noise(diff);
+    return true;
+}
+
 Diff *diff_compute(const Query *a, const Query *b, Error *error) {
     Diff *diff = xcalloc(1, sizeof *diff);
     *diff = (Diff){
         .query = {*a, *b}, .identity = shared_identity(a, b), .stat = a->stat == STAT_DEFAULT ? STAT_TOTAL : a->stat};
-    bool ok = choose_unit(diff, error);
-    for (int s = 0; ok && s < 2; s++) {
-        diff->query[s].between_runs = true;
-        diff->query[s].identity = diff->identity;
-        ok = (diff->ops[s] = ops_compute(&diff->query[s], true, error)) != NULL;
-    }
-    if (!ok) {
-        diff_free(diff);
-        return NULL;
-    }
-    diff->one_ledger_each = only_rival(a->run, diff->ops[0]) != NONE && only_rival(b->run, diff->ops[1]) != NONE;
-    match_groups(diff);
-    diff_find_noise(diff);
-    if (!diff_judge(diff, error)) {
+
+    if (!choose_unit(diff, error) || !gather_sides(diff, error) || !diff_judge(diff, error)) {
         diff_free(diff);
         return NULL;
     }
@@ -155,38 +164,50 @@ Diff *diff_compute(const Query *a, const Query *b, Error *error) {
     return diff;
 }
 
-static void match_nodes(Diff *diff, int s, const Tree *tree, Strings *matches) {
-    Run *run = diff->query[s].run;
+/* Appends what matches a node with the other side's, among the children of one row. */
+static void node_match_text(const Diff *diff, int side, const Tree *tree, const Node *node, Text *text) {
+    const Run *run = diff->query[side].run;
+    bool is_call = node->span != NONE && !node->key && node->label == span_slot(run, node->span, SITE_NAME);
+    bool is_chosen_model = node->key && node->key == run->ledger && diff->one_ledger_each;
+
+    if (is_call && tree->identity.count) diff_match_text(diff, side, &tree->identity, node->span, text);
+    else if (!is_chosen_model) text_add(text, run_text(run, node->label));
+}
+
+static void add_node(const Diff *diff, int side, const Node *node, DiffSide *sums) {
+    bool is_work = node->span != NONE && span_is_work(diff->query[side].run, node->span) && !node->total;
+
+    *sums = (DiffSide){.present = true,
+                       .approximate = node->approximate,
+                       .span = node->span,
+                       .calls = sums->calls + (double)node->calls / steps_of(diff, side),
+                       .total = sums->total + sum_in_units(diff, side, is_work ? node->device : node->total),
+                       .self = sums->self + sum_in_units(diff, side, is_work ? node->device : node->self),
+                       .device = sums->device + sum_in_units(diff, side, node->device),
+                       .p50 = NAN,
+                       .min = NAN,
+                       .max = NAN,
+                       .deviation = NAN};
+    sums->avg = sums->calls > 0 ? sums->total / sums->calls : NAN;
+}
+
+static void match_nodes(Diff *diff, int side, const Tree *tree, Strings *matches) {
     uint32_t *row_of = xmalloc(tree->nodes.count, sizeof *row_of);
     Text text = {0};
+
     for (size_t i = 0; i < tree->nodes.count; i++) {
         const Node *node = &tree->nodes.at[i];
         uint32_t parent = node->parent == NONE ? NONE : row_of[node->parent];
         text_printf(&text, "%u ", parent);
-        if (node->span != NONE && !node->key && tree->identity.count &&
-            node->label == span_slot(run, node->span, SITE_NAME))
-            diff_match_text(diff, s, &tree->identity, node->span, &text);
-        else if (!(node->key && node->key == run->ledger && diff->one_ledger_each))
-            text_add(&text, run_text(run, node->label));
+        node_match_text(diff, side, tree, node, &text);
+
         DiffRow *row = row_for(diff, matches, &text);
         row_of[i] = (uint32_t)(row - diff->rows.at);
         row->parent = parent;
-        row->label[s] = node->label;
-        bool is_work = node->span != NONE && span_is_work(run, node->span) && !node->total;
-        DiffSide *side = &row->side[s];
-        *side = (DiffSide){.present = true,
-                           .approximate = node->approximate,
-                           .span = node->span,
-                           .calls = side->calls + (double)node->calls / steps_of(diff, s),
-                           .total = side->total + sum_in_units(diff, s, is_work ? node->device : node->total),
-                           .self = side->self + sum_in_units(diff, s, is_work ? node->device : node->self),
-                           .device = side->device + sum_in_units(diff, s, node->device),
-                           .p50 = NAN,
-                           .min = NAN,
-                           .max = NAN,
-                           .deviation = NAN};
-        side->avg = side->calls > 0 ? side->total / side->calls : NAN;
+        row->label[side] = node->label;
+        add_node(diff, side, node, &row->side[side]);
     }
+
     vec_free(&text);
     free(row_of);
 }
@@ -194,14 +215,16 @@ static void match_nodes(Diff *diff, int s, const Tree *tree, Strings *matches) {
 bool diff_use_trees(Diff *diff, Error *error) {
     Strings matches = {0};
     bool ok = true;
+
     diff->rows.count = 0;
-    for (int s = 0; ok && s < 2; s++) {
-        Tree *tree = tree_compute(&diff->query[s], error);
+    for (int side = 0; ok && side < 2; side++) {
+        Tree *tree = tree_compute(&diff->query[side], error);
         ok = tree != NULL;
-        if (ok) match_nodes(diff, s, tree, &matches);
+        if (ok) match_nodes(diff, side, tree, &matches);
         tree_free(tree);
     }
     strings_free(&matches);
+
     diff->parents = xmalloc(diff->rows.count, sizeof *diff->parents);
     for (size_t i = 0; i < diff->rows.count; i++) diff->parents[i] = diff->rows.at[i].parent;
     return ok;
@@ -209,7 +232,7 @@ bool diff_use_trees(Diff *diff, Error *error) {
 
 void diff_free(Diff *diff) {
     if (!diff) return;
-    for (int s = 0; s < 2; s++) ops_free(diff->ops[s]);
+    for (int side = 0; side < 2; side++) ops_free(diff->ops[side]);
     vec_free(&diff->rows);
     free(diff->parents);
     free(diff->identity);

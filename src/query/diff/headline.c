@@ -47,7 +47,9 @@ static bool stands_out(const Diff *diff, const DiffRow *row, Account account) {
 
     bool own_time_moved =
         account == HOST_WORK && diff->stat == STAT_TOTAL && differ_by(a->work, b->work, NEVER_SAME_FROM);
-    return own_time_moved || diff_change(diff, row) != CHANGE_SAME;
+    bool is_most_of_it = diff->stat == STAT_TOTAL && !row->within_noise &&
+                         fabs(amount_of(diff, row, account)) >= fabs(change_of(diff->judged.at)) * ENOUGH_EXPLAINED;
+    return own_time_moved || is_most_of_it || diff_change(diff, row) != CHANGE_SAME;
 }
 
 static int larger_first(const void *left, const void *right) {
@@ -69,7 +71,8 @@ static Blames blame_account(const Diff *diff, Account account) {
     for (size_t i = 0; i < diff->rows.count; i++) {
         double amount = direction * amount_of(diff, &diff->rows.at[i], account);
         if (is_on_both_sides(&diff->rows.at[i], account)) blames.all += MAX(amount, 0);
-        else *(amount > 0 ? &appeared : &vanished) += fabs(amount);
+        else if (amount > 0) appeared += amount;
+        else vanished -= amount;
     }
 
     double blamed_alone = 0;
@@ -161,7 +164,7 @@ static void explain(const Diff *diff, Text *text) {
     bool adds_up =
         diff->stat == STAT_TOTAL && MAX(blames.all, fabs(change)) <= MIN(blames.all, fabs(change)) * NEVER_SAME_FROM;
     bool is_little = diff->stat == STAT_TOTAL && explained < fabs(change) * WORTH_NAMING;
-    if (!named || is_little) text_add(text, "; no single row accounts for much of it");
+    if (!named || is_little) text_add(text, "; no single row stands out");
     else if (diff->query[0].run->sums_over_cores)
         text_printf(text, "; summed over cores, it is mostly in %s", text_str(&names));
     else if (adds_up)

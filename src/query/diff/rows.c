@@ -21,8 +21,10 @@ double diff_contribution(const Diff *diff, const DiffRow *row) {
     const DiffSide *a = &row->side[0], *b = &row->side[1];
     if (diff->stat == STAT_TOTAL || a->calls == 0 || b->calls == 0) return b->self - a->self;
     double own[2];
-    for (int s = 0; s < 2; s++)
-        own[s] = row->side[s].total > 0 ? diff_figure(diff, &row->side[s]) * row->side[s].self / row->side[s].total : 0;
+    for (int side = 0; side < 2; side++)
+        own[side] = row->side[side].total > 0
+                        ? diff_figure(diff, &row->side[side]) * row->side[side].self / row->side[side].total
+                        : 0;
     return (own[1] - own[0]) * MIN(a->calls, b->calls);
 }
 

@@ -120,6 +120,9 @@ static char *find_loss(const Run *before, const Run *after, bool ascii) {
         return xstrdup("was cut off");
     if (after->empty_parts > before->empty_parts)
         return xformat("has %u empty file%s", after->empty_parts, plural(after->empty_parts));
+    if (after->parts.count < before->parts.count &&
+        warning_count(&after->warnings, WARN_UNREADABLE) > warning_count(&before->warnings, WARN_UNREADABLE))
+        return xstrdup("has a file that is no trace in place of one");
     if (run_ranks(after) && run_ranks(after) < run_ranks(before))
         return xformat("has %u rank%s where A has %u", run_ranks(after), plural(run_ranks(after)), run_ranks(before));
 

@@ -15,6 +15,29 @@ const char *filter_last_term(const char *expression) {
     return term;
 }
 
+/* Past = or ~, which may be negated or written as == or =~. 0 if there is none at `at`. */
+static size_t read_match_operator(const Word *word, size_t at, Term *term) {
+    bool negates = word_has_plain(word, at, '!');
+    if (negates) at++;
+    if (!word_has_plain(word, at, '=') && !word_has_plain(word, at, '~')) return 0;
+
+    if (word->text.at[at] == '=' && (word_has_plain(word, at + 1, '=') || word_has_plain(word, at + 1, '~'))) at++;
+    term->test = word->text.at[at] == '=' ? TEST_EQUAL : TEST_REGEX;
+    if (negates) term->negated = !term->negated;
+    return at + 1;
+}
+
+/* Past <, <=, > or >=. 0 if there is none at `at`, or no number follows. */
+static size_t read_comparison(const Word *word, size_t at, Term *term) {
+    bool less = word_has_plain(word, at, '<'), or_equal = word_has_plain(word, at + 1, '=');
+    size_t value = or_equal ? at + 2 : at + 1;
+    if ((!less && !word_has_plain(word, at, '>')) || !is_quantity(word->text.at + value)) return 0;
+
+    if (less) term->test = or_equal ? TEST_AT_MOST : TEST_LESS;
+    else term->test = or_equal ? TEST_AT_LEAST : TEST_MORE;
+    return value;
+}
+
 /* Finds the operator after a key. Returns where the value starts, or 0 for a bare word. */
 static size_t find_operator(const Word *word, size_t from, size_t *key_end, Term *term) {
     size_t at = from;
@@ -22,24 +45,19 @@ static size_t find_operator(const Word *word, size_t from, size_t *key_end, Term
     *key_end = at;
     if (at == from) return 0;
 
-    bool negates = word_has_plain(word, at, '!');
-    size_t sign = at + negates;
-    if (word_has_plain(word, sign, '=') || word_has_plain(word, sign, '~')) {
-        bool is_doubled =
-            word->text.at[sign] == '=' && (word_has_plain(word, sign + 1, '=') || word_has_plain(word, sign + 1, '~'));
-        sign += is_doubled;
-        term->test = word->text.at[sign] == '=' ? TEST_EQUAL : TEST_REGEX;
-        term->negated ^= negates;
-        return sign + 1;
-    }
+    size_t value = read_match_operator(word, at, term);
+    return value ? value : read_comparison(word, at, term);
+}
 
-    bool less = word_has_plain(word, at, '<'), or_equal = word_has_plain(word, at + 1, '=');
-    size_t value = at + 1 + or_equal;
-    if ((!less && !word_has_plain(word, at, '>')) || !is_quantity(word->text.at + value)) return 0;
+static void add_other_readings(const Word *word, size_t from, Term *term) {
+    size_t length = word->text.count;
 
-    if (less) term->test = or_equal ? TEST_AT_MOST : TEST_LESS;
-    else term->test = or_equal ? TEST_AT_LEAST : TEST_MORE;
-    return value;
+    if (term->test == TEST_CONTAINS && length > from + 2 && word_has_plain(word, from, '(') &&
+        word_has_plain(word, length - 1, ')'))
+        term->unbracketed = xstrndup(word->text.at + from + 1, length - from - 2);
+
+    if (from == 0 && !term->negated)
+        for (size_t i = 0; i < word->parts.count; i++) vec_push(&term->words, xstrdup(word->parts.at[i]));
 }
 
 static void split_values(const Word *word, size_t from, Term *term) {
@@ -60,6 +78,8 @@ static bool add_term(Filter *filter, const Word *word, bool typing, Error *error
     size_t value = find_operator(word, from, &key_end, &term);
     term.key = value ? xstrndup(word->text.at + from, key_end - from) : xstrdup("name");
     split_values(word, value ? value : from, &term);
+    add_other_readings(word, from, &term);
+
     vec_push(&filter->terms, term);
     vec_push(&filter->program, FILTER_TERM);
     if (term.test != TEST_REGEX) return true;
@@ -75,6 +95,7 @@ typedef struct {
     bool negated;
     bool has_alternative; /* an earlier one waits on the stack */
     bool has_operand;     /* so does a part of the present one */
+    bool negates_next;    /* after a "not" */
 } Level;
 
 typedef struct {
@@ -85,6 +106,10 @@ typedef struct {
 
 static void take_operand(Parser *parser) {
     Level *level = &parser->levels[parser->depth];
+
+    if (level->negates_next) vec_push(&parser->filter->program, FILTER_NOT);
+    level->negates_next = false;
+
     if (level->has_operand) vec_push(&parser->filter->program, FILTER_AND);
     level->has_operand = true;
 }
@@ -100,7 +125,8 @@ static bool open_groups(Parser *parser, const Word *word, Error *error) {
     for (size_t i = 0; i < word->opens.count; i++) {
         if (parser->depth == NESTING_LIMIT)
             return fail(error, "brackets nest deeper than the limit of %d", NESTING_LIMIT);
-        parser->levels[++parser->depth] = (Level){.negated = word->opens.at[i] == '!'};
+        parser->depth++;
+        parser->levels[parser->depth] = (Level){.negated = word->opens.at[i] == '!'};
     }
     return true;
 }
@@ -123,6 +149,15 @@ static bool is_keyword(const Word *word, const char *keyword, const char *symbol
     return !word->quoted && (strcasecmp(word->text.at, keyword) == 0 || strcmp(word->text.at, symbol) == 0);
 }
 
+/* In "file not found" it is a word to search for. */
+static bool is_negation(const Words *words, size_t index, bool follows_term) {
+    const Word *word = &words->at[index];
+    if (!is_keyword(word, "not", "not") || word->closes || index + 1 == words->count) return false;
+    if (is_keyword(word + 1, "and", "&&") || is_keyword(word + 1, "or", "||")) return false;
+
+    return !follows_term || is_keyword(word - 1, "and", "&&");
+}
+
 /* Where "and" or "OR" joins nothing, it is a word to search for. A lower-case "or" is so only alone. */
 static bool read_term_or_keyword(Parser *parser, const Words *words, size_t index, bool typing, Error *error) {
     const Word *word = &words->at[index];
@@ -134,6 +169,11 @@ static bool read_term_or_keyword(Parser *parser, const Words *words, size_t inde
     if (is_plain_or && !follows_term)
         return fail(error, "a term must come before 'or'; quote it to search for the word");
     if (joins && is_keyword(word, "and", "&&")) return true;
+
+    if (is_negation(words, index, follows_term)) {
+        parser->levels[parser->depth].negates_next = !parser->levels[parser->depth].negates_next;
+        return true;
+    }
 
     if (is_plain_or || (joins && is_keyword(word, "or", "||"))) {
         end_alternative(parser);
@@ -168,7 +208,9 @@ void filter_free(Filter *filter) {
         free(term->regex);
         free(term->key);
         free(term->whole);
+        free(term->unbracketed);
         text_list_free(&term->values);
+        text_list_free(&term->words);
     }
     vec_free(&filter->terms);
     vec_free(&filter->program);

@@ -1,14 +1,42 @@
 #include "tracetop/query/key_check.h"
 #include "tracetop/query/grouping.h"
 #include "tracetop/query/match.h"
-#include "tracetop/store/family.h"
+
+static StrId want(KeyCheck *check, Slice name) {
+    StrId id = intern(&check->wanted, name);
+
+    vec_extend(&check->found, strings_limit(&check->wanted), 0);
+    vec_extend(&check->words, strings_limit(&check->wanted), 0);
+    return id;
+}
+
+static void want_term(KeyCheck *check, const Term *term) {
+    StrId id = want(check, slice_of(term_key_name(term)));
+    TextList *words = &check->words.at[id];
+    if (words->count) return;
+
+    for (size_t i = 0; i < term->words.count; i++) vec_push(words, xstrdup(term->words.at[i]));
+}
 
 void key_check_want(KeyCheck *check, const Filter *filter, const char *group) {
-    for (size_t i = 0; filter && i < filter->terms.count; i++)
-        intern_text(&check->wanted, term_key_name(&filter->terms.at[i]));
-    for (Slice rest = slice_of(group_keys(group)), piece; slice_split(&rest, ',', &piece);)
-        if (slice_trim(piece).length) intern(&check->wanted, slice_trim(piece));
-    vec_extend(&check->found, strings_limit(&check->wanted), 0);
+    for (size_t i = 0; filter && i < filter->terms.count; i++) want_term(check, &filter->terms.at[i]);
+
+    Slice rest = slice_of(group_keys(group)), piece;
+    while (slice_split(&rest, ',', &piece))
+        if (slice_trim(piece).length) want(check, slice_trim(piece));
+}
+
+static bool has_key(const Run *run, const char *name) {
+    const Key *key = run_find_key(run, name);
+    return key && (!starts_with(name, "args.") || key->prepare || key_distinct(run, key)->count);
+}
+
+static bool has_name_with(const Run *run, const TextList *words) {
+    Bits sites = sites_named_with(run, words);
+    bool found = bits_count(&sites) > 0;
+
+    bits_free(&sites);
+    return found;
 }
 
 void key_check_offer(KeyCheck *check, const Run *run) {
@@ -16,33 +44,42 @@ void key_check_offer(KeyCheck *check, const Run *run) {
         if (!run->keys.at[i]->is_hidden) intern_text(&check->offered, run->keys.at[i]->name);
     intern_text(&check->offered, "under");
     if (run_has_arguments(run)) intern_text(&check->offered, "args.PATH");
-    for (StrId id = 1; id < strings_limit(&check->wanted); id++) {
-        const char *name = strings_text(&check->wanted, id);
-        const Key *key = run_find_key(run, name);
-        check->found.at[id] |= key && (!starts_with(name, "args.") || key->prepare || key_distinct(run, key)->count);
-    }
+
+    for (StrId id = 1; id < strings_limit(&check->wanted); id++)
+        if (has_key(run, strings_text(&check->wanted, id)) || has_name_with(run, &check->words.at[id]))
+            check->found.at[id] = true;
+}
+
+static bool refuse_key(const KeyCheck *check, const char *name, Error *error) {
+    Text keys = {0};
+    for (StrId id = 1; id < strings_limit(&check->offered); id++)
+        text_join(&keys, " ", strings_text(&check->offered, id));
+
+    error_set(error, ERROR_FAILED, "there is no key '%s'; the keys are: %s", name, text_str(&keys));
+    vec_free(&keys);
+    return false;
 }
 
 bool key_check_verdict(const KeyCheck *check, Warnings *warnings, Error *error) {
-    for (StrId id = 1; id < strings_limit(&check->wanted) && check->offered.texts.count; id++) {
+    if (!check->offered.texts.count) return true;
+    bool has_arguments = strings_find(&check->offered, SLICE("args.PATH")) != NO_STR;
+
+    for (StrId id = 1; id < strings_limit(&check->wanted); id++) {
         const char *name = strings_text(&check->wanted, id);
         if (check->found.at[id]) continue;
-        if (starts_with(name, "args.") && name[strlen("args.")] && strings_find(&check->offered, SLICE("args.PATH"))) {
-            if (warnings) warn(warnings, WARN_UNMATCHED, (Location){0}, "no span has %s", name);
-            continue;
-        }
-        Text keys = {0};
-        for (StrId offered = 1; offered < strings_limit(&check->offered); offered++)
-            text_join(&keys, " ", strings_text(&check->offered, offered));
-        error_set(error, ERROR_FAILED, "there is no key '%s'; the keys are: %s", name, text_str(&keys));
-        vec_free(&keys);
-        return false;
+
+        if (!has_arguments || !starts_with(name, "args.") || same_text(name, "args."))
+            return refuse_key(check, name, error);
+        if (warnings) warn(warnings, WARN_UNMATCHED, (Location){0}, "no span has %s", name);
     }
     return true;
 }
 
 void key_check_free(KeyCheck *check) {
+    for (size_t i = 0; i < check->words.count; i++) text_list_free(&check->words.at[i]);
+
     strings_free(&check->wanted);
     strings_free(&check->offered);
     vec_free(&check->found);
+    vec_free(&check->words);
 }

@@ -40,8 +40,10 @@ static bool is_like(const char *text, const char *wanted, Likeness likeness) {
     case STARTS_ALIKE: return strncasecmp(text, wanted, strlen(wanted)) == 0;
     case HOLDS_LIST: break;
     }
-    for (; *wanted == '[' && (text = strchr(text, '[')) != NULL; text++)
-        if (past_ignoring_blanks(text, wanted)) return true;
+
+    if (*wanted != '[') return false;
+    for (const char *list = strchr(text, '['); list; list = strchr(list + 1, '['))
+        if (past_ignoring_blanks(list, wanted)) return true;
     return false;
 }
 
@@ -56,17 +58,24 @@ static bool accept_like(const Run *run, const IndexList *values, const char *wan
     return any;
 }
 
+static bool likeness_applies(Likeness likeness, const Key *key, bool being_typed) {
+    if (likeness == STARTS_ALIKE) return being_typed;
+    return key->is_list || (likeness != SAME_LIST && likeness != HOLDS_LIST);
+}
+
 /* Each value takes the strictest likeness that finds anything. */
 static void accept_equal(const Run *run, const Term *term, const Key *key, Bits *accepted) {
+    static const Likeness strictest_first[] = {SAME_EXACTLY, SAME_LIST, SAME_BUT_CASE, HOLDS_LIST, STARTS_ALIKE};
     const IndexList *values = key_distinct(run, key);
     if (key->is_list && accept_like(run, values, term->whole, SAME_LIST, accepted)) return;
+
     for (size_t i = 0; i < term->values.count; i++) {
         bool being_typed = term->unfinished && i + 1 == term->values.count;
-        for (Likeness likeness = SAME_EXACTLY; likeness <= STARTS_ALIKE; likeness++) {
-            bool applies = likeness == STARTS_ALIKE ? being_typed
-                                                    : key->is_list || (likeness != SAME_LIST && likeness != HOLDS_LIST);
-            if (applies && accept_like(run, values, term->values.at[i], likeness, accepted)) break;
-        }
+
+        for (size_t k = 0; k < COUNT_OF(strictest_first); k++)
+            if (likeness_applies(strictest_first[k], key, being_typed) &&
+                accept_like(run, values, term->values.at[i], strictest_first[k], accepted))
+                break;
     }
 }
 
@@ -84,34 +93,73 @@ static bool has_capital(const char *text) {
     return false;
 }
 
+/* Case counts only if `wanted` has a capital. */
+static bool contains(const char *text, const char *wanted) {
+    return (has_capital(wanted) ? strstr(text, wanted) : strcasestr(text, wanted)) != NULL;
+}
+
+static bool accept_containing(const Run *run, const IndexList *values, const char *wanted, Bits *accepted) {
+    bool any = false;
+
+    for (size_t i = 0; i < values->count; i++) {
+        if (!contains(run_text(run, values->at[i]), wanted)) continue;
+        bits_add(accepted, values->at[i]);
+        any = true;
+    }
+    return any;
+}
+
 static bool accept_texts(const Run *run, const Term *term, const Key *key, Bits *accepted, Error *error) {
+    const IndexList *values = key_distinct(run, key);
     *accepted = bits_new(strings_limit(&run->strings), false);
+
     if (term->test == TEST_EQUAL) {
         accept_equal(run, term, key, accepted);
         return true;
     }
-    long double bound = 0, number = 0;
-    if (term->test >= TEST_LESS && !parse_number(term->whole, &bound))
+    if (term->test == TEST_CONTAINS) {
+        if (!accept_containing(run, values, term->whole, accepted) && term->unbracketed)
+            accept_containing(run, values, term->unbracketed, accepted);
+        return true;
+    }
+
+    long double bound = 0;
+    if (term->test != TEST_REGEX && !parse_number(term->whole, &bound))
         return fail(error, "%s is not a time: compare it with a plain number", term->key);
-    bool exact_case = has_capital(term->whole);
-    const IndexList *values = key_distinct(run, key);
+
     for (size_t i = 0; i < values->count; i++) {
         const char *text = run_text(run, values->at[i]);
-        bool passes = false;
-        if (term->test == TEST_CONTAINS)
-            passes = (exact_case ? strstr(text, term->whole) : strcasestr(text, term->whole)) != NULL;
-        else if (term->test == TEST_REGEX) passes = regexec(term->regex, text, 0, NULL, 0) == 0;
-        else passes = parse_number(text, &number) && compares(term->test, number, bound);
+        long double number = 0;
+        bool passes = term->test == TEST_REGEX ? regexec(term->regex, text, 0, NULL, 0) == 0
+                                               : parse_number(text, &number) && compares(term->test, number, bound);
         if (passes) bits_add(accepted, values->at[i]);
     }
     return true;
 }
 
+Bits sites_named_with(const Run *run, const TextList *words) {
+    Bits sites = bits_new((uint32_t)run->sites.count, false);
+
+    for (uint32_t site = 0; words->count && site < sites.length; site++) {
+        const char *name = run_text(run, run->sites.at[site].slot[SITE_NAME]);
+        size_t found = 0;
+        while (name && found < words->count && contains(name, words->at[found])) found++;
+        if (found == words->count) bits_add(&sites, site);
+    }
+    return sites;
+}
+
 static bool accept_sites(const Run *run, const Term *term, const Key *key, Bits *sites, Error *error) {
+    if (!key) {
+        *sites = sites_named_with(run, &term->words);
+        return true;
+    }
+
     Bits texts = {0};
+    bool ok = accept_texts(run, term, key, &texts, error);
     *sites = bits_new((uint32_t)run->sites.count, false);
-    bool ok = !key || accept_texts(run, term, key, &texts, error);
-    for (uint32_t i = 0; ok && key && i < sites->length; i++) {
+
+    for (uint32_t i = 0; ok && i < sites->length; i++) {
         const StrId *slot = run->sites.at[i].slot;
         if (bits_has(&texts, slot[key->slot]) || (key->slot == SITE_NAME && bits_has(&texts, slot[SITE_RECORDED_NAME])))
             bits_add(sites, i);
@@ -149,8 +197,10 @@ static void expand_words(void *context, size_t job) {
 Bits spans_of_sites(const Run *run, const Bits *sites) {
     uint32_t passing = bits_count(sites);
     if (passing == 0 || passing == sites->length) return bits_new(run->span_count, passing > 0);
+
     uint8_t *passes = xcalloc(sites->length, 1);
     FOR_BITS (site, sites) passes[site] = 1;
+
     Expansion expansion = {run->site, passes, bits_new(run->span_count, false)};
     parallel_for_items(run->span_count, bits_words(&expansion.spans) / WORDS_PER_JOB + 1, expand_words, &expansion);
     free(passes);
@@ -171,8 +221,10 @@ static bool parse_bound(const Run *run, const Key *key, const char *text, long d
     if (key->kind == KEY_METRIC)
         return parse_number(text, bound) ||
                fail(error, "%s is compared with a plain number, not '%s'", key->name, text);
+
     if (!parse_time(slice_of(text), &time))
         return fail(error, "%s is a time: write a number with ns, us, ms or s, as in %s>10us", key->name, key->name);
+
     *bound = clock_ticks(run->clock, time);
     if (!isnan(*bound)) return true;
     return fail(error, "%s: %s", run->name,
@@ -195,13 +247,16 @@ static bool accept_numbers(const Run *run, const Term *term, const Key *key, Bit
 }
 
 static void accept_by_text(const Run *run, const Key *key, const Bits *texts, Bits *spans) {
-    for (size_t i = 0; key->kind == KEY_TRACK && i < run->span_tracks.count; i++) {
-        const Track *track = &run->tracks.at[run->span_tracks.at[i]];
-        if (track->kind != TRACK_SUMMARY && bits_has(texts, track->slot[key->slot]))
-            bits_add_range(spans, track->first, track->end);
+    if (key->kind == KEY_COLUMN) {
+        for (uint32_t span = 0; span < run->span_count; span++)
+            if (bits_has(texts, key_value(run, key, span))) bits_add(spans, span);
+    } else if (key->kind == KEY_TRACK) {
+        for (size_t i = 0; i < run->span_tracks.count; i++) {
+            const Track *track = &run->tracks.at[run->span_tracks.at[i]];
+            if (track->kind != TRACK_SUMMARY && bits_has(texts, track->slot[key->slot]))
+                bits_add_range(spans, track->first, track->end);
+        }
     }
-    for (uint32_t span = 0; key->kind == KEY_COLUMN && span < run->span_count; span++)
-        if (bits_has(texts, key_value(run, key, span))) bits_add(spans, span);
 }
 
 bool term_match_spans(const Run *run, const Term *term, const Key *key, Bits *matches, Error *error) {

@@ -17,7 +17,8 @@ static bool evaluate(const Run *run, const Filter *filter, const Key *const *key
     for (size_t i = 0; ok && i < filter->program.count; i++) {
         FilterStep step = filter->program.at[i];
         if (step == FILTER_TERM) {
-            ok = match(run, &filter->terms.at[term], keys[term], &stack[depth++], error);
+            ok = match(run, &filter->terms.at[term], keys[term], &stack[depth], error);
+            depth++;
             term++;
         } else if (step == FILTER_NOT) {
             bits_invert(&stack[depth - 1]);
@@ -45,6 +46,7 @@ static bool apply_filter(Selection *selection, Run *run, const Filter *filter, P
         by_site &= !term_is_under(&filter->terms.at[i]) && (!keys[i] || keys[i]->kind == KEY_SITE);
         if (keys[i]) vec_push(&selection->keys_used, run_intern(run, keys[i]->name));
     }
+
     if (ok && by_site) {
         selection->sites = bits_new((uint32_t)run->sites.count, true);
         ok = evaluate(run, filter, keys, term_match_sites, &selection->sites, error);
@@ -53,6 +55,7 @@ static bool apply_filter(Selection *selection, Run *run, const Filter *filter, P
         selection->spans = bits_new(run->span_count, true);
         ok = evaluate(run, filter, keys, term_match_spans, &selection->spans, error);
     }
+
     free((void *)keys);
     return ok;
 }
@@ -68,17 +71,21 @@ static void apply_range(Selection *selection) {
             bits_remove(&selection->spans, span);
             continue;
         }
+
         if (start < selection->from || end > selection->to) {
             map_put(&selection->cut_index, span, (uint32_t)covered_until.count);
             vec_push(&selection->cut_self, span_has_self(run, span) ? selected_duration(selection, span) : 0);
             vec_push(&covered_until, selected_start(selection, span));
         }
+
         uint32_t parent = run->parent[span], cut = parent == NONE ? NONE : map_get(&selection->cut_index, parent);
         if (cut >= covered_until.count) continue;
+
         Ticks until = MIN(selected_end(selection, span), selected_end(selection, parent));
         selection->cut_self.at[cut] -= MAX(until - MAX(covered_until.at[cut], start), 0);
         covered_until.at[cut] = MAX(covered_until.at[cut], until);
     }
+
     vec_free(&covered_until);
     bits_free(&selection->sites);
 }
@@ -113,7 +120,8 @@ bool selection_make(Selection *selection, Run *run, const Filter *filter, TimeRa
                              .ranged = range.given,
                              .from = INT64_MIN,
                              .to = INT64_MAX,
-                             .version = ++last_version};
+                             .version = atomic_fetch_add(&last_version, 1) + 1};
+
     if (range.given && run_is_aggregated(run))
         return fail(error,
                     "%s: aggregated regions have no place in time, so a range cannot apply; record per invocation",
@@ -121,6 +129,7 @@ bool selection_make(Selection *selection, Run *run, const Filter *filter, TimeRa
     if (range.given &&
         !(range_end(run, range.from, &selection->from, error) && range_end(run, range.to, &selection->to, error)))
         return false;
+
     if (!apply_filter(selection, run, filter, progress, error)) return false;
     if (range.given) {
         selection->unranged = bits_new(run->span_count, false);
@@ -129,41 +138,6 @@ bool selection_make(Selection *selection, Run *run, const Filter *filter, TimeRa
         clip_across_tracks(selection);
     }
     selection->count = bits_count(&selection->spans);
-    return true;
-}
-
-static uint32_t count_values(const Run *run, const Key *key, const Bits *spans) {
-    Bits seen = bits_new(strings_limit(&run->strings), false);
-    FOR_BITS (span, spans) bits_add(&seen, key_value(run, key, span));
-    bits_remove(&seen, NO_STR);
-
-    uint32_t count = bits_count(&seen);
-    bits_free(&seen);
-    return count;
-}
-
-uint32_t selected_steps(const Selection *selection, Run *run) {
-    const char *name = run->family->sequence_key;
-    const Key *key = NULL;
-    Error ignored;
-    if (!name || !run_key(run, name, NULL, &key, &ignored) || !key) return 0;
-
-    bool chooses_steps = selection->ranged || selection_uses(selection, name);
-    return chooses_steps ? count_values(run, key, &selection->spans) : (uint32_t)key_distinct(run, key)->count;
-}
-
-bool selection_keep_steps(Selection *selection, Run *run, Error *error) {
-    uint32_t steps = selected_steps(selection, run);
-    const Key *key = run->family->sequence_key ? run_find_key(run, run->family->sequence_key) : NULL;
-    if (!key || !key_distinct(run, key)->count)
-        return fail(error, "%s: --per-step needs steps, and this trace records none", run->name);
-
-    FOR_BITS (span, &selection->spans)
-        if (!key_value(run, key, span)) bits_remove(&selection->spans, span);
-    bits_free(&selection->sites);
-    selection->count = bits_count(&selection->spans);
-    selection->filtered = true;
-    selection->steps = MAX(steps, 1);
     return true;
 }
 
@@ -212,7 +186,7 @@ Ticks selected_busy(const Selection *selection, const Track *track, uint32_t *sp
     *spans = 0;
     FOR_BITS_IN (span, &selection->spans, track->first, limit) {
         cover_add(&busy, selected_start(selection, span), selected_end(selection, span));
-        ++*spans;
+        *spans += 1;
     }
     return busy.length;
 }

@@ -1,35 +1,84 @@
-#include "words.h"
+#include <strings.h>
+
 #include "tracetop/base/units.h"
+#include "words.h"
+
+static int bracket_step(char c, char open, char close) {
+    if (c == open) return 1;
+    return c == close ? -1 : 0;
+}
 
 static bool closes_later(const char *at) {
     for (int depth = 0; *at; at++) {
-        depth += (*at == '[') - (*at == ']');
+        depth += bracket_step(*at, '[', ']');
         if (!depth) return true;
     }
     return false;
 }
 
-/* Inside quotes, a doubled quote stands for itself. */
-static const char *read_word(const char *at, Word *word) {
-    char quote = 0;
-    int brackets = 0;
-    bool in_value = false;
-    for (; *at && (quote || brackets || !is_blank(*at)); at++) {
-        if (quote && *at == quote && at[1] != quote) {
-            quote = 0;
-        } else if (!quote && (*at == '"' || *at == '\'')) {
-            quote = *at;
-            word->quoted = true;
-        } else {
-            at += *at == quote;
-            in_value |= !quote && (*at == '=' || *at == '~');
-            if (!quote && in_value && *at == '[' && (brackets || closes_later(at))) brackets++;
-            vec_push(&word->literal, quote || brackets);
-            text_char(&word->text, *at);
-            if (!quote && brackets && *at == ']') brackets--;
-        }
+static bool is_name_character(char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '.' || c & 0x80; }
+
+/* The length of a keyword at `at` that joins two terms with no blanks around it, as in a||b or (a)or(b); or 0. Those of
+ * "operator||", "T&&)" and a regular expression are text. */
+static size_t tight_keyword(const char *start, const char *at, bool in_regex) {
+    static const char *const keywords[] = {"||", "&&", "or", "and"};
+    if (at == start || (in_regex && *start != '(')) return 0;
+
+    for (size_t i = 0; i < COUNT_OF(keywords); i++) {
+        size_t length = strlen(keywords[i]);
+        if (strncasecmp(at, keywords[i], length) != 0) continue;
+        if (at[-1] == ')' && at[length] == '(') return length;
+
+        bool names_operator =
+            (size_t)(at - start) >= strlen("operator") && starts_with(at - strlen("operator"), "operator");
+        bool term_follows =
+            is_name_character(at[length]) || at[length] == '(' || at[length] == '!' || at[length] == '"';
+        if (!is_letter(*at) && !in_regex && !names_operator && term_follows) return length;
     }
-    word->open_quote = quote != 0;
+    return 0;
+}
+
+static void add_byte(Word *word, char c, bool is_literal) {
+    vec_push(&word->literal, is_literal);
+    text_char(&word->text, c);
+}
+
+/* From its opening quote. Inside, a doubled quote stands for itself. */
+static const char *read_quoted(const char *at, Word *word) {
+    char quote = *at;
+    word->quoted = true;
+
+    for (at++; *at; at++) {
+        if (*at == quote && at[1] != quote) return at + 1;
+        if (*at == quote) at++;
+        add_byte(word, *at, true);
+    }
+    word->open_quote = true;
+    return at;
+}
+
+/* Blanks inside the square brackets of a value do not end it. Sets *keyword to the length of one that does. */
+static const char *read_word(const char *start, Word *word, size_t *keyword) {
+    const char *at = start;
+    int depth = 0;
+    bool in_value = false, in_regex = false;
+
+    while (*at && (depth || !is_blank(*at))) {
+        if (*at == '"' || *at == '\'') {
+            at = read_quoted(at, word);
+            continue;
+        }
+
+        *keyword = depth ? 0 : tight_keyword(start, at, in_regex);
+        if (*keyword) break;
+
+        in_regex |= *at == '~';
+        in_value |= *at == '=' || *at == '~';
+        if (in_value && *at == '[' && (depth || closes_later(at))) depth++;
+        add_byte(word, *at, depth > 0);
+        if (depth && *at == ']') depth--;
+        at++;
+    }
     text_str(&word->text);
     return at;
 }
@@ -38,6 +87,7 @@ static void word_free(Word *word) {
     vec_free(&word->text);
     vec_free(&word->literal);
     vec_free(&word->opens);
+    text_list_free(&word->parts);
 }
 
 void words_free(Words *words) {
@@ -58,7 +108,7 @@ bool is_quantity(const char *text) {
 /* The round brackets at a word's edges that nothing inside it pairs with. */
 typedef struct {
     uint32_t opens, closes;
-} Edges;
+} Brackets;
 
 /* Where the bracket at `open` is closed, or the word's length. */
 static size_t closing_bracket(const Word *word, size_t open) {
@@ -66,7 +116,7 @@ static size_t closing_bracket(const Word *word, size_t open) {
 
     for (size_t at = open; at < word->text.count; at++) {
         if (word_has_plain(word, at, '\\')) at++;
-        else depth += word_has_plain(word, at, '(') - word_has_plain(word, at, ')');
+        else if (!word->literal.at[at]) depth += bracket_step(word->text.at[at], '(', ')');
         if (!depth) return at;
     }
     return word->text.count;
@@ -82,39 +132,39 @@ static bool holds_test(const Word *word, size_t from, size_t to) {
 }
 
 /* Brackets within one word group only where they hold a test: "(untracked)" is a name. */
-static Edges edges_of(const Word *word) {
-    Edges edges = {0};
+static Brackets brackets_of(const Word *word) {
+    Brackets brackets = {0};
     size_t from = 0, length = word->text.count, last = length;
     while (last && word_has_plain(word, last - 1, ')')) last--;
 
     for (;;) {
-        size_t open = from + word_has_plain(word, from, '!');
+        size_t open = word_has_plain(word, from, '!') ? from + 1 : from;
         if (!word_has_plain(word, open, '(')) break;
 
         size_t close = closing_bracket(word, open);
         if (close < length && !(close >= last && holds_test(word, open, close))) break;
-        edges.opens++;
+        brackets.opens++;
         from = open + 1;
     }
 
     for (size_t at = from; at < length; at++) {
         if (word_has_plain(word, at, '\\')) at++;
         else if (word_has_plain(word, at, '(')) at = closing_bracket(word, at);
-        else edges.closes += at >= last;
+        else if (at >= last) brackets.closes++;
     }
-    return edges;
+    return brackets;
 }
 
-static void cut_edges(Word *word, Edges edges) {
+static void cut_brackets(Word *word, Brackets brackets) {
     size_t from = 0;
 
-    for (uint32_t i = 0; i < edges.opens; i++) {
+    for (uint32_t i = 0; i < brackets.opens; i++) {
         text_char(&word->opens, word->text.at[from]);
         from += word->text.at[from] == '!' ? 2 : 1;
     }
-    word->closes = edges.closes;
+    word->closes = brackets.closes;
     word->source += from;
-    word->text.count -= from + edges.closes;
+    word->text.count -= from + brackets.closes;
     word->literal.count = word->text.count;
     if (from) {
         memmove(word->text.at, word->text.at + from, word->text.count);
@@ -125,19 +175,20 @@ static void cut_edges(Word *word, Edges edges) {
 
 /* A bracket that finds no partner stays text. */
 static void take_out_groups(Words *words) {
-    Edges *paired = xcalloc(words->count, sizeof *paired);
+    Brackets *paired = xcalloc(words->count, sizeof *paired);
     IndexList open = {0};
 
     for (uint32_t i = 0; i < words->count; i++) {
-        Edges edges = edges_of(&words->at[i]);
-        for (; edges.opens; edges.opens--) vec_push(&open, i);
-        for (; edges.closes && open.count; edges.closes--) {
-            paired[open.at[--open.count]].opens++;
+        Brackets brackets = brackets_of(&words->at[i]);
+        for (; brackets.opens; brackets.opens--) vec_push(&open, i);
+        for (; brackets.closes && open.count; brackets.closes--) {
+            paired[vec_last(&open)].opens++;
+            open.count--;
             paired[i].closes++;
         }
     }
 
-    for (size_t i = 0; i < words->count; i++) cut_edges(&words->at[i], paired[i]);
+    for (size_t i = 0; i < words->count; i++) cut_brackets(&words->at[i], paired[i]);
     vec_free(&open);
     free(paired);
 }
@@ -153,12 +204,9 @@ static size_t operator_length(const Word *word, size_t at) {
 
 /* The length of what could be a key at the word's start. */
 static size_t key_length(const Word *word) {
-    size_t at = word_has_plain(word, 0, '!');
+    size_t at = word_has_plain(word, 0, '!') ? 1 : 0;
 
-    for (; at < word->text.count; at++) {
-        char c = word->text.at[at];
-        if (!word->literal.at[at] && !is_letter(c) && !is_digit(c) && c != '_' && c != '.' && !(c & 0x80)) break;
-    }
+    while (at < word->text.count && (word->literal.at[at] || is_name_character(word->text.at[at]))) at++;
     return at;
 }
 
@@ -188,6 +236,7 @@ static bool continues_term(const Word *words, size_t count) {
 
     const char *value = word->text.at + key + sign;
     double number = 0;
+    if (word->text.at[key + sign - 1] == '=' && word_has_plain(word, word->text.count - 1, ',')) return true;
     if (*value) return compares_numbers(word, key) && parse_double(slice_of(value), &number) && is_unit(next);
 
     bool is_empty_by_quotes = word->quoted && !word->literal.at[key - 1];
@@ -197,6 +246,9 @@ static bool continues_term(const Word *words, size_t count) {
 
 /* Leaves the two as one in the place of `next`. */
 static void join(Word *word, Word *next) {
+    if (!word->parts.count) vec_push(&word->parts, xstrdup(text_str(&word->text)));
+    vec_push(&word->parts, xstrdup(text_str(&next->text)));
+
     text_append(&word->text, text_slice(&next->text));
     text_str(&word->text);
     for (size_t i = 0; i < next->literal.count; i++) vec_push(&word->literal, next->literal.at[i]);
@@ -219,6 +271,56 @@ static void join_spaced_terms(Words *words) {
     words->count = kept;
 }
 
+enum { CHAIN_WORDS = 5 };
+
+/* For "1us<dur<=9us", which must be all of `text`, "(dur>1us dur<=9us)"; otherwise NULL. */
+static char *chain_as_terms(const char *text) {
+    const char *first = strpbrk(text, "<>"), *second = first ? strchr(first + 1, *first) : NULL;
+    if (!second) return NULL;
+
+    bool or_equal = first[1] == '=';
+    Slice key = slice_between(or_equal ? first + 2 : first + 1, second);
+    char *bound = xstrndup(text, (size_t)(first - text));
+
+    bool is_chain = key.length && is_letter(key.at[0]) && is_quantity(bound) &&
+                    is_quantity(second[1] == '=' ? second + 2 : second + 1);
+    for (size_t i = 0; i < key.length; i++) is_chain &= is_name_character(key.at[i]);
+
+    int length = (int)key.length;
+    char *terms = is_chain ? xformat("(%.*s%c%s%s %.*s%s)", length, key.at, *first == '<' ? '>' : '<',
+                                     or_equal ? "=" : "", bound, length, key.at, second)
+                           : NULL;
+    free(bound);
+    return terms;
+}
+
+/* If a chain of comparisons starts at `at`, with or without blanks, adds its two terms and returns its end. */
+static const char *read_chain(const char *at, Words *words) {
+    const char *end = at;
+    char *terms = NULL;
+    Text chain = {0};
+
+    for (int count = 0; !terms && count < CHAIN_WORDS; count++) {
+        while (is_blank(*end)) end++;
+        for (; *end && !is_blank(*end) && *end != ')'; end++) text_char(&chain, *end);
+        terms = chain_as_terms(text_str(&chain));
+    }
+    vec_free(&chain);
+    if (!terms) return NULL;
+
+    Word word = {.source = at};
+    for (const char *c = terms; *c; c++) {
+        if (*c != ' ') add_byte(&word, *c, false);
+        if (*c != ' ' && c[1]) continue;
+
+        text_str(&word.text);
+        vec_push(words, word);
+        word = (Word){.source = at};
+    }
+    free(terms);
+    return end;
+}
+
 Words words_read(const char *expression) {
     Words words = {0};
 
@@ -228,10 +330,23 @@ Words words_read(const char *expression) {
             continue;
         }
 
+        const char *after_chain = is_digit(*at) ? read_chain(at, &words) : NULL;
+        if (after_chain) {
+            at = after_chain;
+            continue;
+        }
+
         Word word = {.source = at};
-        at = read_word(at, &word);
+        size_t keyword = 0;
+        at = read_word(at, &word, &keyword);
         word.ends_expression = !*at;
         vec_push(&words, word);
+        if (!keyword) continue;
+
+        Word joint = {.source = at};
+        for (; keyword; keyword--, at++) add_byte(&joint, *at, false);
+        text_str(&joint.text);
+        vec_push(&words, joint);
     }
 
     take_out_groups(&words);

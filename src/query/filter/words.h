@@ -11,6 +11,7 @@ typedef struct {
     const char *source; /* where it starts in the expression, past any grouping */
     bool ends_expression;
     Text opens;      /* the grouping before it: a '(' for each group, or a '!' for one that is negated */
+    TextList parts;  /* where blanks around an operator were taken out: the words as they were typed */
     uint32_t closes; /* the groups that end after it */
 } Word;
 

@@ -106,7 +106,8 @@ static bool select_side(Compare *compare, int side, Error *error) {
               selection_make(selection, run, &filter, range, &session->progress, error);
     filter_free(&filter);
 
-    if (ok && session->request->per_step) ok = selection_keep_steps(selection, run, error);
+    if (ok && session->request->per_step)
+        ok = selection_keep_steps(selection, run, session->request->skip_first, error);
     if (!ok) selection_free(selection);
     return ok;
 }
