@@ -167,15 +167,23 @@ libtracetop_a_SOURCES = \
 	src/formats/tensorcast/tables.c \
 	src/formats/tensorcast/tensorcast.c \
 	src/formats/tensorcast/tensorcast.h \
+	src/formats/tenstorrent/align.c \
 	src/formats/tenstorrent/analysis.c \
 	src/formats/tenstorrent/cores.c \
 	src/formats/tenstorrent/csv.c \
 	src/formats/tenstorrent/csv.h \
+	src/formats/tenstorrent/figures.c \
+	src/formats/tenstorrent/header.c \
+	src/formats/tenstorrent/header.h \
+	src/formats/tenstorrent/labels.c \
 	src/formats/tenstorrent/launch_tables.c \
 	src/formats/tenstorrent/launches.c \
-	src/formats/tenstorrent/naming.c \
+	src/formats/tenstorrent/ops_report.c \
 	src/formats/tenstorrent/pairing.c \
+	src/formats/tenstorrent/pool.c \
 	src/formats/tenstorrent/read.c \
+	src/formats/tenstorrent/survey.c \
+	src/formats/tenstorrent/tables.h \
 	src/formats/tenstorrent/tenstorrent.c \
 	src/formats/tenstorrent/tenstorrent.h \
 	src/formats/tenstorrent/zones.c \

@@ -1,33 +1,41 @@
 /* What is said of a device log as a whole. */
-#include "tenstorrent.h"
+#include "tables.h"
 #include "tracetop/base/sort.h"
 
 static void say_launches(const Query *query, Findings *findings) {
     const DeviceLog *log = query->run->detail;
-    Ticks *kernels = xmalloc(log->launches.count, sizeof *kernels), most = 0;
-    size_t count = 0;
+    Times kernels = {0};
     const Launch *slowest = NULL;
+
     for (size_t i = 0; i < log->launches.count; i++) {
         const Launch *launch = &log->launches.at[i];
-        if (launch->kernel_start == INT64_MAX) continue;
-        Ticks kernel = kernels[count++] = launch->kernel_end - launch->kernel_start;
-        if (slowest && kernel <= most) continue;
-        slowest = launch;
-        most = kernel;
+        if (!launch_has_kernel(launch)) continue;
+
+        Ticks kernel = envelope_length(launch->kernel);
+        vec_push(&kernels, kernel);
+        if (!slowest || kernel > envelope_length(slowest->kernel)) slowest = launch;
     }
-    if (count == 1)
-        findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, NULL), "The kernel takes %s on %u core%s.",
-                     query_duration(query, most).text, slowest->cores, plural(slowest->cores));
-    if (count > 1)
+    if (!slowest) return;
+
+    Label most = query_duration(query, envelope_length(slowest->kernel));
+    if (kernels.count == 1) {
+        findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, NULL), "The kernel takes %s on %u core%s.", most.text,
+                     slowest->cores, plural(slowest->cores));
+    } else {
+        Label median = query_duration(query, upper_median(kernels.at, kernels.count));
         findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "launches"),
                      "%s launches; the median kernel takes %s, the slowest (launch %u) %s.",
-                     label_count(log->launches.count).text, query_duration(query, upper_median(kernels, count)).text,
-                     slowest->number, query_duration(query, most).text);
-    free(kernels);
+                     label_count(log->launches.count).text, median.text, slowest->number, most.text);
+    }
+    vec_free(&kernels);
 }
 
 static Cell cell_at(Table *table, uint32_t item, const char *column) {
     return table_cell(table, item, table_column(table, column));
+}
+
+static Label time_at(Table *table, uint32_t item, const char *column) {
+    return label_time(cell_time(cell_at(table, item, column)));
 }
 
 /* The zone of that kind with the largest value in `column`, or NONE. */
@@ -42,26 +50,35 @@ static uint32_t leading_zone(Table *zones, ZoneKind kind, const char *column) {
     return leader;
 }
 
+static void describe_last_kernel(Table *zones, Text *text) {
+    uint32_t last = leading_zone(zones, ZONE_KERNEL, "end_max_ns");
+    if (last == NONE) return;
+
+    Time end = cell_time(cell_at(zones, last, "end_max_ns"));
+    Time median = cell_time(cell_at(zones, last, "end_med_ns"));
+    text_printf(text, "%s finishes last, at %s", cell_at(zones, last, "risc").text, label_time(end).text);
+    if (time_size(median) != time_size(end)) text_printf(text, " (%s on the median core)", label_time(median).text);
+}
+
+static void describe_heaviest_zone(Table *zones, Text *text) {
+    uint32_t heaviest = leading_zone(zones, ZONE_USER, "total_ns");
+    if (heaviest == NONE) return;
+
+    if (text->count) text_add(text, "; ");
+    text_printf(text, "the heaviest zone, summed over cores, is %s on %s", cell_at(zones, heaviest, "name").text,
+                cell_at(zones, heaviest, "risc").text);
+}
+
 static void say_bottleneck(const Query *query, Findings *findings) {
     Error error;
     Table *zones = zones_table(query, &error);
-    uint32_t last = leading_zone(zones, ZONE_KERNEL, "end_max_ns"),
-             heaviest = leading_zone(zones, ZONE_USER, "total_ns");
     Text text = {0};
 
-    if (last != NONE) {
-        Cell end = cell_at(zones, last, "end_max_ns"), median = cell_at(zones, last, "end_med_ns");
-        text_printf(&text, "%s finishes last, at %s", cell_at(zones, last, "risc").text,
-                    label_time(cell_time(end)).text);
-        if (cell_size(median) != cell_size(end))
-            text_printf(&text, " (%s on the median core)", label_time(cell_time(median)).text);
-    }
-    if (heaviest != NONE)
-        text_printf(&text, "%sthe heaviest zone, summed over cores, is %s on %s", text.count ? "; " : "",
-                    cell_at(zones, heaviest, "name").text, cell_at(zones, heaviest, "risc").text);
-
+    describe_last_kernel(zones, &text);
+    describe_heaviest_zone(zones, &text);
     if (text.count)
         findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "zones"), "In the last launch %s.", text_str(&text));
+
     vec_free(&text);
     table_free(zones);
 }
@@ -71,9 +88,10 @@ static void say_straggler(const Query *query, Findings *findings) {
     Error error;
     Table *cores = cores_table(query, &error);
 
-    if (cores->look.map_focus != NONE)
-        findings_say(findings, LINE_ALERT, link_to(PANE_DEVICE, "cores"), "%s%s", vec_last(&cores->notes),
-                     vec_last(&log->launches).number > 1 ? " That is in the last launch." : "");
+    if (cores->look.map_focus != NONE) {
+        const char *when = vec_last(&log->launches).number > 1 ? " That is in the last launch." : "";
+        findings_say(findings, LINE_ALERT, link_to(PANE_DEVICE, "cores"), "%s%s", vec_last(&cores->notes), when);
+    }
     table_free(cores);
 }
 
@@ -81,11 +99,13 @@ static void say_labels(const Query *query, Findings *findings) {
     Error error;
     Table *labels = labels_table(query, &error);
 
-    for (uint32_t item = 0; item < labels->item_count; item++)
+    for (uint32_t item = 0; item < labels->item_count; item++) {
+        Label median = time_at(labels, item, "median_ns");
+        Label least = time_at(labels, item, "min_ns");
+
         findings_say(findings, LINE_FINDING, table_describe(labels, item).link, "%s: median %s, min %s.",
-                     cell_at(labels, item, "label").text,
-                     label_time(cell_time(cell_at(labels, item, "median_ns"))).text,
-                     label_time(cell_time(cell_at(labels, item, "min_ns"))).text);
+                     cell_at(labels, item, "label").text, median.text, least.text);
+    }
     table_free(labels);
 }
 
@@ -97,8 +117,10 @@ static void say_findings(const Query *query, Findings *findings) {
 }
 
 static const char *loss(const Run *before, const Run *after) {
-    const DeviceLog *a = before->detail, *b = after->detail;
-    return b->ends_inside_launch && !a->ends_inside_launch ? "ends inside a launch" : NULL;
+    const DeviceLog *old_log = before->detail;
+    const DeviceLog *new_log = after->detail;
+
+    return new_log->ends_inside_launch && !old_log->ends_inside_launch ? "ends inside a launch" : NULL;
 }
 
 static const View VIEWS[] = {

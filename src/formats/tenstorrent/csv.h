@@ -21,4 +21,10 @@ typedef enum { CELL_INTEGER, CELL_ROUNDED, CELL_OTHER } IntegerCell;
 /* Also reads 1,234,567 and 12.0, and an exponent form if it has every digit. */
 IntegerCell csv_integer(Slice cell, uint64_t *value);
 
+static inline uint64_t csv_integer_or(Slice cell, uint64_t fallback) {
+    uint64_t value = 0;
+    if (cell.length && csv_integer(cell, &value) == CELL_INTEGER) return value;
+    return fallback;
+}
+
 #endif

@@ -8,225 +8,348 @@ enum { START_SKEW = 400 };
 typedef struct {
     Run *run;
     DeviceLog *log;
-    uint32_t *launch_of; /* by span; holds the key until the launch is known */
-    uint32_t *track_of;
-    uint32_t *last_seen; /* by track: the last launch with an anchor on it */
-    uint32_t *anchors_on;
-    Bits done; /* the spans whose launch is known */
+    uint32_t *launch_of;  /* by span */
+    uint32_t *track_of;   /* by span */
+    uint32_t *last_seen;  /* by track: the last launch with an anchor on it; NONE between uses */
+    uint32_t *anchors_on; /* by track; 0 between uses */
+    Bits done;            /* the spans whose launch is known */
 } Splitter;
 
-static uint32_t new_launch(Splitter *splitter, const LaunchKey *key) {
-    vec_push(
-        &splitter->log->launches,
-        (Launch){
-            .key = *key, .span = NONE, .firmware_start = INT64_MAX, .kernel_start = INT64_MAX, .first = INT64_MAX});
+/* The spans that share a key. */
+typedef struct {
+    LaunchKey key;
+    const uint32_t *spans; /* by start */
+    size_t count;
+    uint32_t first_launch;
+} Batch;
+
+static StrId core_of(const Splitter *splitter, uint32_t span) {
+    return splitter->run->tracks.at[splitter->track_of[span]].slot[TRACK_PROCESS];
+}
+
+static uint32_t new_launch(Splitter *splitter, const Batch *batch) {
+    Launch launch = {
+        .key = batch->key, .span = NONE, .firmware = EMPTY_ENVELOPE, .kernel = EMPTY_ENVELOPE, .all = EMPTY_ENVELOPE};
+
+    vec_push(&splitter->log->launches, launch);
     return (uint32_t)splitter->log->launches.count - 1;
 }
 
-/* A launch ends when a RISC starts over or, with `at_gaps`, when all its RISCs are done. False if a RISC started over
+static void forget_launches(Splitter *splitter, const Batch *batch) {
+    splitter->log->launches.count = batch->first_launch;
+}
+
+/* A launch ends when a RISC starts over or, without ids, when all its RISCs are done. False if a RISC started over
  * while others were still at work, in which case time cannot tell the launches apart. */
-static bool split_by_time(Splitter *splitter, const LaunchKey *key, const IndexList *anchors, bool at_gaps) {
+static bool split_by_time(Splitter *splitter, const Batch *batch, const IndexList *anchors) {
     const Run *run = splitter->run;
-    uint32_t launch = NONE;
+    bool at_gaps = batch->key.id == 0;
+    uint32_t launch = new_launch(splitter, batch);
     Ticks until = 0;
     bool clean = true;
+
     for (size_t i = 0; i < anchors->count; i++) {
-        uint32_t span = anchors->at[i], *seen = &splitter->last_seen[splitter->track_of[span]];
-        if (launch == NONE || *seen == launch + 1 || (at_gaps && run->start[span] - until > START_SKEW)) {
-            clean &= launch == NONE || run->start[span] >= until;
-            launch = new_launch(splitter, key);
+        uint32_t span = anchors->at[i];
+        uint32_t track = splitter->track_of[span];
+        bool starts_over = splitter->last_seen[track] == launch;
+        bool follows_gap = i > 0 && run->start[span] - until > START_SKEW;
+
+        if (starts_over || (at_gaps && follows_gap)) {
+            if (run->start[span] < until) clean = false;
+            launch = new_launch(splitter, batch);
         }
-        *seen = launch + 1;
+
+        splitter->last_seen[track] = launch;
         splitter->launch_of[span] = launch;
         until = MAX(until, span_end(run, span));
     }
-    for (size_t i = 0; i < anchors->count; i++) splitter->last_seen[splitter->track_of[anchors->at[i]]] = 0;
+
+    for (size_t i = 0; i < anchors->count; i++) splitter->last_seen[splitter->track_of[anchors->at[i]]] = NONE;
     return clean;
 }
 
-/* The k-th anchor of each RISC is in launch k, if all have as many. */
-static bool split_by_count(Splitter *splitter, const LaunchKey *key, const IndexList *anchors, size_t first_launch) {
-    uint32_t *counts = splitter->anchors_on;
-    bool even = true;
-    for (size_t i = 0; i < anchors->count; i++) counts[splitter->track_of[anchors->at[i]]]++;
-    uint32_t each = counts[splitter->track_of[anchors->at[0]]];
-    for (size_t i = 0; i < anchors->count; i++) even &= counts[splitter->track_of[anchors->at[i]]] == each;
-    if (even) splitter->log->launches.count = first_launch;
-    for (uint32_t k = 0; even && k < each; k++) new_launch(splitter, key);
-    for (size_t i = 0; i < anchors->count; i++) {
-        uint32_t left = counts[splitter->track_of[anchors->at[i]]]--;
-        if (even) splitter->launch_of[anchors->at[i]] = (uint32_t)first_launch + each - left;
-    }
-    return even;
+static uint32_t *anchor_count(Splitter *splitter, uint32_t span) {
+    return &splitter->anchors_on[splitter->track_of[span]];
 }
 
-static IndexList zones_of_kind(const Run *run, const uint32_t *spans, size_t count, ZoneKind kind) {
+static void reset_anchor_counts(Splitter *splitter, const IndexList *anchors) {
+    for (size_t i = 0; i < anchors->count; i++) *anchor_count(splitter, anchors->at[i]) = 0;
+}
+
+/* 0 unless every RISC that has anchors has as many. */
+static uint32_t anchors_per_risc(Splitter *splitter, const IndexList *anchors) {
+    for (size_t i = 0; i < anchors->count; i++) *anchor_count(splitter, anchors->at[i]) += 1;
+
+    uint32_t each = *anchor_count(splitter, anchors->at[0]);
+    for (size_t i = 0; i < anchors->count; i++)
+        if (*anchor_count(splitter, anchors->at[i]) != each) each = 0;
+
+    reset_anchor_counts(splitter, anchors);
+    return each;
+}
+
+/* The k-th anchor of each RISC is in launch k, if all have as many. Otherwise the launches stay as they are. */
+static void split_by_count(Splitter *splitter, const Batch *batch, const IndexList *anchors) {
+    uint32_t each = anchors_per_risc(splitter, anchors);
+    if (!each) return;
+
+    forget_launches(splitter, batch);
+    for (uint32_t k = 0; k < each; k++) new_launch(splitter, batch);
+
+    for (size_t i = 0; i < anchors->count; i++) {
+        uint32_t span = anchors->at[i];
+        uint32_t *earlier = anchor_count(splitter, span);
+
+        splitter->launch_of[span] = batch->first_launch + *earlier;
+        *earlier += 1;
+    }
+    reset_anchor_counts(splitter, anchors);
+}
+
+static IndexList zones_of_kind(const Run *run, const Batch *batch, ZoneKind kind) {
     IndexList zones = {0};
-    for (size_t i = 0; i < count; i++)
-        if (span_zone_kind(run, spans[i]) == kind) vec_push(&zones, spans[i]);
+
+    for (size_t i = 0; i < batch->count; i++)
+        if (span_zone_kind(run, batch->spans[i]) == kind) vec_push(&zones, batch->spans[i]);
     return zones;
 }
 
 /* A firmware zone goes with the kernel inside it; one without, with the next kernel on its core or else on any. */
-static void follow_kernels(Splitter *splitter, const uint32_t *spans, size_t count) {
+static void follow_kernels(Splitter *splitter, const Batch *batch) {
     const Run *run = splitter->run;
-    uint32_t *launch_of = splitter->launch_of, next = (uint32_t)splitter->log->launches.count - 1;
+    uint32_t *launch_of = splitter->launch_of;
+    uint32_t next = (uint32_t)splitter->log->launches.count - 1;
     Map next_on_core = {0}, kernel_inside = {0};
 
-    for (size_t i = count; i--;) {
-        uint32_t span = spans[i];
-        StrId core = run->tracks.at[splitter->track_of[span]].slot[TRACK_PROCESS];
+    for (size_t i = batch->count; i > 0; i--) {
+        uint32_t span = batch->spans[i - 1];
+        ZoneKind kind = span_zone_kind(run, span);
 
-        if (span_zone_kind(run, span) == ZONE_KERNEL) {
+        if (kind == ZONE_KERNEL) {
             next = launch_of[span];
-            map_put(&next_on_core, core, span);
+            map_put(&next_on_core, core_of(splitter, span), span);
             map_put(&kernel_inside, run->parent[span], span);
-        } else if (span_zone_kind(run, span) == ZONE_FIRMWARE) {
+        } else if (kind == ZONE_FIRMWARE) {
             uint32_t kernel = map_get(&kernel_inside, span);
-            if (kernel == NONE) kernel = map_get(&next_on_core, core);
-            launch_of[span] = kernel != NONE && run->start[kernel] <= span_end(run, span) ? launch_of[kernel] : next;
+            if (kernel == NONE) kernel = map_get(&next_on_core, core_of(splitter, span));
+
+            bool meets_kernel = kernel != NONE && run->start[kernel] <= span_end(run, span);
+            launch_of[span] = meets_kernel ? launch_of[kernel] : next;
         }
     }
+
     map_free(&next_on_core);
     map_free(&kernel_inside);
 }
 
 /* Without ids, launches on different cores are told apart by their kernels: their firmware zones overlap. */
-static bool split_by_kernels(Splitter *splitter, const LaunchKey *key, const uint32_t *spans, size_t count) {
-    IndexList kernels = zones_of_kind(splitter->run, spans, count, ZONE_KERNEL);
-    size_t first = splitter->log->launches.count;
-    bool clean = kernels.count && split_by_time(splitter, key, &kernels, true);
+static bool split_by_kernels(Splitter *splitter, const Batch *batch) {
+    IndexList kernels = zones_of_kind(splitter->run, batch, ZONE_KERNEL);
+    if (!kernels.count) return false;
 
-    if (clean) follow_kernels(splitter, spans, count);
-    else splitter->log->launches.count = first;
-    for (size_t i = 0; !clean && i < kernels.count; i++) splitter->launch_of[kernels.at[i]] = NONE;
+    bool clean = split_by_time(splitter, batch, &kernels);
+    if (clean) {
+        follow_kernels(splitter, batch);
+    } else {
+        forget_launches(splitter, batch);
+        for (size_t i = 0; i < kernels.count; i++) splitter->launch_of[kernels.at[i]] = NONE;
+    }
 
     vec_free(&kernels);
     return clean;
 }
 
-static void split_by_outermost_zones(Splitter *splitter, const LaunchKey *key, const uint32_t *spans, size_t count) {
-    size_t first = splitter->log->launches.count;
-    IndexList anchors = zones_of_kind(splitter->run, spans, count, ZONE_FIRMWARE);
-    if (!anchors.count) anchors = zones_of_kind(splitter->run, spans, count, ZONE_KERNEL);
+static void split_by_outermost_zones(Splitter *splitter, const Batch *batch) {
+    IndexList anchors = zones_of_kind(splitter->run, batch, ZONE_FIRMWARE);
+    if (!anchors.count) anchors = zones_of_kind(splitter->run, batch, ZONE_KERNEL);
+    if (!anchors.count) {
+        new_launch(splitter, batch);
+        return;
+    }
 
-    if (!anchors.count) new_launch(splitter, key);
-    else if (!split_by_time(splitter, key, &anchors, key->id == 0) || key->id != 0)
-        split_by_count(splitter, key, &anchors, first);
+    bool clean = split_by_time(splitter, batch, &anchors);
+    if (!clean || batch->key.id != 0) split_by_count(splitter, batch, &anchors);
     vec_free(&anchors);
 }
 
-/* `spans` are those of one key, by start. */
-static void split_key(Splitter *splitter, const LaunchKey *key, const uint32_t *spans, size_t count) {
-    uint32_t *launch_of = splitter->launch_of, first = (uint32_t)splitter->log->launches.count;
-    for (size_t i = 0; i < count; i++) launch_of[spans[i]] = NONE;
+static bool is_placed_in(const Splitter *splitter, const Batch *batch, uint32_t span) {
+    return span != NONE && bits_has(&splitter->done, span) && splitter->launch_of[span] >= batch->first_launch;
+}
 
-    if (key->id != 0 || !split_by_kernels(splitter, key, spans, count))
-        split_by_outermost_zones(splitter, key, spans, count);
+/* Any other zone goes with the zone around it, or else with the latest that has a launch. */
+static void place_other_zones(Splitter *splitter, const Batch *batch) {
+    uint32_t *launch_of = splitter->launch_of;
+    uint32_t latest = batch->first_launch;
 
-    /* Any other zone goes with the zone around it, or else with the latest that has a launch. */
-    uint32_t latest = first;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t span = spans[i], parent = splitter->run->parent[span];
-        bool follows_parent = parent != NONE && bits_has(&splitter->done, parent) && launch_of[parent] >= first;
+    for (size_t i = 0; i < batch->count; i++) {
+        uint32_t span = batch->spans[i];
+        uint32_t parent = splitter->run->parent[span];
 
         if (launch_of[span] != NONE) latest = launch_of[span];
-        else launch_of[span] = follows_parent ? launch_of[parent] : latest;
+        else if (is_placed_in(splitter, batch, parent)) launch_of[span] = launch_of[parent];
+        else launch_of[span] = latest;
         bits_add(&splitter->done, span);
     }
 }
 
-static void split_keys(Splitter *splitter) {
-    const Run *run = splitter->run;
-    size_t keys = splitter->log->keys.texts.count, *next = xcalloc(keys + 1, sizeof *next);
-    for (uint32_t span = 0; span < run->span_count; span++) {
-        if (span_zone_kind(run, span) == ZONE_DISPATCH) splitter->launch_of[span] = NONE;
-        else next[splitter->launch_of[span] + 1]++;
-    }
-    for (size_t key = 1; key < keys; key++) next[key] += next[key - 1];
-    uint32_t *spans = xmalloc(run->span_count, sizeof *spans);
-    int64_t *starts = xmalloc(run->span_count, sizeof *starts);
-    for (uint32_t span = 0; span < run->span_count; span++) {
-        if (splitter->launch_of[span] == NONE) continue;
-        starts[next[splitter->launch_of[span]]] = run->start[span];
-        spans[next[splitter->launch_of[span]]++] = span;
-    }
-    for (size_t number = 0, from = 0; number < keys; from = next[number++]) {
-        LaunchKey key;
-        memcpy(&key, splitter->log->keys.texts.at[number].at, sizeof key);
-        sort_by_key(starts + from, spans + from, next[number] - from, NULL, NULL);
-        if (next[number] > from) split_key(splitter, &key, spans + from, next[number] - from);
-    }
-    free(starts);
-    free(spans);
-    free(next);
+static void split_key(Splitter *splitter, size_t key, const uint32_t *spans, size_t count) {
+    const DeviceLog *log = splitter->log;
+    Batch batch = {.spans = spans, .count = count, .first_launch = (uint32_t)log->launches.count};
+    memcpy(&batch.key, log->keys.texts.at[key].at, sizeof batch.key);
+
+    bool is_split = false;
+    if (batch.key.id == 0) is_split = split_by_kernels(splitter, &batch);
+    if (!is_split) split_by_outermost_zones(splitter, &batch);
+
+    place_other_zones(splitter, &batch);
 }
 
-static void measure_launches(const Splitter *splitter) {
+/* A counting sort, without the dispatch zones, into `spans` and `starts`. Returns where each key's spans end, for the
+ * caller to free. */
+static size_t *group_by_key(const Run *run, const uint32_t *key_of, size_t keys, uint32_t *spans, Ticks *starts) {
+    size_t *next = xcalloc(keys + 1, sizeof *next);
+
+    for (uint32_t span = 0; span < run->span_count; span++)
+        if (span_zone_kind(run, span) != ZONE_DISPATCH) next[key_of[span] + 1]++;
+    for (size_t key = 1; key < keys; key++) next[key] += next[key - 1];
+
+    for (uint32_t span = 0; span < run->span_count; span++) {
+        if (span_zone_kind(run, span) == ZONE_DISPATCH) continue;
+
+        size_t place = next[key_of[span]];
+        spans[place] = span;
+        starts[place] = run->start[span];
+        next[key_of[span]]++;
+    }
+    return next;
+}
+
+/* Replaces the keys in `column` with launches. */
+static void split_keys(Splitter *splitter, uint32_t *column) {
+    const Run *run = splitter->run;
+    size_t keys = splitter->log->keys.texts.count;
+    uint32_t *spans = xmalloc(run->span_count, sizeof *spans);
+    Ticks *starts = xmalloc(run->span_count, sizeof *starts);
+    size_t *ends = group_by_key(run, column, keys, spans, starts);
+
+    for (uint32_t span = 0; span < run->span_count; span++) column[span] = NONE;
+    splitter->launch_of = column;
+
+    size_t from = 0;
+    for (size_t key = 0; key < keys; key++) {
+        size_t count = ends[key] - from;
+        if (!count) continue;
+
+        sort_by_key(starts + from, spans + from, count, NULL, NULL);
+        split_key(splitter, key, spans + from, count);
+        from = ends[key];
+    }
+
+    free(ends);
+    free(starts);
+    free(spans);
+}
+
+static void add_to_launch(Launch *launch, const Run *run, uint32_t span) {
+    ZoneKind kind = span_zone_kind(run, span);
+
+    if (launch->span == NONE || run->duration[span] > run->duration[launch->span]) launch->span = span;
+
+    envelope_add(&launch->all, run, span);
+    if (kind == ZONE_FIRMWARE) envelope_add(&launch->firmware, run, span);
+    if (kind == ZONE_KERNEL) envelope_add(&launch->kernel, run, span);
+}
+
+static void measure_launches(Splitter *splitter) {
     const Run *run = splitter->run;
     StrId *last_core = xcalloc(splitter->log->launches.count, sizeof *last_core);
+
     for (uint32_t span = 0; span < run->span_count; span++) {
-        uint32_t number = splitter->launch_of[span];
-        if (number == NONE) continue;
-        Launch *launch = &splitter->log->launches.at[number];
-        Ticks start = run->start[span], end = span_end(run, span);
-        StrId core = run->tracks.at[splitter->track_of[span]].slot[TRACK_PROCESS];
-        launch->cores += last_core[number] != core; /* a core's tracks are adjacent */
-        last_core[number] = core;
-        if (launch->span == NONE || run->duration[span] > run->duration[launch->span]) launch->span = span;
-        launch->first = MIN(launch->first, start);
-        launch->last = MAX(launch->last, end);
-        if (span_zone_kind(run, span) == ZONE_FIRMWARE) {
-            launch->firmware_start = MIN(launch->firmware_start, start);
-            launch->firmware_end = MAX(launch->firmware_end, end);
-        } else if (span_zone_kind(run, span) == ZONE_KERNEL) {
-            launch->kernel_start = MIN(launch->kernel_start, start);
-            launch->kernel_end = MAX(launch->kernel_end, end);
-        }
+        uint32_t index = splitter->launch_of[span];
+        if (index == NONE) continue;
+
+        Launch *launch = &splitter->log->launches.at[index];
+        add_to_launch(launch, run, span);
+
+        StrId core = core_of(splitter, span);
+        if (core != last_core[index]) launch->cores++; /* a core's tracks are adjacent */
+        last_core[index] = core;
     }
     free(last_core);
 }
 
 static int by_chip_then_time(const void *context, uint32_t left, uint32_t right) {
-    const Launch *a = (const Launch *)context + left, *b = (const Launch *)context + right;
-    return a->key.chip != b->key.chip ? COMPARE(a->key.chip, b->key.chip) : COMPARE(a->first, b->first);
+    const Launch *launches = context;
+    const Launch *a = &launches[left], *b = &launches[right];
+
+    if (a->key.chip != b->key.chip) return COMPARE(a->key.chip, b->key.chip);
+    return COMPARE(a->all.start, b->all.start);
 }
 
-static void number_launches(const Splitter *splitter) {
+static void sort_launches(Splitter *splitter) {
     size_t count = splitter->log->launches.count;
-    Launch *launches = splitter->log->launches.at, *before = xmemdup(launches, count, sizeof *before);
-    uint32_t *order = identity_order(count), *new_index = xmalloc(count, sizeof *new_index);
-    sort_indexes(order, count, by_chip_then_time, before);
+    Launch *launches = splitter->log->launches.at;
+    Launch *unsorted = xmemdup(launches, count, sizeof *unsorted);
+    uint32_t *order = identity_order(count);
+    uint32_t *new_index = xmalloc(count, sizeof *new_index);
+
+    sort_indexes(order, count, by_chip_then_time, unsorted);
     for (uint32_t i = 0; i < count; i++) {
-        launches[i] = before[order[i]];
+        launches[i] = unsorted[order[i]];
         new_index[order[i]] = i;
-        bool follows = i && launches[i - 1].key.chip == launches[i].key.chip;
-        launches[i].number = follows ? launches[i - 1].number + 1 : 1;
-        launches[i].starts_section = !follows || launches[i - 1].key.section != launches[i].key.section;
-        launches[i].is_last = true;
-        if (follows) launches[i - 1].is_last = false;
     }
+
+    uint32_t *launch_of = splitter->launch_of;
     for (uint32_t span = 0; span < splitter->run->span_count; span++)
-        if (splitter->launch_of[span] != NONE) splitter->launch_of[span] = new_index[splitter->launch_of[span]];
+        if (launch_of[span] != NONE) launch_of[span] = new_index[launch_of[span]];
+
     free(new_index);
     free(order);
-    free(before);
+    free(unsorted);
+}
+
+static void number_launches(DeviceLog *log) {
+    Launch *before = NULL;
+
+    for (size_t i = 0; i < log->launches.count; i++) {
+        Launch *launch = &log->launches.at[i];
+
+        if (before && before->key.chip == launch->key.chip) {
+            launch->number = before->number + 1;
+            launch->starts_section = before->key.section != launch->key.section;
+            before->is_last = false;
+        } else {
+            launch->number = 1;
+            launch->starts_section = true;
+        }
+        launch->is_last = true;
+        before = launch;
+    }
 }
 
 void split_launches(Run *run) {
-    Splitter splitter = {.run = run,
-                         .log = run->detail,
-                         .launch_of = column_values(run_column(run, LAUNCH_COLUMN, COLUMN_INDEX), run->span_count),
-                         .track_of = xmalloc(run->span_count, sizeof(uint32_t)),
-                         .last_seen = xcalloc(run->tracks.count, sizeof(uint32_t)),
-                         .anchors_on = xcalloc(run->tracks.count, sizeof(uint32_t)),
-                         .done = bits_new(run->span_count, false)};
-    for (uint32_t track = 0; track < run->tracks.count; track++)
-        for (uint32_t span = run->tracks.at[track].first; span < run->tracks.at[track].end; span++)
-            splitter.track_of[span] = track;
-    split_keys(&splitter);
+    Splitter splitter = {
+        .run = run,
+        .log = run->detail,
+        .track_of = xmalloc(run->span_count, sizeof(uint32_t)),
+        .last_seen = xmalloc(run->tracks.count, sizeof(uint32_t)),
+        .anchors_on = xcalloc(run->tracks.count, sizeof(uint32_t)),
+        .done = bits_new(run->span_count, false),
+    };
+
+    for (uint32_t i = 0; i < run->tracks.count; i++) {
+        const Track *track = &run->tracks.at[i];
+
+        splitter.last_seen[i] = NONE;
+        for (uint32_t span = track->first; span < track->end; span++) splitter.track_of[span] = i;
+    }
+
+    Column *keys = run_column(run, LAUNCH_COLUMN, COLUMN_INDEX);
+    split_keys(&splitter, column_values(keys, run->span_count));
     measure_launches(&splitter);
-    number_launches(&splitter);
+    sort_launches(&splitter);
+    number_launches(splitter.log);
+
     free(splitter.track_of);
     free(splitter.last_seen);
     free(splitter.anchors_on);

@@ -1,28 +1,22 @@
+/* The lines of a device log, read into tracks, sites, marks and the rows that are paired into spans. */
 #include "csv.h"
+#include "header.h"
 #include "tenstorrent.h"
 #include "tracetop/io/lines.h"
 
 #include <inttypes.h>
 
-typedef enum {
-    CHIP,
-    X,
-    Y,
-    RISC,
-    TIMER,
-    TIME,
-    DATA,
-    HOST_ID,
-    RUN_ID,
-    TRACE,
-    REPLAY,
-    ZONE,
-    TYPE,
-    LOGICAL_X,
-    FIELDS
-} Field;
+enum { COORDINATE_BITS = 10, COORDINATE_LIMIT = (1 << COORDINATE_BITS) - 1 };
+enum { RISC_NAME_LIMIT = 64, QUOTED_TIME_LIMIT = 40 };
 
-enum { COORDINATE_LIMIT = 1023 };
+enum {
+    TIMER_FIRMWARE_START = 1,
+    TIMER_KERNEL_START = 2,
+    TIMER_KERNEL_END = 3,
+    TIMER_FIRMWARE_END = 4,
+    TIMER_HARDWARE_COUNTER = 9090,
+    TIMER_NOC_EVENT = 12345,
+};
 
 typedef struct {
     Builder *builder;
@@ -30,208 +24,252 @@ typedef struct {
     DeviceLog *log;
     Lines lines;
     Error *error;
-    double mhz, next_mhz; /* of this section, and of a clock line that awaits its header */
+
     bool has_header;
-    char delimiter;
-    uint32_t column[FIELDS];
-    size_t needed, columns; /* cells up to the last one used, and in all */
-    size_t time_digits;     /* in the row before */
-    VEC(Row) rows;
+    DeviceHeader header;
+    double mhz, next_mhz; /* of this section, and of a clock line that awaits its header */
+    size_t time_digits;   /* in the row before */
+    VEC(Row) rows;        /* of this section */
+
     Map tracks, sites;
     LaunchKey last_key;
-    uint32_t last_key_number;
+    StrId last_key_id; /* NO_STR before the first */
 } Reader;
 
 static Location here(const Reader *reader) {
     return (Location){.file = source_name(reader->lines.stream->source), .line = reader->lines.number};
 }
 
-static bool read_clock(Slice line, double *mhz) {
-    const char *at = slice_find(line, "CHIP_FREQ[MHz]:"), *old = slice_find(line, "Chip clock is at");
-    if (!at && !old) return false;
-    char *rest = xstrndup(at ? at : old, (size_t)(line.at + line.length - (at ? at : old))),
-         *digits = rest + strcspn(rest, "0123456789");
-    *mhz = strtod(digits, NULL) * (old && strstr(rest, "GHz") ? 1000 : 1);
-    if (!(*mhz >= 1 && *mhz <= 1e6)) *mhz = 0;
-    free(rest);
-    return true;
-}
+static bool has_failed(const Reader *reader) { return reader->error->message[0] != '\0'; }
 
 static void end_section(Reader *reader) {
-    if (!reader->has_header) return;
+    const Run *run = reader->run;
+
     pair_zones(reader->builder, reader->rows.at, reader->rows.count);
     reader->rows.count = 0;
-    vec_push(&reader->log->sections,
-             (Section){reader->mhz, reader->run->span_count, (uint32_t)reader->run->marks.count});
+
+    Section section = {.mhz = reader->mhz, .end_span = run->span_count, .end_mark = (uint32_t)run->marks.count};
+    vec_push(&reader->log->sections, section);
 }
 
 static bool read_header(Reader *reader) {
-    static const char *const titles[FIELDS][2] = {
-        [CHIP] = {"PCIe slot", "chip_id"},
-        [X] = {"core_x"},
-        [Y] = {"core_y"},
-        [RISC] = {"RISC processor type"},
-        [TIMER] = {"timer_id"},
-        [TIME] = {"time[cycles since reset]"},
-        [DATA] = {"data", "stat value"},
-        [HOST_ID] = {"run host ID"},
-        [RUN_ID] = {"run ID"},
-        [TRACE] = {"trace id"},
-        [REPLAY] = {"trace id counter"},
-        [ZONE] = {"zone name"},
-        [TYPE] = {"type", "zone phase"},
-        [LOGICAL_X] = {"logical_x"},
-    };
-    Slice cells[CSV_CELLS];
-    char delimiter = csv_delimiter(reader->lines.text);
-    size_t count = csv_split(reader->lines.text, delimiter, cells, CSV_CELLS);
-    if (csv_find(cells, count, "core_x") == NONE && csv_find(cells, count, titles[RISC][0]) == NONE) return false;
-    end_section(reader);
+    if (!parse_device_header(reader->lines.text, &reader->header)) return false;
+
+    if (reader->has_header) end_section(reader);
     reader->has_header = true;
     reader->lines.stream->patience = 0;
     reader->mhz = reader->next_mhz;
-    reader->delimiter = delimiter;
-    reader->needed = 0;
-    for (reader->columns = count; !cells[reader->columns - 1].length;) reader->columns--;
-    for (int field = 0; field < FIELDS; field++) {
-        uint32_t *column = &reader->column[field];
-        *column = csv_find(cells, count, titles[field][0]);
-        if (*column == NONE && titles[field][1]) *column = csv_find(cells, count, titles[field][1]);
-        if (*column != NONE && field != LOGICAL_X) reader->needed = MAX(reader->needed, (size_t)*column + 1);
-    }
-    for (int field = 0; field < FIELDS; field++) {
-        bool named_zones = reader->column[ZONE] != NONE || reader->column[TYPE] != NONE;
-        bool required = field == TIMER ? !named_zones : field == ZONE || field == TYPE ? named_zones : field <= TIME;
-        if (required && reader->column[field] == NONE && !reader->error->message[0])
-            error_set(reader->error, ERROR_FAILED,
-                      "%s:%" PRIu64 ": the header has no column '%s'; use the log as the profiler wrote it",
-                      here(reader).file, reader->lines.number, titles[field][0]);
-    }
+
+    const char *missing = missing_device_column(&reader->header);
+    if (missing && !has_failed(reader))
+        error_set(reader->error, ERROR_FAILED,
+                  "%s:%" PRIu64 ": the header has no column '%s'; use the log as the profiler wrote it",
+                  here(reader).file, reader->lines.number, missing);
     return true;
 }
 
-static uint32_t track_of(Reader *reader, Core core, StrId risc) {
+/* Orders cores by chip, then x, then y. */
+static uint32_t core_number(Core core) { return (core.chip << COORDINATE_BITS | core.x) << COORDINATE_BITS | core.y; }
+
+static uint32_t add_track(Reader *reader, Core core, StrId risc) {
     Run *run = reader->run;
-    uint32_t track = map_get_or_put(&reader->tracks, pair_key(core.chip << 20 | core.x << 10 | core.y, risc),
-                                    (uint32_t)run->tracks.count);
-    if (track < run->tracks.count) return track;
     Strings *strings = &run->strings;
-    StrId chip = intern_format(strings, "%u", core.chip);
+    Track track = {.part = (uint32_t)run->parts.count - 1, .process_order = core_number(core)};
+
+    track.slot[TRACK_PID] = intern_format(strings, "%u", core.chip);
+    track.slot[TRACK_TID] = intern_format(strings, "%u,%u %s", core.x, core.y, run_text(run, risc));
+    track.slot[TRACK_LABEL] = risc;
+    track.slot[TRACK_PROCESS] = intern_format(strings, "chip %u core %u,%u", core.chip, core.x, core.y);
+    track.slot[SLOT_CHIP] = track.slot[TRACK_PID];
+    track.slot[SLOT_X] = intern_format(strings, "%u", core.x);
+    track.slot[SLOT_Y] = intern_format(strings, "%u", core.y);
+
     vec_push(&reader->log->core_of_track, core);
-    return builder_add_track(
-        reader->builder,
-        &(Track){.part = (uint32_t)run->parts.count - 1,
-                 .process_order = core.chip << 20 | core.x << 10 | core.y,
-                 .slot = {[TRACK_PID] = chip,
-                          [TRACK_TID] = intern_format(strings, "%u,%u %s", core.x, core.y, run_text(run, risc)),
-                          [TRACK_LABEL] = risc,
-                          [TRACK_PROCESS] = intern_format(strings, "chip %u core %u,%u", core.chip, core.x, core.y),
-                          [SLOT_CHIP] = chip,
-                          [SLOT_X] = intern_format(strings, "%u", core.x),
-                          [SLOT_Y] = intern_format(strings, "%u", core.y)}});
+    return builder_add_track(reader->builder, &track);
 }
 
-static uint64_t integer_or(Slice cell, uint64_t absent) {
-    uint64_t value = 0;
-    return cell.length && csv_integer(cell, &value) == CELL_INTEGER ? value : absent;
+static uint32_t track_of(Reader *reader, Core core, StrId risc) {
+    uint32_t count = (uint32_t)reader->run->tracks.count;
+    uint32_t track = map_get_or_put(&reader->tracks, pair_key(core_number(core), risc), count);
+
+    return track < count ? track : add_track(reader, core, risc);
 }
 
+static uint32_t site_of(Reader *reader, StrId name, StrId risc) {
+    uint32_t site = map_get(&reader->sites, pair_key(name, risc));
+    if (site != NONE) return site;
+
+    site = builder_site(reader->builder, &(Site){.slot = {[SITE_NAME] = name, [SLOT_RISC] = risc}});
+    map_put(&reader->sites, pair_key(name, risc), site);
+    return site;
+}
+
+/* The index of the row's key in log->keys. */
 static uint32_t key_of(Reader *reader, const Slice *field, uint32_t chip) {
-    LaunchKey key = {
-        .chip = chip, .section = (uint32_t)reader->log->sections.count, .trace = UINT64_MAX, .replay = UINT64_MAX};
-    if (reader->column[LOGICAL_X] != NONE) { /* the streaming profiler keeps the program's id here */
-        key.id = integer_or(field[TRACE], 0);
+    uint32_t section = (uint32_t)reader->log->sections.count;
+    LaunchKey key = {.chip = chip, .section = section, .trace = UNTRACED, .replay = UNTRACED};
+
+    if (header_has(&reader->header, FIELD_LOGICAL_X)) { /* the streaming profiler keeps the program's id here */
+        key.id = csv_integer_or(field[FIELD_TRACE], 0);
     } else {
-        key.id = integer_or(reader->column[HOST_ID] != NONE ? field[HOST_ID] : field[RUN_ID], 0);
-        key.trace = integer_or(field[TRACE], UINT64_MAX);
-        key.replay = integer_or(field[REPLAY], UINT64_MAX);
+        Field id = header_has(&reader->header, FIELD_HOST_ID) ? FIELD_HOST_ID : FIELD_RUN_ID;
+        key.id = csv_integer_or(field[id], 0);
+        key.trace = csv_integer_or(field[FIELD_TRACE], UNTRACED);
+        key.replay = csv_integer_or(field[FIELD_REPLAY], UNTRACED);
     }
-    if (!reader->last_key_number || memcmp(&key, &reader->last_key, sizeof key) != 0)
-        reader->last_key_number = intern(&reader->log->keys, (Slice){(const char *)&key, sizeof key});
-    reader->last_key = key;
-    return reader->last_key_number - 1;
+
+    if (reader->last_key_id == NO_STR || memcmp(&key, &reader->last_key, sizeof key) != 0) {
+        reader->last_key = key;
+        reader->last_key_id = intern(&reader->log->keys, launch_key_bytes(&key));
+    }
+    return reader->last_key_id - 1;
 }
 
-/* The oldest layout has no names: timers 1 to 4 are the edges of the firmware and the kernel. */
-static StrId name_by_timer(Run *run, const Slice *field, RowType *type) {
-    uint64_t timer = integer_or(field[TIMER], 0);
-    *type = timer < 1 || timer > 4 ? ROW_INSTANT : timer <= 2 ? ROW_START : ROW_END;
-    if (*type == ROW_INSTANT) return intern_format(&run->strings, "timer %" PRIu64, timer);
-    int length = slice_starts(field[RISC], "TRISC") ? (int)strlen("TRISC") : (int)MIN(field[RISC].length, 64);
-    return intern_format(&run->strings, "%.*s-%s", length, field[RISC].at, timer == 1 || timer == 4 ? "FW" : "KERNEL");
+static RowType type_by_timer(uint64_t timer) {
+    if (timer == TIMER_FIRMWARE_START || timer == TIMER_KERNEL_START) return ROW_START;
+    if (timer == TIMER_FIRMWARE_END || timer == TIMER_KERNEL_END) return ROW_END;
+    return ROW_INSTANT;
 }
 
-static StrId name_by_zone(Run *run, const Slice *field, RowType *type) {
-    Slice word = field[TYPE];
-    *type = slice_is(word, "ZONE_START") || slice_is(word, "begin") ? ROW_START
-            : slice_is(word, "ZONE_END") || slice_is(word, "end")   ? ROW_END
-            : slice_is(word, "ZONE_TOTAL") || slice_is(word, "sum") ? ROW_TOTAL
-                                                                    : ROW_INSTANT;
-    if (field[ZONE].length || *type != ROW_INSTANT) return intern(&run->strings, field[ZONE]);
-    uint64_t timer = integer_or(field[TIMER], 0);
-    return timer == 12345  ? run_intern(run, "NoC event")
-           : timer == 9090 ? run_intern(run, "hardware counter")
-                           : intern_format(&run->strings, "timer %" PRIu64, timer);
+/* The oldest layout has no names, so its zones get those of the later ones. */
+static StrId name_by_timer(Run *run, uint64_t timer, Slice risc) {
+    if (type_by_timer(timer) == ROW_INSTANT) return intern_format(&run->strings, "timer %" PRIu64, timer);
+
+    bool is_firmware = timer == TIMER_FIRMWARE_START || timer == TIMER_FIRMWARE_END;
+    if (slice_starts(risc, "TRISC")) risc = SLICE("TRISC");
+    return intern_format(&run->strings, "%.*s-%s", (int)MIN(risc.length, RISC_NAME_LIMIT), risc.at,
+                         is_firmware ? "FW" : "KERNEL");
+}
+
+static RowType type_by_word(Slice word) {
+    if (slice_is(word, "ZONE_START") || slice_is(word, "begin")) return ROW_START;
+    if (slice_is(word, "ZONE_END") || slice_is(word, "end")) return ROW_END;
+    if (slice_is(word, "ZONE_TOTAL") || slice_is(word, "sum")) return ROW_TOTAL;
+    return ROW_INSTANT;
+}
+
+static StrId name_by_zone(Run *run, const Slice *field, RowType type) {
+    if (field[FIELD_ZONE].length || type != ROW_INSTANT) return intern(&run->strings, field[FIELD_ZONE]);
+
+    uint64_t timer = csv_integer_or(field[FIELD_TIMER], 0);
+    if (timer == TIMER_NOC_EVENT) return run_intern(run, "NoC event");
+    if (timer == TIMER_HARDWARE_COUNTER) return run_intern(run, "hardware counter");
+    return intern_format(&run->strings, "timer %" PRIu64, timer);
+}
+
+static void add_mark(Reader *reader, const Row *row, StrId name, Slice data) {
+    Run *run = reader->run;
+    Mark mark = {.time = row->time, .offset = row->offset, .value = NAN, .track = row->track, .name = name};
+
+    if (row->type == ROW_TOTAL) {
+        uint64_t cycles = 0;
+        if (csv_integer(data, &cycles) == CELL_INTEGER) mark.value = (double)cycles;
+        else
+            warn(&run->warnings, WARN_BAD_VALUE, here(reader),
+                 "a zone total is no whole number of cycles and was left out");
+    }
+    vec_push(&run->marks, mark);
 }
 
 static void add_row(Reader *reader, const Slice *field, Core core, Ticks time) {
     Run *run = reader->run;
     Row row = {.time = time, .offset = reader->lines.offset};
-    StrId risc = intern(&run->strings, field[RISC]),
-          name = (reader->column[ZONE] == NONE ? name_by_timer : name_by_zone)(run, field, &row.type);
+    StrId risc = intern(&run->strings, field[FIELD_RISC]);
+    StrId name = NO_STR;
+
+    if (header_has(&reader->header, FIELD_ZONE)) {
+        row.type = type_by_word(field[FIELD_TYPE]);
+        name = name_by_zone(run, field, row.type);
+    } else {
+        uint64_t timer = csv_integer_or(field[FIELD_TIMER], 0);
+        row.type = type_by_timer(timer);
+        name = name_by_timer(run, timer, field[FIELD_RISC]);
+    }
     row.track = track_of(reader, core, risc);
-    if (row.type >= ROW_TOTAL) {
-        uint64_t cycles = 0;
-        bool summed = row.type == ROW_TOTAL && csv_integer(field[DATA], &cycles) == CELL_INTEGER;
-        if (row.type == ROW_TOTAL && !summed)
-            warn(&run->warnings, WARN_BAD_VALUE, here(reader),
-                 "a zone total is no whole number of cycles and was left out");
-        vec_push(&run->marks, (Mark){time, row.offset, summed ? (double)cycles : NAN, row.track, name});
+
+    if (!row_is_edge(&row)) {
+        add_mark(reader, &row, name, field[FIELD_DATA]);
         return;
     }
-    if ((row.site = map_get(&reader->sites, pair_key(name, risc))) == NONE)
-        map_put(&reader->sites, pair_key(name, risc),
-                row.site = builder_site(reader->builder, &(Site){.slot = {[SITE_NAME] = name, [SLOT_RISC] = risc}}));
+
+    row.site = site_of(reader, name, risc);
     row.key = key_of(reader, field, core.chip);
     vec_push(&reader->rows, row);
 }
 
 /* A last line with no ending is whole if a cell follows those in use, or its time is as long as the one before. */
 static bool is_cut(const Reader *reader, size_t cells, Slice time) {
-    if (reader->lines.terminated || cells > reader->needed) return false;
-    return cells < reader->columns ||
-           (reader->column[TIME] + 1 == reader->needed && time.length != reader->time_digits);
+    const DeviceHeader *header = &reader->header;
+    if (reader->lines.terminated || cells > header->needed) return false;
+    if (cells < header->columns) return true;
+
+    bool time_is_last = header->column[FIELD_TIME] + 1 == header->needed;
+    return time_is_last && time.length != reader->time_digits;
 }
 
 static bool is_cut_after_used_cells(const Reader *reader, size_t cells) {
+    const DeviceHeader *header = &reader->header;
+    if (reader->lines.terminated || cells <= header->needed) return false;
+
     Slice all[CSV_CELLS];
-    return !reader->lines.terminated && cells > reader->needed &&
-           csv_split(reader->lines.text, reader->delimiter, all, CSV_CELLS) < reader->columns;
+    return csv_split(reader->lines.text, header->delimiter, all, CSV_CELLS) < header->columns;
 }
 
-static bool read_row(Reader *reader) {
-    Slice cells[CSV_CELLS + 1], field[FIELDS];
-    size_t count = csv_split(reader->lines.text, reader->delimiter, cells, reader->needed + 1);
-    for (int i = 0; i < FIELDS; i++) field[i] = reader->column[i] < count ? cells[reader->column[i]] : SLICE("");
-    if (is_cut(reader, count, field[TIME]) && is_digit(*field[CHIP].at)) {
-        warn(&reader->run->warnings, WARN_TRUNCATED, here(reader),
-             "the file is cut off; the rows before this one are shown");
-        return true;
-    }
-    if (is_cut_after_used_cells(reader, count))
-        warn(&reader->run->warnings, WARN_TRUNCATED, here(reader), "the file is cut off; the rows so far are shown");
-    uint64_t chip = integer_or(field[CHIP], UINT64_MAX), x = integer_or(field[X], UINT64_MAX),
-             y = integer_or(field[Y], UINT64_MAX), time = 0;
-    if (count < reader->needed || MAX(chip, MAX(x, y)) > COORDINATE_LIMIT || !field[RISC].length) return false;
-    IntegerCell exactness = csv_integer(field[TIME], &time);
+/* Fills in every field, and returns the number of cells, counting at most one past those in use. */
+static size_t split_fields(const Reader *reader, Slice *field) {
+    const DeviceHeader *header = &reader->header;
+    Slice cells[CSV_CELLS + 1];
+    size_t count = csv_split(reader->lines.text, header->delimiter, cells, header->needed + 1);
+
+    for (Field i = 0; i < FIELDS; i++) field[i] = header->column[i] < count ? cells[header->column[i]] : SLICE("");
+    return count;
+}
+
+static bool read_core(const Slice *field, Core *core) {
+    uint64_t chip = csv_integer_or(field[FIELD_CHIP], UINT64_MAX);
+    uint64_t x = csv_integer_or(field[FIELD_X], UINT64_MAX);
+    uint64_t y = csv_integer_or(field[FIELD_Y], UINT64_MAX);
+    if (chip > COORDINATE_LIMIT || x > COORDINATE_LIMIT || y > COORDINATE_LIMIT) return false;
+
+    *core = (Core){(uint32_t)chip, (uint32_t)x, (uint32_t)y};
+    return true;
+}
+
+static bool read_time(Reader *reader, Slice cell, Ticks *time) {
+    uint64_t cycles = 0;
+    IntegerCell exactness = csv_integer(cell, &cycles);
+
     if (exactness == CELL_ROUNDED)
         error_set(reader->error, ERROR_FAILED,
                   "%s:%" PRIu64 ": the cycle count %.*s was rounded, as a spreadsheet does when it saves; use the log "
                   "as the profiler wrote it",
-                  here(reader).file, reader->lines.number, (int)MIN(field[TIME].length, 40), field[TIME].at);
-    if (exactness != CELL_INTEGER || time > TICK_LIMIT) return false;
-    reader->time_digits = field[TIME].length;
-    add_row(reader, field, (Core){(uint32_t)chip, (uint32_t)x, (uint32_t)y}, (Ticks)time);
+                  here(reader).file, reader->lines.number, (int)MIN(cell.length, QUOTED_TIME_LIMIT), cell.at);
+    if (exactness != CELL_INTEGER || cycles > TICK_LIMIT) return false;
+
+    reader->time_digits = cell.length;
+    *time = (Ticks)cycles;
+    return true;
+}
+
+/* False if the line is no row. */
+static bool read_row(Reader *reader) {
+    Warnings *warnings = &reader->run->warnings;
+    Slice field[FIELDS];
+    size_t count = split_fields(reader, field);
+
+    if (is_cut(reader, count, field[FIELD_TIME]) && is_digit(*field[FIELD_CHIP].at)) {
+        warn(warnings, WARN_TRUNCATED, here(reader), "the file is cut off; the rows before this one are shown");
+        return true;
+    }
+    if (is_cut_after_used_cells(reader, count))
+        warn(warnings, WARN_TRUNCATED, here(reader), "the file is cut off; the rows so far are shown");
+    if (count < reader->header.needed || !field[FIELD_RISC].length) return false;
+
+    Core core;
+    Ticks time = 0;
+    if (!read_core(field, &core) || !read_time(reader, field[FIELD_TIME], &time)) return false;
+
+    add_row(reader, field, core, time);
     return true;
 }
 
@@ -241,25 +279,52 @@ static bool is_empty_row(Slice line) {
     return true;
 }
 
+static bool is_ops_header(const Reader *reader, Slice line) {
+    if (slice_starts(line, "OP CODE") || slice_starts(line, "\"OP CODE\"")) return true;
+    return !reader->has_header && slice_find(line, "GLOBAL CALL COUNT");
+}
+
 static void read_line(Reader *reader) {
     Slice line = reader->lines.text;
-    if ((reader->has_header && read_row(reader)) || is_empty_row(line) || read_clock(line, &reader->next_mhz) ||
-        read_header(reader))
-        return;
-    if (slice_starts(line, "OP CODE") || slice_starts(line, "\"OP CODE\"") ||
-        (!reader->has_header && slice_find(line, "GLOBAL CALL COUNT")))
+
+    if (reader->has_header && read_row(reader)) return;
+    if (is_empty_row(line)) return;
+    if (parse_device_clock(line, &reader->next_mhz)) return;
+    if (read_header(reader)) return;
+
+    Warnings *warnings = &reader->run->warnings;
+    Location where = here(reader);
+    if (is_ops_header(reader, line))
         error_set(reader->error, ERROR_NOT_A_TRACE,
                   "%s: this is an ops report, which names the ops of a device log; run: tracetop --ops-csv %s "
                   "profile_log_device.csv",
-                  here(reader).file, here(reader).file);
+                  where.file, where.file);
     else if (reader->has_header)
-        warn(&reader->run->warnings, WARN_BAD_RECORD, here(reader),
+        warn(warnings, WARN_BAD_RECORD, where,
              "a row has too few cells, or its chip, core or time is no whole number; it was skipped");
-    else warn(&reader->run->warnings, WARN_EXTRA_TEXT, here(reader), "a line before the header was passed over");
+    else warn(warnings, WARN_EXTRA_TEXT, where, "a line before the header was passed over");
+}
+
+static bool read_sections(Reader *reader) {
+    reader->error->message[0] = '\0';
+
+    for (;;) {
+        if (!builder_within_limits(reader->builder, reader->error)) return false;
+        if (!lines_next(&reader->lines)) break;
+
+        read_line(reader);
+        if (has_failed(reader)) return false;
+    }
+    if (!reader->has_header)
+        return fail(reader->error, "%s: the device log ends before its header; record it again", here(reader).file);
+
+    end_section(reader);
+    return true;
 }
 
 static void free_log(void *detail) {
     DeviceLog *log = detail;
+
     strings_free(&log->keys);
     vec_free(&log->core_of_track);
     vec_free(&log->sections);
@@ -273,25 +338,25 @@ static void free_log(void *detail) {
 bool read_device_log(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
     Run *run = builder->run;
     (void)options;
+
     if (!run->detail) run->detail = xcalloc(1, sizeof(DeviceLog));
     run->free_detail = free_log;
-    Reader reader = {.builder = builder, .run = run, .log = run->detail, .lines = {.stream = stream}, .error = error};
-    size_t marks = run->marks.count, sections = reader.log->sections.count, tracks = run->tracks.count;
-    uint32_t spans = run->span_count;
-    error->message[0] = '\0';
-    while (!error->message[0] && builder_within_limits(builder, error) && lines_next(&reader.lines)) read_line(&reader);
-    if (!error->message[0] && !reader.has_header)
-        error_set(error, ERROR_FAILED, "%s: the device log ends before its header; record it again",
-                  source_name(stream->source));
-    bool ok = !error->message[0];
-    if (ok) {
-        end_section(&reader);
-    } else { /* the logs merged so far stay whole */
-        run->span_count = spans;
-        run->marks.count = marks;
-        reader.log->sections.count = sections;
-        reader.log->core_of_track.count = tracks;
+
+    DeviceLog *log = run->detail;
+    uint32_t spans_before = run->span_count;
+    size_t marks_before = run->marks.count;
+    size_t tracks_before = run->tracks.count;
+    size_t sections_before = log->sections.count;
+
+    Reader reader = {.builder = builder, .run = run, .log = log, .lines = {.stream = stream}, .error = error};
+    bool ok = read_sections(&reader);
+    if (!ok) {
+        run->span_count = spans_before;
+        run->marks.count = marks_before;
+        log->core_of_track.count = tracks_before;
+        log->sections.count = sections_before;
     }
+
     lines_free(&reader.lines);
     vec_free(&reader.rows);
     map_free(&reader.tracks);

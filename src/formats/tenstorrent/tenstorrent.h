@@ -3,11 +3,18 @@
 #define TRACETOP_FORMATS_TENSTORRENT_TENSTORRENT_H
 
 #include "tracetop/formats/format.h"
-#include "tracetop/query/figures.h"
-#include "tracetop/query/findings.h"
 
 enum { SLOT_RISC = SITE_OWN };
 enum { SLOT_CHIP = TRACK_OWN, SLOT_X, SLOT_Y };
+
+/* Each span's LaunchKey, and once launches are split its launch, which is NONE for a dispatch zone. */
+#define LAUNCH_COLUMN "launch"
+
+/* The start of something that has no zones. It is later than any time. */
+#define NOT_STARTED INT64_MAX
+
+/* The trace and the replay of a launch outside a trace. */
+#define UNTRACED UINT64_MAX
 
 typedef enum { ZONE_USER, ZONE_FIRMWARE, ZONE_KERNEL, ZONE_DISPATCH } ZoneKind;
 
@@ -17,7 +24,8 @@ typedef struct {
 
 /* What the rows of a launch have in common. Several launches may share it. Compared as bytes. */
 typedef struct {
-    uint64_t id, trace, replay; /* the last two are UINT64_MAX outside a trace */
+    uint64_t id; /* 0 in a log without ids */
+    uint64_t trace, replay;
     uint32_t chip, section;
 } LaunchKey;
 
@@ -27,16 +35,24 @@ typedef struct {
     uint32_t end_span, end_mark;
 } Section;
 
+/* From the first start to the last end of some zones. */
+typedef struct {
+    Ticks start, end;
+} Envelope;
+
+#define EMPTY_ENVELOPE ((Envelope){NOT_STARTED, 0})
+
 typedef struct {
     LaunchKey key;
     uint32_t number; /* on its chip, from 1 */
-    uint32_t cores, span;
-    Ticks firmware_start, firmware_end, kernel_start, kernel_end; /* a start is INT64_MAX where there is no such zone */
-    Ticks first, last;
+    uint32_t cores;
+    uint32_t span; /* its longest */
+    Envelope firmware, kernel, all;
     StrId op, label;
-    bool is_last, starts_section;
+    bool is_last, starts_section; /* on its chip */
 } Launch;
 
+/* A run's `detail`. */
 typedef struct {
     Strings keys;            /* of LaunchKey */
     VEC(Core) core_of_track; /* until sorted */
@@ -48,9 +64,6 @@ typedef struct {
     bool ends_inside_launch; /* some RISC started its last launch and never finished it */
 } DeviceLog;
 
-/* Each span's LaunchKey, and once launches are split its launch. */
-#define LAUNCH_COLUMN "launch"
-
 typedef enum { ROW_START, ROW_END, ROW_TOTAL, ROW_INSTANT } RowType;
 
 typedef struct {
@@ -60,58 +73,57 @@ typedef struct {
     RowType type;
 } Row;
 
+static inline bool row_is_edge(const Row *row) { return row->type == ROW_START || row->type == ROW_END; }
+
+static inline Slice launch_key_bytes(const LaunchKey *key) { return (Slice){(const char *)key, sizeof *key}; }
+
+static inline bool envelope_is_empty(Envelope envelope) { return envelope.start == NOT_STARTED; }
+static inline Ticks envelope_length(Envelope envelope) { return envelope.end - envelope.start; }
+
+static inline void envelope_add(Envelope *envelope, const Run *run, uint32_t span) {
+    envelope->start = MIN(envelope->start, run->start[span]);
+    envelope->end = MAX(envelope->end, span_end(run, span));
+}
+
+static inline bool launch_has_kernel(const Launch *launch) { return !envelope_is_empty(launch->kernel); }
+
+/* Where a launch's zones are timed from: its first kernel row. */
+static inline Ticks launch_zero(const Launch *launch) {
+    return launch_has_kernel(launch) ? launch->kernel.start : launch->all.start;
+}
+
+/* The firmware's span, or failing that all the launch's zones'. */
+static inline Ticks launch_length(const Launch *launch) {
+    return envelope_length(envelope_is_empty(launch->firmware) ? launch->all : launch->firmware);
+}
+
+static inline ZoneKind site_zone_kind(const Run *run, uint32_t site) {
+    const DeviceLog *log = run->detail;
+    return (ZoneKind)log->zone_kind[site];
+}
+
+static inline ZoneKind span_zone_kind(const Run *run, uint32_t span) { return site_zone_kind(run, run->site[span]); }
+
+ZoneKind zone_kind_of(const char *name);
+
+/* The ZoneKind of each site, for the caller to free. */
+ALLOCATES uint8_t *classify_zones(const Run *run);
+
+/* Adds one file to the run. On failure the spans of the files before it stay whole. */
 bool read_device_log(Builder *builder, Stream *stream, const LoadOptions *options, Error *error);
 
 /* Turns one section's starts and ends into spans. */
 void pair_zones(Builder *builder, const Row *rows, size_t count);
 
-ZoneKind zone_kind_of(const char *name);
-static inline ZoneKind span_zone_kind(const Run *run, uint32_t span) {
-    return (ZoneKind)((const DeviceLog *)run->detail)->zone_kind[run->site[span]];
-}
+/* Chooses the run's clock and lays its sections end to end. Before sorting, on a log with at least one section.
+ * `forced_mhz` is 0 to take the log's word. */
+bool align_sections(Builder *builder, double forced_mhz, Error *error);
 
 /* On the sorted run. */
 void split_launches(Run *run);
+
+/* Once launches are split. `labels` is as --labels gives it, and `path` is an ops report. */
 bool label_launches(Run *run, const char *labels, Error *error);
 bool name_ops(Run *run, const char *path, Error *error);
-
-/* Where a launch's zones are timed from: its first kernel row. */
-static inline Ticks launch_zero(const Launch *launch) {
-    return launch->kernel_start != INT64_MAX ? launch->kernel_start : launch->first;
-}
-
-/* The firmware's span, or failing that all the launch's zones'. */
-static inline Ticks launch_length(const Launch *launch) {
-    return launch->firmware_start != INT64_MAX ? launch->firmware_end - launch->firmware_start
-                                               : launch->last - launch->first;
-}
-
-/* The selected spans of the launches in view: those that the filter names, or else query->parameters.turn. */
-typedef struct {
-    IndexList spans; /* by track, then start */
-    Bits launches;
-    const uint32_t *launch_of;
-} Pool;
-
-bool pool_spans(const Query *query, Pool *pool, Error *error);
-void pool_free(Pool *pool);
-
-/* Notes which launches the table is about. */
-void pool_describe(const Pool *pool, Table *table);
-
-/* "RD on NCRISC", in the table's strings. */
-const char *zone_title(Table *table, uint32_t site);
-
-/* The launches' summed kernel time, and the gaps between them. */
-bool launch_figures(const Query *query, Figures *figures);
-
-extern const Analysis TENSTORRENT_ANALYSIS;
-
-Table *launches_table(const Query *query, Error *error);
-Table *slowest_launches_table(const Query *query, Error *error);
-Table *labels_table(const Query *query, Error *error);
-Table *zones_table(const Query *query, Error *error);
-Table *sequence_table(const Query *query, Error *error);
-Table *cores_table(const Query *query, Error *error);
 
 #endif

@@ -1,0 +1,67 @@
+/* The totals by which two device logs are compared. */
+#include "tables.h"
+
+static bool is_launch_key(const char *name) {
+    static const char *const keys[] = {"launch", "label", "op", "trace", "replay", "chip"};
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (strcmp(keys[i], name) == 0) return true;
+    return false;
+}
+
+static bool chooses_whole_launches(const Selection *selection) {
+    for (size_t i = 0; i < selection->keys_used.count; i++)
+        if (!is_launch_key(run_text(selection->run, selection->keys_used.at[i]))) return false;
+    return true;
+}
+
+static Ticks within_range(const Selection *selection, Ticks from, Ticks to) {
+    Ticks start = MAX(from, selection->from);
+    Ticks end = MIN(to, selection->to);
+
+    return MAX(end - start, 0);
+}
+
+/* Counts a launch in `calls`, and returns how many of its op came before it on its chip. */
+static uint32_t count_call(Map *calls, const Launch *launch) {
+    uint64_t key = pair_key(launch->key.chip, launch->op);
+    uint32_t earlier = map_get_or_put(calls, key, 0);
+
+    map_put(calls, key, earlier + 1);
+    return earlier;
+}
+
+static long double per_step(const Selection *selection, Wide ticks) {
+    return (long double)ticks / MAX(selection->steps, 1);
+}
+
+bool launch_figures(const Query *query, Figures *figures) {
+    const Selection *selection = query->selection;
+    const DeviceLog *log = query->run->detail;
+    if (!chooses_whole_launches(selection)) return false;
+
+    Bits selected = selected_launches(selection);
+    Map calls = {0};
+    Wide kernels = 0, gaps = 0;
+    const Launch *before = NULL;
+
+    FOR_BITS (i, &selected) {
+        const Launch *launch = &log->launches.at[i];
+        uint32_t earlier = count_call(&calls, launch);
+        if (earlier < query->skip_first || !launch_has_kernel(launch)) continue;
+
+        kernels += within_range(selection, launch->kernel.start, launch->kernel.end);
+        if (before && before + 1 == launch && !launch->starts_section)
+            gaps += within_range(selection, before->kernel.end, launch->kernel.start);
+        before = launch;
+    }
+    map_free(&calls);
+    bits_free(&selected);
+    if (!before) return false;
+
+    Figure kernel = {.basis = "kernel", .ticks = per_step(selection, kernels)};
+    Figure gap = {.basis = "gap", .place = "between launches", .use = FIGURE_SHOWN, .ticks = per_step(selection, gaps)};
+    vec_push(figures, kernel);
+    vec_push(figures, gap);
+    return true;
+}
