@@ -218,17 +218,31 @@ libtracetop_a_SOURCES = \
 	src/query/filter/steps.c \
 	src/query/filter/words.c \
 	src/query/filter/words.h \
+	src/query/overview/common.c \
 	src/query/overview/details.c \
 	src/query/overview/findings.c \
+	src/query/overview/heaviest.c \
+	src/query/overview/heaviest.h \
 	src/query/overview/overview.c \
+	src/query/overview/summary.c \
 	src/query/query.c \
 	src/query/stats/activity.c \
+	src/query/stats/buckets.h \
+	src/query/stats/callers.c \
 	src/query/stats/grouping.c \
 	src/query/stats/ops.c \
 	src/query/stats/ops_table.c \
+	src/query/stats/ranking.c \
+	src/query/stats/ranking.h \
 	src/query/stats/spans.c \
+	src/query/stats/spreads.c \
+	src/query/stats/tally.c \
+	src/query/stats/tally.h \
+	src/query/stats/tracks.c \
 	src/query/stats/tree.c \
 	src/query/stats/tree_table.c \
+	src/query/table/cell.c \
+	src/query/table/order.c \
 	src/query/table/sheet.c \
 	src/query/table/table.c \
 	src/query/views.c \

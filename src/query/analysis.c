@@ -10,7 +10,9 @@ void run_add_analysis(Run *run, const Analysis *analysis) {
     if (run_has_analysis(run, analysis)) return;
 
     vec_push(&run->analyses, analysis);
-    for (const Key *key = analysis->keys; key && key->name; key++)
+    if (!analysis->keys) return;
+
+    for (const Key *key = analysis->keys; key->name; key++)
         if (!run_find_key(run, key->name)) run_add_key(run, key);
 }
 

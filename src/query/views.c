@@ -55,26 +55,34 @@ static const View *find_view(const ViewList *list, const char *id) {
     return NULL;
 }
 
+static void append_view(ViewList *list, const View *view) {
+    assert(list->count < MAX_VIEWS);
+    list->at[list->count] = view;
+    list->count++;
+}
+
 static void add_views(ViewList *list, const View *views) {
-    for (const View *view = views; view && view->id; view++) {
-        assert(list->count < MAX_VIEWS);
-        if (!find_view(list, view->id)) list->at[list->count++] = view;
-    }
+    if (!views) return;
+
+    for (const View *view = views; view->id; view++)
+        if (!find_view(list, view->id)) append_view(list, view);
 }
 
 ViewList views_of_run(const Run *run) {
     ViewList list = {0};
+    size_t analyses = run ? run->analyses.count : 0;
 
-    for (size_t i = 0; run && i < run->analyses.count; i++) add_views(&list, run->analyses.at[i]->views);
+    for (size_t i = 0; i < analyses; i++) add_views(&list, run->analyses.at[i]->views);
     add_views(&list, COMMON_VIEWS);
     return list;
 }
 
 ViewList views_of_pane(const Run *run, PaneId pane) {
-    ViewList all = views_of_run(run), list = {0};
+    ViewList all = views_of_run(run);
+    ViewList list = {0};
 
     for (size_t i = 0; i < all.count; i++)
-        if (all.at[i]->pane == pane) list.at[list.count++] = all.at[i];
+        if (all.at[i]->pane == pane) append_view(&list, all.at[i]);
     return list;
 }
 

@@ -2,137 +2,241 @@
 #include "tracetop/base/utf8.h"
 #include "tracetop/report/report.h"
 
-static bool is_plain_integer(const char *text) {
-    text += *text == '-';
-    size_t digits = strspn(text, "0123456789");
-    return digits && !text[digits] && (digits == 1 || *text != '0');
-}
+#include <inttypes.h>
 
-/* A cell that starts like a formula gets a leading apostrophe, so that a spreadsheet shows it as text. */
-static void write_csv_text(Text *out, const char *raw, bool is_path) {
-    Text clean = {0};
-    double number = 0;
-    const char *first = raw + strspn(raw, " \t\r\n");
-    if (*first && strchr("=+-@", *first) && !parse_double(slice_of(raw), &number)) text_char(&clean, '\'');
-    while (*raw) {
-        bool separator = is_path && starts_with(raw, PATH_SEPARATOR);
-        uint32_t character = separator ? ';' : utf8_next(&raw);
-        raw += separator ? strlen(PATH_SEPARATOR) : 0;
-        text_utf8(&clean, character < 0xA0 || character >> 8 == 0x20 ? displayable(character, false) : character);
-    }
-    const char *text = text_str(&clean);
-    bool quoted = strpbrk(text, ",\"") != NULL;
-    if (quoted) text_char(out, '"');
-    for (; *text; text++) text_repeat(out, (char[]){*text, 0}, *text == '"' ? 2 : 1);
-    if (quoted) text_char(out, '"');
-    vec_free(&clean);
-}
+/* Control characters lie below the first of these, and line separators and direction marks between the others. */
+enum { AFTER_CONTROLS = 0xA0, FIRST_PUNCTUATION = 0x2000, LAST_PUNCTUATION = 0x20FF };
 
-static void write_json_path(Text *out, const char *path) {
-    text_char(out, '[');
-    for (const char *end = NULL; path; path = end ? end + strlen(PATH_SEPARATOR) : NULL) {
-        end = strstr(path, PATH_SEPARATOR);
-        char *name = xstrndup(path, end ? (size_t)(end - path) : strlen(path));
-        text_json_string(out, name);
-        text_add(out, end ? ", " : "]");
-        free(name);
-    }
-}
-
-static void write_number(Text *out, long double number, CellType type, bool json) {
-    if (!isfinite(number)) text_add(out, json ? "null" : "");
-    else if (type == TYPE_FLAG) text_add(out, number != 0 ? "true" : "false");
+/* `number` is finite. */
+static void write_number(Text *out, long double number, CellType type) {
+    if (type == TYPE_FLAG) text_add(out, number != 0 ? "true" : "false");
     else if (type == TYPE_EXACT) text_shortest(out, (double)number);
     else text_number(out, number);
-}
-
-static void write_value(Text *out, Cell cell, CellType type, bool json) {
-    if (!type_is_text(type) || !cell.text) write_number(out, cell.number, type, json);
-    else if (!json) write_csv_text(out, cell.text, type == TYPE_PATH);
-    else if (type == TYPE_PATH) write_json_path(out, cell.text);
-    else if (type == TYPE_NUMERAL && is_plain_integer(cell.text)) text_add(out, cell.text);
-    else text_json_string(out, cell.text);
 }
 
 /* The name of the column that gives a time in cycles, for the caller to free; NULL if there is none. */
 static char *cycles_id(const Table *table, const TableColumn *column) {
     if (!table->has_cycles || !type_is_time(column->type) || !ends_with(column->id, "_ns")) return NULL;
-    return xformat("%.*s_cycles", (int)(strlen(column->id) - strlen("_ns")), column->id);
+
+    size_t stem = strlen(column->id) - strlen("_ns");
+    return xformat("%.*s_cycles", (int)stem, column->id);
 }
 
-static void write_csv(const Report *report, Table *table, Output *output) {
-    Text *out = output_text(output);
-    IndexList in_cycles = {0};
-    for (uint32_t c = 0; c < table->columns.count; c++) {
+static bool looks_like_formula(const char *text) {
+    char first = text[strspn(text, " \t\r\n")];
+    double number = 0;
+
+    return first && strchr("=+-@", first) && !parse_double(slice_of(text), &number);
+}
+
+static uint32_t harmless(uint32_t character) {
+    bool is_punctuation = character >= FIRST_PUNCTUATION && character <= LAST_PUNCTUATION;
+
+    if (character < AFTER_CONTROLS || is_punctuation) return displayable(character, false);
+    return character;
+}
+
+static void add_cleaned(Text *clean, const char *raw, bool is_path) {
+    while (*raw) {
+        if (is_path && starts_with(raw, PATH_SEPARATOR)) {
+            text_char(clean, ';');
+            raw += strlen(PATH_SEPARATOR);
+        } else {
+            uint32_t character = utf8_next(&raw);
+            text_utf8(clean, harmless(character));
+        }
+    }
+}
+
+static void write_csv_quoted(Text *out, const char *text) {
+    text_char(out, '"');
+    for (const char *at = text; *at; at++) {
+        if (*at == '"') text_char(out, '"');
+        text_char(out, *at);
+    }
+    text_char(out, '"');
+}
+
+/* A cell that starts like a formula gets a leading apostrophe, so that a spreadsheet shows it as text. */
+static void write_csv_text(Text *out, const char *raw, bool is_path) {
+    Text clean = {0};
+    if (looks_like_formula(raw)) text_char(&clean, '\'');
+    add_cleaned(&clean, raw, is_path);
+
+    const char *text = text_str(&clean);
+    if (strpbrk(text, ",\"")) write_csv_quoted(out, text);
+    else text_add(out, text);
+    vec_free(&clean);
+}
+
+/* An unknown value is an empty field. */
+static void write_csv_value(Text *out, Cell cell, CellType type) {
+    if (type_is_text(type) && cell.text) write_csv_text(out, cell.text, type == TYPE_PATH);
+    else if (isfinite(cell.number)) write_number(out, cell.number, type);
+}
+
+/* Returns the columns that are repeated in cycles at the end of each row. */
+static IndexList write_csv_header(Text *out, const Table *table) {
+    for (size_t c = 0; c < table->columns.count; c++) {
         if (c) text_char(out, ',');
         write_csv_text(out, table->columns.at[c].id, false);
     }
+
+    IndexList in_cycles = {0};
     for (uint32_t c = 0; c < table->columns.count; c++) {
         char *id = cycles_id(table, &table->columns.at[c]);
         if (!id) continue;
+
         text_char(out, ',');
         write_csv_text(out, id, false);
         vec_push(&in_cycles, c);
         free(id);
     }
+
     text_char(out, '\n');
-    for (size_t row = 0; row < report_rows(report, table) && output_drain(output); row++) {
-        for (size_t c = 0; c < table->columns.count; c++) {
-            if (c) text_char(out, ',');
-            write_value(out, table_cell(table, table->rows.at[row], &table->columns.at[c]), table->columns.at[c].type,
-                        false);
-        }
-        for (size_t c = 0; c < in_cycles.count; c++) {
-            text_char(out, ',');
-            write_number(out, table_cell(table, table->rows.at[row], &table->columns.at[in_cycles.at[c]]).cycles,
-                         TYPE_NUMBER, false);
-        }
-        text_char(out, '\n');
+    return in_cycles;
+}
+
+static void write_csv_row(Text *out, Table *table, uint32_t item, const IndexList *in_cycles) {
+    for (size_t c = 0; c < table->columns.count; c++) {
+        const TableColumn *column = &table->columns.at[c];
+
+        if (c) text_char(out, ',');
+        write_csv_value(out, table_cell(table, item, column), column->type);
+    }
+
+    for (size_t i = 0; i < in_cycles->count; i++) {
+        Cell cell = table_cell(table, item, &table->columns.at[in_cycles->at[i]]);
+
+        text_char(out, ',');
+        write_csv_value(out, number_cell(cell.cycles), TYPE_NUMBER);
+    }
+    text_char(out, '\n');
+}
+
+static void write_csv(const Report *report, Table *table, Output *output) {
+    Text *out = output_text(output);
+    IndexList in_cycles = write_csv_header(out, table);
+
+    for (size_t row = 0; row < report_rows(report, table); row++) {
+        if (!output_drain(output)) break;
+        write_csv_row(out, table, table->rows.at[row], &in_cycles);
     }
     vec_free(&in_cycles);
 }
 
-static void write_member(Text *out, const Table *table, const TableColumn *column, Cell cell, bool first) {
-    if (!first) text_add(out, ", ");
-    text_json_string(out, column->id);
+/* JSON allows no leading zeros. */
+static bool is_json_integer(const char *text) {
+    if (*text == '-') text++;
+
+    size_t digits = strspn(text, "0123456789");
+    if (!digits || text[digits]) return false;
+    return digits == 1 || *text != '0';
+}
+
+static void write_json_path(Text *out, const char *path) {
+    text_char(out, '[');
+
+    for (const char *end = strstr(path, PATH_SEPARATOR); end; end = strstr(path, PATH_SEPARATOR)) {
+        char *name = xstrndup(path, (size_t)(end - path));
+        text_json_string(out, name);
+        text_add(out, ", ");
+        free(name);
+
+        path = end + strlen(PATH_SEPARATOR);
+    }
+
+    text_json_string(out, path);
+    text_char(out, ']');
+}
+
+static void write_json_text(Text *out, const char *text, CellType type) {
+    if (type == TYPE_PATH) write_json_path(out, text);
+    else if (type == TYPE_NUMERAL && is_json_integer(text)) text_add(out, text);
+    else text_json_string(out, text);
+}
+
+static void write_member(Text *out, const char *id, Cell cell, CellType type) {
+    text_json_string(out, id);
     text_add(out, ": ");
-    write_value(out, cell, column->type, true);
+
+    if (type_is_text(type) && cell.text) write_json_text(out, cell.text, type);
+    else if (isfinite(cell.number)) write_number(out, cell.number, type);
+    else text_add(out, "null");
+}
+
+/* One member, or two for a time that is also given in cycles. */
+static void write_json_cell(Text *out, const Table *table, const TableColumn *column, Cell cell) {
+    write_member(out, column->id, cell, column->type);
+
     char *id = cycles_id(table, column);
-    if (id) write_member(out, table, &(TableColumn){.id = id, .type = TYPE_NUMBER}, number_cell(cell.cycles), false);
+    if (!id) return;
+
+    text_add(out, ", ");
+    write_member(out, id, number_cell(cell.cycles), TYPE_NUMBER);
     free(id);
+}
+
+static void write_json_row(Text *out, Table *table, uint32_t item) {
+    text_add(out, "\n{");
+    for (size_t c = 0; c < table->columns.count; c++) {
+        const TableColumn *column = &table->columns.at[c];
+
+        if (c) text_add(out, ", ");
+        write_json_cell(out, table, column, table_cell(table, item, column));
+    }
+    text_char(out, '}');
+}
+
+static void write_json_totals(Text *out, const Table *table) {
+    for (size_t i = 0; i < table->totals.count; i++) {
+        const Total *total = &table->totals.at[i];
+
+        if (i) text_add(out, ", ");
+        write_json_cell(out, table, &total->column, total->cell);
+    }
+}
+
+static void write_json_warnings(Text *out, const Warnings *warnings) {
+    for (size_t i = 0; i < warnings->list.count; i++) {
+        const Warning *warning = &warnings->list.at[i];
+        Text message = {0};
+        warning_describe(warning, &message);
+
+        if (i) text_char(out, ',');
+        text_printf(out, "\n{\"kind\": \"%s\", \"count\": %" PRIu64 ", \"message\": ", warning_word(warning->kind),
+                    warning->count);
+        text_json_string(out, text_str(&message));
+        text_char(out, '}');
+        vec_free(&message);
+    }
 }
 
 static void write_json(const Report *report, Table *table, Output *output) {
     Text *out = output_text(output);
     text_add(out, "{\"report\": ");
     text_json_string(out, report->name);
+
     text_add(out, ", \"rows\": [");
-    for (size_t row = 0; row < report_rows(report, table) && output_drain(output); row++) {
-        text_add(out, row ? ",\n{" : "\n{");
-        for (size_t c = 0; c < table->columns.count; c++)
-            write_member(out, table, &table->columns.at[c],
-                         table_cell(table, table->rows.at[row], &table->columns.at[c]), c == 0);
-        text_char(out, '}');
+    for (size_t row = 0; row < report_rows(report, table); row++) {
+        if (!output_drain(output)) break;
+
+        if (row) text_char(out, ',');
+        write_json_row(out, table, table->rows.at[row]);
     }
+
     text_add(out, "\n], \"totals\": {");
-    for (size_t i = 0; i < table->totals.count; i++)
-        write_member(out, table, &table->totals.at[i].column, table->totals.at[i].cell, i == 0);
+    write_json_totals(out, table);
+
     text_add(out, "}, \"warnings\": [");
-    for (size_t i = 0; report->warnings && i < report->warnings->list.count; i++) {
-        const Warning *warning = &report->warnings->list.at[i];
-        text_printf(out, "%s\n{\"kind\": \"%s\", \"count\": %llu, \"message\": ", i ? "," : "",
-                    warning_word(warning->kind), (unsigned long long)warning->count);
-        Text message = {0};
-        warning_describe(warning, &message);
-        text_json_string(out, text_str(&message));
-        vec_free(&message);
-        text_char(out, '}');
-    }
+    if (report->warnings) write_json_warnings(out, report->warnings);
     text_add(out, "]}\n");
 }
 
 void report_write(const Report *report, Table *table, Output *output) {
-    (report->format == FORMAT_TEXT  ? report_write_text
-     : report->format == FORMAT_CSV ? write_csv
-                                    : write_json)(report, table, output);
+    switch (report->format) {
+    case FORMAT_TEXT: report_write_text(report, table, output); break;
+    case FORMAT_CSV: write_csv(report, table, output); break;
+    case FORMAT_JSON: write_json(report, table, output); break;
+    }
 }

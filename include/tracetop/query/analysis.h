@@ -58,8 +58,7 @@ struct Analysis {
     const char *(*loss)(const Run *before, const Run *after);
 };
 
-/* Gives a finished run the analysis, and those of its keys that the run lacks. Once is enough, and more does nothing.
- */
+/* Gives a finished run the analysis, and those of its keys that the run lacks. A second call does nothing. */
 void run_add_analysis(Run *run, const Analysis *analysis);
 
 bool run_has_analysis(const Run *run, const Analysis *analysis);

@@ -4,6 +4,8 @@
 
 #include "tracetop/query/table.h"
 
+#include <assert.h>
+
 enum { MAX_GROUP_KEYS = 24 };
 
 typedef struct {
@@ -16,6 +18,14 @@ static inline bool group_replaces(const char *group) { return group && group[0] 
 static inline const char *group_keys(const char *group) { return group_replaces(group) ? group + 1 : group; }
 
 bool key_list_has(const KeyList *keys, const Key *key);
+bool key_list_equals(const KeyList *keys, const KeyList *other);
+
+/* The list must have room. */
+static inline void key_list_append(KeyList *keys, const Key *key) {
+    assert(keys->count < MAX_GROUP_KEYS);
+    keys->at[keys->count] = key;
+    keys->count++;
+}
 
 /* Adds the keys of a comma-separated list, each with its qualifier. A key that the run lacks is passed over. */
 bool key_list_add(KeyList *keys, const Query *query, const char *list, Error *error);
@@ -40,6 +50,8 @@ typedef struct {
 
 void grouper_init(Grouper *grouper, Run *run, const KeyList *keys);
 void grouper_free(Grouper *grouper);
+
+/* Narrows the group of a span's site by the other keys. */
 uint32_t grouper_refine(Grouper *grouper, uint32_t group, uint32_t span);
 
 /* Groups are numbered densely from 0. */
@@ -51,7 +63,7 @@ static inline uint32_t grouper_group(Grouper *grouper, uint32_t span) {
 /* Whether the query's selection takes each group of `keys` whole or not at all, as far as sites can tell. */
 bool selects_whole_groups(const Query *query, const KeyList *keys);
 
-/* The selected, finished calls that are left when each group's first query->skip_first are dropped. */
+/* The selected spans less each group's first query->skip_first finished calls. The caller frees them. */
 Bits calls_after_warm_up(const Query *query, Grouper *grouper);
 
 #endif

@@ -29,12 +29,10 @@ static inline Wide group_work(const Group *group) { return group_own_time(group)
 
 typedef struct Ops {
     KeyList keys;
-
     VEC(Group) groups; /* in order of first appearance */
     VEC(Histogram) histograms;
     VEC(const Key *) metric_keys;
     double *metric_means; /* by group, then metric */
-
 } Ops;
 
 #define UNATTRIBUTED "(unattributed)"

@@ -42,7 +42,7 @@ typedef struct {
 
 /* Answers about a whole run, kept so that filtering as one types need not touch the spans. */
 typedef struct {
-    struct Ops *ops[2]; /* without and with spreads */
+    struct Ops *ops, *ops_with_spreads;
     Tree *tree;
     Findings *findings;
     struct Activity *activity;

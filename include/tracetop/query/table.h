@@ -22,7 +22,8 @@ typedef enum {
 /* An overlong encoding, which no decoded text holds. */
 #define PATH_SEPARATOR "\xC0\x81"
 
-static inline bool type_is_text(CellType type) { return type <= TYPE_NUMERAL; }
+static inline bool type_is_words(CellType type) { return type == TYPE_TEXT || type == TYPE_NAME || type == TYPE_PATH; }
+static inline bool type_is_text(CellType type) { return type_is_words(type) || type == TYPE_NUMERAL; }
 static inline bool type_is_time(CellType type) { return type == TYPE_TIME || type == TYPE_DELTA; }
 
 typedef enum {
@@ -40,10 +41,10 @@ typedef struct {
     const Key *key; /* where it shows one */
 } TableColumn;
 
-static inline bool is_left_aligned(const TableColumn *column) { return column->type < TYPE_NUMERAL; }
+static inline bool is_left_aligned(const TableColumn *column) { return type_is_words(column->type); }
 
-/* Unknown when `text` is NULL and both numbers are NaN. A time is in ns. `text` lasts until the next cell is asked for.
- */
+/* Unknown when `text` is NULL and both numbers are NaN. A time is in ns.
+ * `text` lasts until the next cell is asked for. */
 typedef struct {
     long double number;
     double cycles;

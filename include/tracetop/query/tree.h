@@ -35,6 +35,11 @@ struct Tree {
     uint32_t *parents;               /* a copy that the table uses */
 };
 
+/* Whether it belongs to a model other than the first, and so estimates again what that one does. */
+static inline bool tree_node_is_rival(const Run *run, const Node *node) {
+    return run_has_rivals(run) && node->span != NONE && span_ledger(run, node->span) != 0;
+}
+
 /* The family's tree or the call tree, under headings for query->group. NULL on failure. */
 Tree *tree_compute(const Query *query, Error *error);
 Tree *call_tree(const Query *query, Error *error);

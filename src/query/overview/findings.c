@@ -2,15 +2,20 @@
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/sheet.h"
 
+enum { NAME_COLUMNS = 48 };
+
 void findings_say(Findings *findings, LineKind kind, Link link, const char *format, ...) {
     Text text = {0};
     va_list arguments;
+
     va_start(arguments, format);
     text_vprintf(&text, format, arguments);
     va_end(arguments);
-    vec_push(&findings->lines, (Finding){.kind = kind,
-                                         .text = strings_keep(&findings->strings, text_str(&text)),
-                                         .link = link_keep(link, &findings->strings)});
+
+    Finding line = {.kind = kind};
+    line.text = strings_keep(&findings->strings, text_str(&text));
+    line.link = link_keep(link, &findings->strings);
+    vec_push(&findings->lines, line);
     vec_free(&text);
 }
 
@@ -19,17 +24,19 @@ void findings_heading(Findings *findings, const char *text) {
 }
 
 void findings_bar(Findings *findings, const char *text, Label value, long double part, long double whole, Link link) {
+    double percent = percent_of(part, whole);
     findings_say(findings, LINE_BAR, link, "%s", text);
+
     Finding *line = &vec_last(&findings->lines);
     line->value = value;
-    line->fraction = percent_of(part, whole) / 100;
-    line->share = label_percent(percent_of(part, whole));
+    line->fraction = percent / 100;
+    line->share = label_percent(percent);
 }
 
 const char *findings_name(Findings *findings, const char *name) {
-    enum { NAME_COLUMNS = 48 };
     Text text = {0};
     text_fit_name(&text, name ? name : "-", NAME_COLUMNS, findings->ascii);
+
     const char *kept = strings_keep(&findings->strings, text_str(&text));
     vec_free(&text);
     return kept;
@@ -37,6 +44,7 @@ const char *findings_name(Findings *findings, const char *name) {
 
 void findings_free(Findings *findings) {
     if (!findings) return;
+
     vec_free(&findings->lines);
     strings_free(&findings->strings);
     free(findings->activity);

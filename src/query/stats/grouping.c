@@ -7,73 +7,108 @@ bool key_list_has(const KeyList *keys, const Key *key) {
     return false;
 }
 
+bool key_list_equals(const KeyList *keys, const KeyList *other) {
+    if (keys->count != other->count) return false;
+
+    for (size_t i = 0; i < keys->count; i++)
+        if (keys->at[i] != other->at[i]) return false;
+    return true;
+}
+
 static bool add_key(KeyList *keys, const Query *query, const char *name, Error *error) {
     const Key *key = run_find_key(query->run, name);
     if (key && key->stable && query->between_runs) return key_list_add(keys, query, key->stable, error);
+
     if (!run_key(query->run, name, query->progress, &key, error)) return false;
     if (!key || key_list_has(keys, key)) return true;
     if (keys->count == MAX_GROUP_KEYS) return fail(error, "more than the limit of %d keys to group by", MAX_GROUP_KEYS);
-    keys->at[keys->count++] = key;
-    return !key->qualifier || add_key(keys, query, key->qualifier, error);
+
+    key_list_append(keys, key);
+    if (!key->qualifier) return true;
+    return add_key(keys, query, key->qualifier, error);
 }
 
 bool key_list_add(KeyList *keys, const Query *query, const char *list, Error *error) {
-    bool ok = true;
-    for (Slice rest = slice_of(list), piece; ok && slice_split(&rest, ',', &piece);) {
+    Slice rest = slice_of(list);
+    Slice piece;
+
+    while (slice_split(&rest, ',', &piece)) {
         piece = slice_trim(piece);
         char *name = xstrndup(piece.at, piece.length);
-        ok = add_key(keys, query, name, error);
+        bool ok = add_key(keys, query, name, error);
         free(name);
+        if (!ok) return false;
     }
-    return ok;
+    return true;
 }
 
 bool identity_keys(KeyList *keys, const Query *query, Error *error) {
-    return key_list_add(keys, query, "name", error) &&
-           key_list_add(keys, query, query->identity ? query->identity : query->run->family->identity, error);
+    const char *identity = query->identity ? query->identity : query->run->family->identity;
+
+    if (!key_list_add(keys, query, "name", error)) return false;
+    return key_list_add(keys, query, identity, error);
 }
 
 bool grouping_keys(KeyList *keys, const Query *query, Error *error) {
+    const Key *ledger = query->run->ledger;
     keys->count = 0;
-    return (group_replaces(query->group) || identity_keys(keys, query, error)) &&
-           key_list_add(keys, query, group_keys(query->group), error) &&
-           (!query->run->ledger || add_key(keys, query, query->run->ledger->name, error));
+
+    if (!group_replaces(query->group) && !identity_keys(keys, query, error)) return false;
+    if (!key_list_add(keys, query, group_keys(query->group), error)) return false;
+    if (!ledger) return true;
+    return add_key(keys, query, ledger->name, error);
+}
+
+static void write_breadcrumb(Text *label, const Key *key, const char *value) {
+    bool is_name = key->kind == KEY_SITE && key->slot == SITE_NAME;
+
+    if (is_name && value) text_add(label, value);
+    else text_printf(label, "%s=%s", key->name, value ? value : "-");
 }
 
 Link link_to_calls(Table *table, const KeyList *keys, uint32_t span) {
     Run *run = table->run;
-    Text filter = {0}, label = {0};
+    Text filter = {0};
+    Text label = {0};
+
     for (size_t i = 0; i < keys->count; i++) {
         const Key *key = keys->at[i];
         const char *value = run_text(run, key_text(run, key, span));
+
         filter_write_term(&filter, key->name, value);
-        if (i == 0 && value && key->kind == KEY_SITE && key->slot == SITE_NAME) text_add(&label, value);
-        else if (i == 0) text_printf(&label, "%s=%s", key->name, value ? value : "-");
+        if (i == 0) write_breadcrumb(&label, key, value);
     }
-    Link link = {.pane = PANE_SLOWEST,
-                 .view = "slowest",
-                 .span = span,
-                 .filter = strings_keep(&table->strings, text_str(&filter)),
-                 .label = strings_keep(&table->strings, text_str(&label))};
+
+    Link link = {.pane = PANE_SLOWEST, .view = "slowest", .span = span};
+    link.filter = strings_keep(&table->strings, text_str(&filter));
+    link.label = strings_keep(&table->strings, text_str(&label));
+
     vec_free(&filter);
     vec_free(&label);
     return link;
 }
 
+static void split_site_groups(Grouper *grouper, const Key *key) {
+    const Run *run = grouper->run;
+    Map groups = {0};
+
+    for (size_t i = 0; i < run->sites.count; i++) {
+        StrId value = run->sites.at[i].slot[key->slot];
+        grouper->site_group[i] = map_number(&groups, pair_key(grouper->site_group[i], value));
+    }
+
+    grouper->site_groups = (uint32_t)groups.count;
+    map_free(&groups);
+}
+
 void grouper_init(Grouper *grouper, Run *run, const KeyList *keys) {
     *grouper = (Grouper){.run = run, .site_group = xcalloc(run->sites.count, sizeof(uint32_t)), .site_groups = 1};
-    for (size_t k = 0; k < keys->count; k++) {
-        const Key *key = keys->at[k];
-        if (key->kind != KEY_SITE) {
-            grouper->others.at[grouper->others.count++] = key;
-            continue;
-        }
-        Map groups = {0};
-        for (size_t i = 0; i < run->sites.count; i++)
-            grouper->site_group[i] =
-                map_number(&groups, pair_key(grouper->site_group[i], run->sites.at[i].slot[key->slot]));
-        grouper->site_groups = (uint32_t)groups.count;
-        map_free(&groups);
+
+    for (size_t i = 0; i < keys->count; i++) {
+        const Key *key = keys->at[i];
+
+        if (key->kind == KEY_SITE) split_site_groups(grouper, key);
+        else key_list_append(&grouper->others, key);
     }
 }
 
@@ -83,8 +118,9 @@ void grouper_free(Grouper *grouper) {
 }
 
 uint32_t grouper_refine(Grouper *grouper, uint32_t group, uint32_t span) {
-    if (!grouper->track || span < grouper->track->first || span >= grouper->track->end)
-        grouper->track = span_track(grouper->run, span);
+    bool same_track = grouper->track && span >= grouper->track->first && span < grouper->track->end;
+    if (!same_track) grouper->track = span_track(grouper->run, span);
+
     for (size_t i = 0; i < grouper->others.count; i++) {
         const Key *key = grouper->others.at[i];
         StrId value = key->kind == KEY_TRACK ? grouper->track->slot[key->slot] : key_text(grouper->run, key, span);
@@ -97,38 +133,57 @@ bool selects_whole_groups(const Query *query, const KeyList *keys) {
     enum { TAKEN = 1, LEFT = 2 };
     const Bits *sites = &query->selection->sites;
     if (!sites->words) return false;
+
     Grouper grouper;
     grouper_init(&grouper, query->run, keys);
-    uint8_t *seen = xcalloc(grouper.site_groups, 1);
+    uint8_t *seen = xcalloc(grouper.site_groups, sizeof *seen);
     bool whole = true;
-    for (uint32_t site = 0; whole && site < sites->length; site++)
-        whole = (seen[grouper.site_group[site]] |= bits_has(sites, site) ? TAKEN : LEFT) != (TAKEN | LEFT);
+
+    for (uint32_t site = 0; whole && site < sites->length; site++) {
+        uint32_t group = grouper.site_group[site];
+        seen[group] |= bits_has(sites, site) ? TAKEN : LEFT;
+        whole = seen[group] != (TAKEN | LEFT);
+    }
+
     free(seen);
     grouper_free(&grouper);
     return whole;
 }
 
-Bits calls_after_warm_up(const Query *query, Grouper *grouper) {
-    const Run *run = query->run;
-    Bits calls = bits_new(run->span_count, false);
-    bits_unite(&calls, &query->selection->spans);
-    IndexList spans = {0};
+/* An aggregated region has no first call to tell apart, so it is left out. */
+static IndexList calls_by_start(const Selection *selection) {
+    const Run *run = selection->run;
+    IndexList calls = {0};
     VEC(Ticks) starts = {0};
-    FOR_BITS (span, &query->selection->spans) {
+
+    FOR_BITS (span, &selection->spans) {
         if (run->flags[span] & (SPAN_UNFINISHED | SPAN_FOLDED) || span_is_aggregate(run, span)) continue;
-        vec_push(&spans, span);
+
+        vec_push(&calls, span);
         vec_push(&starts, run->start[span]);
     }
-    sort_by_key(starts.at, spans.at, spans.count, NULL, NULL);
-    IndexList dropped = {0};
-    for (size_t i = 0; i < spans.count; i++) {
-        uint32_t group = grouper_group(grouper, spans.at[i]);
-        vec_extend(&dropped, (size_t)group + 1, 0);
-        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it takes group + 1 for 0 */
-        if (dropped.at[group]++ < query->skip_first) bits_remove(&calls, spans.at[i]);
-    }
-    vec_free(&dropped);
+
+    sort_by_key(starts.at, calls.at, calls.count, NULL, NULL);
     vec_free(&starts);
-    vec_free(&spans);
+    return calls;
+}
+
+Bits calls_after_warm_up(const Query *query, Grouper *grouper) {
+    Bits calls = bits_new(query->run->span_count, false);
+    bits_unite(&calls, &query->selection->spans);
+
+    IndexList in_order = calls_by_start(query->selection);
+    IndexList seen = {0}; /* by group */
+    for (size_t i = 0; i < in_order.count; i++) {
+        uint32_t group = grouper_group(grouper, in_order.at[i]);
+        vec_extend(&seen, (size_t)group + 1, 0);
+
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it takes group + 1 for 0 */
+        if (seen.at[group] < query->skip_first) bits_remove(&calls, in_order.at[i]);
+        seen.at[group]++;
+    }
+
+    vec_free(&seen);
+    vec_free(&in_order);
     return calls;
 }

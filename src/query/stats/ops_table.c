@@ -1,4 +1,10 @@
+/* Tables in which a row is a group of calls. */
 #include "tracetop/query/ops.h"
+
+#define NS_PER_SECOND 1e9L
+
+/* How many of the leading keys are shown always, and how many at least where there is room. */
+enum { KEYS_ALWAYS = 3, KEYS_IF_ROOM = 5 };
 
 typedef enum {
     KEY,
@@ -20,50 +26,68 @@ typedef enum {
 } Field;
 
 static double metric_mean(const Ops *ops, uint32_t item, const Key *key) {
-    for (size_t m = 0; m < ops->metric_keys.count; m++)
-        if (ops->metric_keys.at[m] == key) return ops->metric_means[item * ops->metric_keys.count + m];
+    for (size_t metric = 0; metric < ops->metric_keys.count; metric++)
+        if (ops->metric_keys.at[metric] == key) return ops->metric_means[item * ops->metric_keys.count + metric];
     return NAN;
 }
 
-static long double group_ticks(const Group *group, Field field) {
-    switch (field) {
-    case TOTAL: return (long double)group->total;
-    /* As key_averages() has it, which knows nothing of helper threads. */
-    case SELF: return group->aggregated || group->unplaced ? NAN : (long double)(group->self + group->lent);
-    case OUTER: return (long double)(group->total - group->inner);
-    case AVG:
-        return group->aggregated || !group->calls ? group->avg : (long double)group->total / (long double)group->calls;
-    case LEAST: return group->min;
-    case P50: return group->p50;
-    case P99: return group->p99;
-    case MOST: return group->max;
-    case DEVIATION: return group->deviation;
-    case SELF_DEVICE: return (long double)group->self_device;
-    default: return (long double)group->device;
+/* The unattributed row has no span to take values from: it has a name, and counts in the first ledger. */
+static Cell group_key_cell(const Table *table, const Group *group, const TableColumn *column) {
+    const Run *run = table->run;
+
+    if (group->slowest != NONE) return key_cell(run, column->key, group->slowest);
+    if (column == &table->columns.at[0]) return text_cell(UNATTRIBUTED);
+    if (column->key == run->ledger) return text_cell(run_text(run, run->ledgers.at[0]));
+    return NULL_CELL;
+}
+
+/* As key_averages() has it, which knows nothing of helper threads. */
+static Cell self_cell(const Run *run, const Group *group) {
+    if (group->aggregated || group->unplaced) return NULL_CELL;
+    return duration_cell(run, group->self + group->lent);
+}
+
+static Cell average_cell(const Run *run, const Group *group) {
+    if (group->aggregated || !group->calls) return ticks_cell(run, group->avg);
+    return ticks_cell(run, (long double)group->total / (long double)group->calls);
+}
+
+static Cell rate_cell(const Run *run, const Group *group, double per_call) {
+    if (!(group->avg > 0)) return NULL_CELL;
+    return number_cell(per_call * NS_PER_SECOND / clock_time(run->clock, group->avg).ns);
+}
+
+static Cell field_cell(const Table *table, uint32_t item, const TableColumn *column) {
+    const Run *run = table->run;
+    const Ops *ops = table->data;
+    const Group *group = &ops->groups.at[item];
+
+    switch ((Field)column->field) {
+    case KEY: return group_key_cell(table, group, column);
+    case CALLS: return number_cell((long double)group->calls);
+    case TOTAL: return duration_cell(run, group->total);
+    case SELF: return self_cell(run, group);
+    case OUTER: return duration_cell(run, group->total - group->inner);
+    case AVG: return average_cell(run, group);
+    case LEAST: return ticks_cell(run, group->min);
+    case P50: return ticks_cell(run, group->p50);
+    case P99: return ticks_cell(run, group->p99);
+    case MOST: return ticks_cell(run, group->max);
+    case DEVIATION: return ticks_cell(run, group->deviation);
+    case SELF_DEVICE: return duration_cell(run, group->self_device);
+    case DEVICE: return duration_cell(run, group->device);
+    case APPROXIMATE: return number_cell(group->approximate);
+    case METRIC: return number_cell(metric_mean(ops, item, column->key));
+    case RATE: return rate_cell(run, group, metric_mean(ops, item, column->key));
     }
+    return NULL_CELL;
 }
 
 static Cell group_cell(Table *table, uint32_t item, const TableColumn *column) {
     const Ops *ops = table->data;
-    const Group *group = &ops->groups.at[item];
-    switch ((Field)column->field) {
-    case KEY:
-        if (group->slowest == NONE && column->key == table->run->ledger && table->columns.at != column)
-            return text_cell(run_text(table->run, table->run->ledgers.at[0]));
-        return group->slowest == NONE && column == table->columns.at
-                   ? text_cell(UNATTRIBUTED)
-                   : key_cell(table->run, column->key, group->slowest);
-    case CALLS: return number_cell((long double)group->calls);
-    case APPROXIMATE: return number_cell(group->approximate);
-    case METRIC: return number_cell(metric_mean(ops, item, column->key));
-    case RATE:
-        return group->avg > 0 ? number_cell(metric_mean(ops, item, column->key) * 1e9L /
-                                            clock_time(table->run->clock, group->avg).ns)
-                              : NULL_CELL;
-    default: break;
-    }
-    Cell cell = ticks_cell(table->run, group_ticks(group, (Field)column->field));
-    cell.approximate = group->approximate;
+    Cell cell = field_cell(table, item, column);
+
+    if (column->type == TYPE_TIME && column->field != KEY) cell.approximate = ops->groups.at[item].approximate;
     return cell;
 }
 
@@ -71,47 +95,93 @@ static void describe_group(Table *table, uint32_t item, RowInfo *info) {
     const Ops *ops = table->data;
     const Group *group = &ops->groups.at[item];
     if (group->slowest == NONE) return;
+
     info->link = link_to_calls(table, &ops->keys, group->slowest);
     info->identity = info->link.filter;
     info->has_histogram = group->histogram != NONE;
     if (info->has_histogram) info->histogram = ops->histograms.at[group->histogram];
 }
 
+static bool have_same_values(Run *run, const KeyList *keys, uint32_t span, uint32_t other) {
+    for (size_t i = 0; i < keys->count; i++)
+        if (key_text(run, keys->at[i], span) != key_text(run, keys->at[i], other)) return false;
+    return true;
+}
+
 static uint32_t find_group(Table *table, uint32_t span) {
     const Ops *ops = table->data;
+
     for (uint32_t item = 0; item < ops->groups.count; item++) {
-        uint32_t other = ops->groups.at[item].slowest;
-        bool same = other != NONE;
-        for (size_t k = 0; same && k < ops->keys.count; k++)
-            same = key_text(table->run, ops->keys.at[k], span) == key_text(table->run, ops->keys.at[k], other);
-        if (same) return item;
+        uint32_t member = ops->groups.at[item].slowest;
+        if (member != NONE && have_same_values(table->run, &ops->keys, span, member)) return item;
     }
     return NONE;
 }
 
 static void free_groups(void *data) { ops_free(data); }
 
+static const TableOps GROUP_TABLE = {
+    .cell = group_cell, .describe = describe_group, .find = find_group, .free = free_groups};
+
+static Prominence key_prominence(size_t position, bool asked_for) {
+    if (asked_for || position < KEYS_ALWAYS) return SHOW_ALWAYS;
+    if (position < KEYS_IF_ROOM) return SHOW_IF_ROOM;
+    return SHOW_ON_REQUEST;
+}
+
+/* Takes over `ops`. */
 static Table *table_of_keys(const Query *query, Ops *ops) {
-    static const TableOps table_ops = {
-        .cell = group_cell, .describe = describe_group, .find = find_group, .free = free_groups};
-    Table *table = table_new(query, &table_ops, ops, (uint32_t)ops->groups.count);
+    Table *table = table_new(query, &GROUP_TABLE, ops, (uint32_t)ops->groups.count);
+
     KeyList asked = {0};
     Error ignored;
     key_list_add(&asked, query, group_keys(query->group), &ignored);
-    for (size_t k = 0; k < ops->keys.count; k++) {
-        const Key *key = ops->keys.at[k];
-        table_add_key_column(table, key, KEY,
-                             k < 3 || key_list_has(&asked, key) ? SHOW_ALWAYS
-                             : k < 5                            ? SHOW_IF_ROOM
-                                                                : SHOW_ON_REQUEST);
+
+    for (size_t i = 0; i < ops->keys.count; i++) {
+        const Key *key = ops->keys.at[i];
+        table_add_key_column(table, key, KEY, key_prominence(i, key_list_has(&asked, key)));
     }
     table_add_column(table, (TableColumn){"calls", "Calls", TYPE_COUNT, SHOW_ALWAYS, CALLS, NULL});
     return table;
 }
 
+static void add_time_column(Table *table, const char *id, const char *title, Field field, Prominence prominence) {
+    table_add_column(table, (TableColumn){id, title, TYPE_TIME, prominence, (int)field, NULL});
+}
+
+/* For a figure that aggregated regions lack. */
+static Prominence unless_aggregated(const Run *run, Prominence prominence) {
+    return run_is_aggregated(run) ? SHOW_ON_REQUEST : prominence;
+}
+
+static Prominence if_any_work(const Run *run, Prominence prominence) {
+    return run_has_work(run) ? prominence : SHOW_ON_REQUEST;
+}
+
+static void add_time_columns(Table *table) {
+    const Run *run = table->run;
+
+    add_time_column(table, "total_ns", "Total", TOTAL, SHOW_ALWAYS);
+    add_time_column(table, "self_ns", "Self", SELF, unless_aggregated(run, SHOW_ALWAYS));
+    if (run_has_launches(run)) {
+        add_time_column(table, "self_device_ns", "Self dev", SELF_DEVICE, if_any_work(run, SHOW_IF_ROOM));
+        add_time_column(table, "device_ns", "Device", DEVICE, if_any_work(run, SHOW_ALWAYS));
+    }
+
+    add_time_column(table, "avg_ns", "Avg", AVG, SHOW_IF_ROOM);
+    add_time_column(table, "min_ns", "Min", LEAST, SHOW_IF_WIDE);
+    add_time_column(table, "p50_ns", "p50", P50, unless_aggregated(run, SHOW_IF_ROOM));
+    add_time_column(table, "p99_ns", "p99", P99, unless_aggregated(run, SHOW_IF_WIDE));
+    add_time_column(table, "max_ns", "Max", MOST, SHOW_IF_ROOM);
+    add_time_column(table, "stddev_ns", "Stddev", DEVIATION, SHOW_IF_WIDE);
+    add_time_column(table, "outer_ns", "Outer", OUTER, SHOW_ON_REQUEST);
+    table_add_column(table, (TableColumn){"approximate", NULL, TYPE_FLAG, SHOW_ON_REQUEST, APPROXIMATE, NULL});
+}
+
 static void add_metric_columns(Table *table, const Ops *ops) {
-    for (size_t m = 0; m < ops->metric_keys.count; m++) {
-        const Key *key = ops->metric_keys.at[m];
+    for (size_t i = 0; i < ops->metric_keys.count; i++) {
+        const Key *key = ops->metric_keys.at[i];
+
         if (key->rate)
             table_add_column(table, (TableColumn){key->rate, key->rate_title, TYPE_NUMBER, SHOW_IF_ROOM, RATE, key});
         table_add_key_column(table, key, METRIC, SHOW_IF_ROOM);
@@ -120,68 +190,66 @@ static void add_metric_columns(Table *table, const Ops *ops) {
     }
 }
 
+static void add_to_sum(Group *sum, const Group *group) {
+    sum->calls += group->calls;
+    sum->total += group->total;
+    sum->self += group->self;
+    sum->lent += group->lent;
+    sum->aggregated |= group->aggregated;
+}
+
+static void add_ledger_totals(Table *table, const Group *sums, size_t chief) {
+    const Run *run = table->run;
+    table_add_total(table, run->ledger->name, TYPE_TEXT, text_cell(run_text(run, run->ledgers.at[chief])), false);
+
+    for (size_t i = 0; i < run->ledgers.count; i++) {
+        char *id = xformat("%s_self_ns", run_text(run, run->ledgers.at[i]));
+        table_add_total(table, id, TYPE_TIME, self_cell(run, &sums[i]), true);
+        free(id);
+    }
+}
+
 /* The plain totals are those of the first ledger that has rows; with several, each also has its own. */
 static void add_totals(Table *table, const Ops *ops) {
     const Run *run = table->run;
-    size_t ledgers = MAX(run->ledgers.count, 1), chief = ledgers - 1;
+    size_t ledgers = MAX(run->ledgers.count, 1);
+    size_t chief = ledgers - 1;
     Group *sums = xcalloc(ledgers, sizeof *sums);
+
     for (size_t i = 0; i < ops->groups.count; i++) {
         const Group *group = &ops->groups.at[i];
         if (group->slowest == NONE) continue;
+
         size_t ledger = span_ledger(run, group->slowest);
         chief = MIN(chief, ledger);
-        sums[ledger].calls += group->calls;
-        sums[ledger].total += group->total;
-        sums[ledger].self += group->self + group->lent;
-        sums[ledger].aggregated |= group->aggregated;
+        add_to_sum(&sums[ledger], group);
     }
-    table_add_total(table, "rows", TYPE_COUNT, number_cell((long double)ops->groups.count), true);
+
+    table_add_total(table, "rows", TYPE_COUNT, number_cell(table->item_count), true);
     table_add_total(table, "calls", TYPE_COUNT, number_cell((long double)sums[chief].calls), true);
-    table_add_total(table, "total_ns", TYPE_TIME, ticks_cell(run, group_ticks(&sums[chief], TOTAL)), true);
-    table_add_total(table, "self_ns", TYPE_TIME, ticks_cell(run, group_ticks(&sums[chief], SELF)), true);
-    if (ledgers > 1)
-        table_add_total(table, run->ledger->name, TYPE_TEXT, text_cell(run_text(run, run->ledgers.at[chief])), false);
-    for (size_t i = 0; ledgers > 1 && i < ledgers; i++) {
-        char *id = xformat("%s_self_ns", run_text(run, run->ledgers.at[i]));
-        table_add_total(table, id, TYPE_TIME, ticks_cell(run, group_ticks(&sums[i], SELF)), true);
-        free(id);
-    }
+    table_add_total(table, "total_ns", TYPE_TIME, duration_cell(run, sums[chief].total), true);
+    table_add_total(table, "self_ns", TYPE_TIME, self_cell(run, &sums[chief]), true);
+    if (ledgers > 1) add_ledger_totals(table, sums, chief);
     free(sums);
+}
+
+static void add_notes(Table *table, const Query *query) {
+    if (query->skip_first && run_is_aggregated(query->run))
+        table_note(table, "Aggregated regions keep all their calls: the first cannot be told apart.");
+
+    uint32_t cores = selected_cores(query->selection);
+    if (cores > 1) table_note(table, "Calls, Total and Self are summed over %u cores.", cores);
 }
 
 Table *ops_table(const Query *query, Error *error) {
     Ops *ops = ops_compute(query, true, error);
     if (!ops) return NULL;
-    const Run *run = query->run;
-    Prominence timed = run_is_aggregated(run) ? SHOW_ON_REQUEST : SHOW_ALWAYS,
-               ranked = run_is_aggregated(run) ? SHOW_ON_REQUEST : SHOW_IF_ROOM;
-    const TableColumn times[] = {
-        {"total_ns", "Total", TYPE_TIME, SHOW_ALWAYS, TOTAL, NULL},
-        {"self_ns", "Self", TYPE_TIME, timed, SELF, NULL},
-        {"self_device_ns", "Self dev", TYPE_TIME, SHOW_IF_ROOM, SELF_DEVICE, NULL},
-        {"device_ns", "Device", TYPE_TIME, SHOW_ALWAYS, DEVICE, NULL},
-        {"avg_ns", "Avg", TYPE_TIME, SHOW_IF_ROOM, AVG, NULL},
-        {"min_ns", "Min", TYPE_TIME, SHOW_IF_WIDE, LEAST, NULL},
-        {"p50_ns", "p50", TYPE_TIME, ranked, P50, NULL},
-        {"p99_ns", "p99", TYPE_TIME, MAX(ranked, SHOW_IF_WIDE), P99, NULL},
-        {"max_ns", "Max", TYPE_TIME, SHOW_IF_ROOM, MOST, NULL},
-        {"stddev_ns", "Stddev", TYPE_TIME, SHOW_IF_WIDE, DEVIATION, NULL},
-        {"outer_ns", "Outer", TYPE_TIME, SHOW_ON_REQUEST, OUTER, NULL},
-        {"approximate", NULL, TYPE_FLAG, SHOW_ON_REQUEST, APPROXIMATE, NULL},
-    };
+
     Table *table = table_of_keys(query, ops);
-    for (size_t i = 0; i < COUNT_OF(times); i++) {
-        TableColumn column = times[i];
-        bool of_device = column.field == DEVICE || column.field == SELF_DEVICE;
-        if (of_device && run->launches.first_work == run->span_count) column.prominence = SHOW_ON_REQUEST;
-        if (!of_device || run_has_launches(run)) table_add_column(table, column);
-    }
+    add_time_columns(table);
     add_metric_columns(table, ops);
     add_totals(table, ops);
-    if (query->skip_first && run_is_aggregated(run))
-        table_note(table, "Aggregated regions keep all their calls: the first cannot be told apart.");
-    uint32_t cores = selected_cores(query->selection);
-    if (cores > 1) table_note(table, "Calls, Total and Self are summed over %u cores.", cores);
+    add_notes(table, query);
 
     table->look.bar = "total_ns";
     table->look.bar_part = "self_ns";
@@ -189,20 +257,33 @@ Table *ops_table(const Query *query, Error *error) {
     return table;
 }
 
+static bool has_first_key(Run *run, const Ops *ops, const Group *group) {
+    return ops->keys.count && group->slowest != NONE && key_text(run, ops->keys.at[0], group->slowest);
+}
+
+static void keep_groups_with_value(Run *run, Ops *ops) {
+    size_t kept = 0;
+
+    for (size_t i = 0; i < ops->groups.count; i++) {
+        if (!has_first_key(run, ops, &ops->groups.at[i])) continue;
+
+        ops->groups.at[kept] = ops->groups.at[i];
+        kept++;
+    }
+    ops->groups.count = kept;
+}
+
 Table *values_table(const Query *query, Error *error) {
     Query own = *query;
     own.cache = NULL;
     own.skip_first = 0;
+
     Ops *ops = ops_compute(&own, false, error);
     if (!ops) return NULL;
-    size_t kept = 0;
-    for (size_t i = 0; ops->keys.count && i < ops->groups.count; i++) {
-        uint32_t span = ops->groups.at[i].slowest;
-        if (span != NONE && key_text(query->run, ops->keys.at[0], span)) ops->groups.at[kept++] = ops->groups.at[i];
-    }
-    ops->groups.count = kept;
+    keep_groups_with_value(query->run, ops);
+
     Table *table = table_of_keys(&own, ops);
-    table_add_column(table, (TableColumn){"outer_ns", "Time", TYPE_TIME, SHOW_ALWAYS, OUTER, NULL});
+    add_time_column(table, "outer_ns", "Time", OUTER, SHOW_ALWAYS);
     table->look.bar = "outer_ns";
     table_sort(table, table_column(table, "outer_ns"), false);
     return table;

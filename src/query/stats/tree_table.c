@@ -1,67 +1,115 @@
+/* A table in which a row is a node of a tree. */
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/tree.h"
 
-/* Inverting costs the nodes times this. */
-enum { CALLER_LEVELS = 16 };
+/* In looking for a span's node, an ancestor in common outweighs the same site. */
+enum { SITE_SCORE = 1, LEVEL_SCORE = 2, LEVELS_COMPARED = 128 };
+
+/* A wide screen shows an identity's leading keys, if it has more than a plain one does. */
+enum { PLAIN_IDENTITY = 2, KEYS_IF_WIDE = 4 };
 
 typedef enum { NAME, PATH, KEY, CALLS, TOTAL, SELF, DEVICE, AVG, OF_PARENT, OF_WALL, MATCHED, UNFINISHED } Field;
 
+/* Decoding a label that holds the separator's bytes replaces them. */
+static void add_path_label(Text *path, const char *label) {
+    if (!label || !strstr(label, PATH_SEPARATOR)) {
+        text_add(path, label);
+        return;
+    }
+
+    while (*label) {
+        uint32_t character = utf8_next(&label);
+        text_utf8(path, character);
+    }
+}
+
 void tree_path(const Run *run, const Tree *tree, uint32_t node, Text *path) {
     IndexList chain = {0};
-    for (; node != NONE; node = tree->nodes.at[node].parent) vec_push(&chain, node);
-    while (chain.count--) {
-        const char *label = run_text(run, tree->nodes.at[chain.at[chain.count]].label);
-        if (!label || !strstr(label, PATH_SEPARATOR)) text_add(path, label);
-        else
-            while (*label) text_utf8(path, utf8_next(&label));
-        if (chain.count) text_add(path, PATH_SEPARATOR);
+    for (uint32_t at = node; at != NONE; at = tree->nodes.at[at].parent) vec_push(&chain, at);
+
+    for (size_t left = chain.count; left > 0; left--) {
+        const Node *step = &tree->nodes.at[chain.at[left - 1]];
+
+        add_path_label(path, run_text(run, step->label));
+        if (left > 1) text_add(path, PATH_SEPARATOR);
     }
-    free(chain.at);
+    vec_free(&chain);
 }
 
-static Cell share_of_wall(const Table *table, const Node *node) {
-    const Tree *tree = table->data;
-    long double wall = tree->wall > 0 || node->span == NONE
-                           ? tree->wall
-                           : (long double)ledger_wall(table->selection, span_ledger(table->run, node->span));
-    return wall < 0 ? NULL_CELL : number_cell(percent_of((long double)node->total, wall * tree->cores));
+static Cell path_cell(Table *table, uint32_t item) {
+    table->scratch.count = 0;
+    tree_path(table->run, table->data, item, &table->scratch);
+    return text_cell(text_str(&table->scratch));
 }
 
-static Cell node_time(const Table *table, const Node *node, long double ticks) {
-    Cell cell = ticks_cell(table->run, ticks);
+static Cell calls_cell(const Node *node) {
+    bool stands_for_calls = node->kind == NODE_CALLS || node->kind == NODE_ANCESTOR;
+
+    if (!stands_for_calls && !node->calls) return NULL_CELL;
+    return number_cell((long double)node->calls);
+}
+
+static Cell node_time(const Run *run, const Node *node, Wide ticks) {
+    Cell cell = duration_cell(run, ticks);
     cell.approximate = node->approximate;
     return cell;
 }
 
-static bool self_is_known(const Run *run, const Node *node) {
+static Cell self_cell(const Run *run, const Node *node) {
     bool is_unplaced = node->kind == NODE_CALLS && node->span != NONE && run->flags[node->span] & SPAN_UNPLACED;
-    return !run_is_aggregated(run) && !is_unplaced;
+
+    if (run_is_aggregated(run) || is_unplaced) return NULL_CELL;
+    return node_time(run, node, node->self);
+}
+
+static Cell average_cell(const Run *run, const Node *node) {
+    if (!node->calls) return NULL_CELL;
+
+    Cell cell = ticks_cell(run, (long double)node->total / (long double)node->calls);
+    cell.approximate = node->approximate;
+    return cell;
+}
+
+static Cell share_of_parent(const Tree *tree, const Node *node) {
+    if (node->parent == NONE) return NULL_CELL;
+
+    Wide whole = tree->nodes.at[node->parent].total;
+    if (whole <= 0) return NULL_CELL;
+    return number_cell(percent_of((long double)node->total, (long double)whole));
+}
+
+/* Negative when unknown. */
+static long double wall_of_node(const Table *table, const Node *node) {
+    const Tree *tree = table->data;
+
+    if (tree->wall > 0 || node->span == NONE) return tree->wall;
+    return (long double)ledger_wall(table->selection, span_ledger(table->run, node->span));
+}
+
+static Cell share_of_wall(const Table *table, const Node *node) {
+    const Tree *tree = table->data;
+    long double wall = wall_of_node(table, node);
+
+    if (wall < 0) return NULL_CELL;
+    return number_cell(percent_of((long double)node->total, wall * tree->cores));
 }
 
 static Cell node_cell(Table *table, uint32_t item, const TableColumn *column) {
     const Run *run = table->run;
     const Tree *tree = table->data;
-    const Node *node = &tree->nodes.at[item], *parent = node->parent == NONE ? NULL : &tree->nodes.at[node->parent];
-    bool counted = node->kind == NODE_CALLS || node->calls;
+    const Node *node = &tree->nodes.at[item];
+
     switch ((Field)column->field) {
     case NAME: return text_cell(run_text(run, node->label));
-    case PATH:
-        table->scratch.count = 0;
-        tree_path(run, tree, item, &table->scratch);
-        return text_cell(text_str(&table->scratch));
+    case PATH: return path_cell(table, item);
     case KEY: return node->key ? NULL_CELL : key_cell(run, column->key, node->span);
-    case CALLS: return counted || node->kind == NODE_ANCESTOR ? number_cell((long double)node->calls) : NULL_CELL;
-    case TOTAL: return node_time(table, node, (long double)node->total);
-    case SELF: return self_is_known(run, node) ? node_time(table, node, (long double)node->self) : NULL_CELL;
-    case DEVICE: return node_time(table, node, (long double)node->device);
-    case AVG:
-        return node->calls ? node_time(table, node, (long double)node->total / (long double)node->calls) : NULL_CELL;
-    case OF_PARENT:
-        return parent && parent->total > 0
-                   ? number_cell(percent_of((long double)node->total, (long double)parent->total))
-                   : NULL_CELL;
+    case CALLS: return calls_cell(node);
+    case TOTAL: return node_time(run, node, node->total);
+    case SELF: return self_cell(run, node);
+    case DEVICE: return node_time(run, node, node->device);
+    case AVG: return average_cell(run, node);
+    case OF_PARENT: return share_of_parent(tree, node);
     case OF_WALL: return share_of_wall(table, node);
-
     case MATCHED: return number_cell(node->kind != NODE_ANCESTOR);
     case UNFINISHED: return number_cell(node->unfinished);
     }
@@ -71,150 +119,177 @@ static Cell node_cell(Table *table, uint32_t item, const TableColumn *column) {
 static void describe_node(Table *table, uint32_t item, RowInfo *info) {
     const Tree *tree = table->data;
     const Node *node = &tree->nodes.at[item];
+
     info->dim = node->kind == NODE_ANCESTOR || node->kind == NODE_REMAINDER;
     info->identity = run_text(table->run, node->label);
-    if (node->span != NONE)
-        info->link = link_to_calls(table, node->key ? &(KeyList){{node->key}, 1} : &tree->identity, node->span);
+    if (node->span == NONE) return;
+
+    if (node->key) info->link = link_to_calls(table, &(KeyList){.at = {node->key}, .count = 1}, node->span);
+    else info->link = link_to_calls(table, &tree->identity, node->span);
+}
+
+/* For how many levels, from themselves upwards, a node and a span have the same names. */
+static uint32_t levels_in_common(const Run *run, const Tree *tree, uint32_t node, uint32_t span) {
+    uint32_t levels = 0;
+
+    while (node != NONE && span != NONE && levels < LEVELS_COMPARED) {
+        if (tree->nodes.at[node].label != span_slot(run, span, SITE_NAME)) break;
+
+        levels++;
+        node = tree->nodes.at[node].parent;
+        span = span_caller(run, span);
+    }
+    return levels;
+}
+
+static uint32_t likeness(const Run *run, const Tree *tree, uint32_t node, uint32_t span) {
+    uint32_t score = LEVEL_SCORE * levels_in_common(run, tree, node, span);
+    uint32_t own = tree->nodes.at[node].span;
+
+    if (score && own != NONE && run->site[own] == run->site[span]) score += SITE_SCORE;
+    return score;
 }
 
 /* The node of that name whose ancestors agree furthest with the span's. */
 static uint32_t find_node(Table *table, uint32_t span) {
-    const Run *run = table->run;
     const Tree *tree = table->data;
-    uint32_t best = NONE, best_score = 0;
+    uint32_t best = NONE;
+    uint32_t best_score = 0;
+
     for (uint32_t item = 0; item < tree->nodes.count; item++) {
-        uint32_t score = 0, node = item;
-        if (tree->nodes.at[item].span == span && !tree->nodes.at[item].key && tree->nodes.at[item].kind != NODE_HEADING)
-            return item;
-        for (uint32_t at = span;
-             at != NONE && node != NONE && score < 256 && tree->nodes.at[node].label == span_slot(run, at, SITE_NAME);
-             score += 2) {
-            at = span_caller(run, at);
-            node = tree->nodes.at[node].parent;
+        const Node *node = &tree->nodes.at[item];
+        if (node->span == span && !node->key && node->kind != NODE_HEADING) return item;
+
+        uint32_t score = likeness(table->run, tree, item, span);
+        if (score > best_score) {
+            best = item;
+            best_score = score;
         }
-        if (score && tree->nodes.at[item].span != NONE)
-            score += run->site[tree->nodes.at[item].span] == run->site[span];
-        if (score > best_score) best = item;
-        best_score = MAX(best_score, score);
     }
     return best;
 }
 
 static void free_nodes(void *data) { tree_free(data); }
 
-static void add_totals(Table *table, const Tree *tree) {
-    Wide total = 0;
-    bool unfinished = false;
+static const TableOps NODE_TABLE = {
+    .cell = node_cell, .describe = describe_node, .find = find_node, .free = free_nodes};
+
+/* What the table needs to know of all the nodes, gathered in one pass. */
+typedef struct {
+    Wide total;   /* of the roots that add up */
+    Wide longest; /* the largest size of any node's total */
+    bool any_unfinished;
+} Survey;
+
+static Survey survey_nodes(const Run *run, const Tree *tree) {
+    Survey survey = {0};
+
     for (size_t i = 0; i < tree->nodes.count; i++) {
         const Node *node = &tree->nodes.at[i];
-        bool rival = node->span != NONE && run_has_rivals(table->run) && span_ledger(table->run, node->span);
-        if (node->parent == NONE && !rival && !node->set_apart) total += node->total;
-        unfinished |= node->unfinished;
+        Wide size = MAX(node->total, -node->total);
+
+        if (node->parent == NONE && !node->set_apart && !tree_node_is_rival(run, node)) survey.total += node->total;
+        survey.longest = MAX(survey.longest, size);
+        survey.any_unfinished |= node->unfinished;
     }
-    table_add_column(table, (TableColumn){"unfinished", "Unfinished", TYPE_FLAG,
-                                          unfinished ? SHOW_ALWAYS : SHOW_ON_REQUEST, UNFINISHED, NULL});
-    Ticks wall = selected_wall(table->selection);
-    table_add_total(table, "rows", TYPE_COUNT, number_cell((long double)tree->nodes.count), true);
-    table_add_total(table, "total_ns", TYPE_TIME, duration_cell(table->run, total), true);
-    table_add_total(table, "wall_ns", TYPE_TIME,
-                    ticks_cell(table->run, tree->wall > 0 ? tree->wall
-                                           : wall < 0     ? NAN
-                                                          : (long double)wall),
-                    false);
+    return survey;
 }
 
-Table *tree_to_table(const Query *query, Tree *tree) {
-    static const TableOps ops = {.cell = node_cell, .describe = describe_node, .find = find_node, .free = free_nodes};
-    const Run *run = query->run;
-    bool has_work = run_has_work(run), timed = !run_is_aggregated(run);
-    const TableColumn columns[] = {
-        {"path", NULL, TYPE_PATH, SHOW_ON_REQUEST, PATH, NULL},
-        {"name", "Name", TYPE_NAME, SHOW_ALWAYS, NAME, NULL},
-        {"calls", "Calls", TYPE_COUNT, SHOW_ALWAYS, CALLS, NULL},
-        {"total_ns", "Total", TYPE_TIME, SHOW_ALWAYS, TOTAL, NULL},
-        {"self_ns", "Self", TYPE_TIME, timed ? SHOW_IF_ROOM : SHOW_ON_REQUEST, SELF, NULL},
-        {"device_ns", "Device", TYPE_TIME, has_work ? SHOW_ALWAYS : SHOW_ON_REQUEST, DEVICE, NULL},
-        {"avg_ns", "Avg", TYPE_TIME, SHOW_IF_WIDE, AVG, NULL},
-        {"pct_parent", "Parent", TYPE_PERCENT, SHOW_IF_ROOM, OF_PARENT, NULL},
-        {"pct_wall", "Wall", TYPE_PERCENT, timed ? SHOW_ALWAYS : SHOW_ON_REQUEST, OF_WALL, NULL},
-        {"matched", NULL, TYPE_FLAG, SHOW_ON_REQUEST, MATCHED, NULL},
-    };
-    Table *table = table_new(query, &ops, tree, (uint32_t)tree->nodes.count);
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        if (columns[i].field != DEVICE || run_has_launches(run)) table_add_column(table, columns[i]);
-    for (size_t k = 1; k < tree->identity.count; k++)
-        if (!key_list_has(&tree->before, tree->identity.at[k]))
-            table_add_key_column(table, tree->identity.at[k], KEY,
-                                 k < 4 && tree->identity.count > 2 ? SHOW_IF_WIDE : SHOW_ON_REQUEST);
-    add_totals(table, tree);
-    tree->cores = selected_cores(query->selection);
-    if (tree->cores > 1)
-        table_note(table, "Times are summed over %u cores; Wall is a share of all their time.", tree->cores);
-    table->parent = tree->parents = xmalloc(tree->nodes.count, sizeof *tree->parents);
+static void add_column(Table *table, const char *id, const char *title, CellType type, Field field,
+                       Prominence prominence) {
+    table_add_column(table, (TableColumn){id, title, type, prominence, (int)field, NULL});
+}
+
+/* Leaves out the name, which is the first key, and the keys that headings show. */
+static void add_identity_columns(Table *table, const Tree *tree) {
+    const KeyList *keys = &tree->identity;
+
+    for (size_t i = 1; i < keys->count; i++) {
+        if (key_list_has(&tree->before, keys->at[i])) continue;
+
+        bool shown = keys->count > PLAIN_IDENTITY && i < KEYS_IF_WIDE;
+        table_add_key_column(table, keys->at[i], KEY, shown ? SHOW_IF_WIDE : SHOW_ON_REQUEST);
+    }
+}
+
+static void add_columns(Table *table, const Tree *tree, const Survey *survey) {
+    const Run *run = table->run;
+    Prominence self = run_is_aggregated(run) ? SHOW_ON_REQUEST : SHOW_IF_ROOM;
+    Prominence of_wall = run_is_aggregated(run) ? SHOW_ON_REQUEST : SHOW_ALWAYS;
+    Prominence device = run_has_work(run) ? SHOW_ALWAYS : SHOW_ON_REQUEST;
+    Prominence unfinished = survey->any_unfinished ? SHOW_ALWAYS : SHOW_ON_REQUEST;
+
+    add_column(table, "path", NULL, TYPE_PATH, PATH, SHOW_ON_REQUEST);
+    add_column(table, "name", "Name", TYPE_NAME, NAME, SHOW_ALWAYS);
+    add_column(table, "calls", "Calls", TYPE_COUNT, CALLS, SHOW_ALWAYS);
+    add_column(table, "total_ns", "Total", TYPE_TIME, TOTAL, SHOW_ALWAYS);
+    add_column(table, "self_ns", "Self", TYPE_TIME, SELF, self);
+    if (run_has_launches(run)) add_column(table, "device_ns", "Device", TYPE_TIME, DEVICE, device);
+    add_column(table, "avg_ns", "Avg", TYPE_TIME, AVG, SHOW_IF_WIDE);
+    add_column(table, "pct_parent", "Parent", TYPE_PERCENT, OF_PARENT, SHOW_IF_ROOM);
+    add_column(table, "pct_wall", "Wall", TYPE_PERCENT, OF_WALL, of_wall);
+    add_column(table, "matched", NULL, TYPE_FLAG, MATCHED, SHOW_ON_REQUEST);
+
+    add_identity_columns(table, tree);
+    add_column(table, "unfinished", "Unfinished", TYPE_FLAG, UNFINISHED, unfinished);
+}
+
+static Cell wall_cell(const Table *table, const Tree *tree) {
+    if (tree->wall > 0) return ticks_cell(table->run, tree->wall);
+
+    Ticks wall = selected_wall(table->selection);
+    return wall < 0 ? NULL_CELL : duration_cell(table->run, wall);
+}
+
+static void add_totals(Table *table, const Tree *tree, const Survey *survey) {
+    table_add_total(table, "rows", TYPE_COUNT, number_cell(table->item_count), true);
+    table_add_total(table, "total_ns", TYPE_TIME, duration_cell(table->run, survey->total), true);
+    table_add_total(table, "wall_ns", TYPE_TIME, wall_cell(table, tree), false);
+}
+
+/* Nests the rows, the heaviest siblings first. Device work has no total, so its device time stands in. */
+static void arrange_rows(Table *table, Tree *tree) {
     int64_t *weights = xmalloc(tree->nodes.count, sizeof *weights);
-    Wide longest = 0;
+    tree->parents = xmalloc(tree->nodes.count, sizeof *tree->parents);
+
     for (size_t i = 0; i < tree->nodes.count; i++) {
         const Node *node = &tree->nodes.at[i];
         Wide weight = node->total ? node->total : node->device;
+
         weights[i] = (int64_t)CLAMP(weight, -INT64_MAX, INT64_MAX);
         tree->parents[i] = node->parent;
-        longest = MAX(longest, MAX(node->total, -node->total));
     }
+
+    table->parent = tree->parents;
     table_sort_by_weight(table, weights, "total_ns");
     free(weights);
+}
+
+Table *tree_to_table(const Query *query, Tree *tree) {
+    Table *table = table_new(query, &NODE_TABLE, tree, (uint32_t)tree->nodes.count);
+    Survey survey = survey_nodes(query->run, tree);
+
+    add_columns(table, tree, &survey);
+    add_totals(table, tree, &survey);
+    arrange_rows(table, tree);
+
+    tree->cores = selected_cores(query->selection);
+    if (tree->cores > 1)
+        table_note(table, "Times are summed over %u cores; Wall is a share of all their time.", tree->cores);
+
     table->look.label = "name";
     table->look.matched = "matched";
     table->look.of_wall = "pct_wall";
     table->look.bar = "total_ns";
-    table->look.longest_bar = cell_size(duration_cell(run, longest));
     table->look.bar_part = "self_ns";
+    table->look.longest_bar = cell_size(duration_cell(query->run, survey.longest));
     table->look.zero_is_blank = true;
     return table;
 }
 
 Table *tree_table(const Query *query, Error *error) {
     Tree *tree = tree_compute(query, error);
-    return tree ? tree_to_table(query, tree) : NULL;
-}
-
-static void add_callers(Tree *inverted, Map *children, const Tree *tree, const Node *callee) {
-    uint32_t parent = NONE;
-    const Node *caller = callee;
-    for (int level = 0; caller && level < CALLER_LEVELS; level++) {
-        uint32_t number = map_get_or_put(children, pair_key(parent, caller->label), (uint32_t)inverted->nodes.count);
-        if (number == inverted->nodes.count)
-            tree_add(inverted, (Node){.label = caller->label,
-                                      .parent = parent,
-                                      .span = caller->span,
-                                      .kind = NODE_CALLS,
-                                      .key = caller->key});
-        Node *node = &inverted->nodes.at[parent = number];
-        node->calls += callee->calls;
-        node->total += callee->total;
-        node->self += callee->self;
-        node->device += callee->device;
-        node->approximate |= callee->approximate;
-        caller = caller->parent == NONE ? NULL : &tree->nodes.at[caller->parent];
-    }
-}
-
-Table *callers_table(const Query *query, Error *error) {
-    Tree *tree = tree_compute(query, error);
     if (!tree) return NULL;
-    Tree *inverted = xcalloc(1, sizeof *inverted);
-    inverted->identity = tree->identity;
-    inverted->wall = tree->wall;
-    Map children = {0};
-    for (size_t i = 0; i < tree->nodes.count; i++) {
-        const Node *node = &tree->nodes.at[i];
-        bool rival = run_has_rivals(query->run) && node->span != NONE && span_ledger(query->run, node->span);
-        if (node->kind == NODE_CALLS && !rival) add_callers(inverted, &children, tree, node);
-    }
-    map_free(&children);
-    tree_free(tree);
-    Table *table = tree_to_table(query, inverted);
-    table_note(table, "Each row's time, split by who called it%s.",
-               query->run->ledger_walls.count > 1 ? " (first model only)" : "");
-    table_sort(table, table_column(table, run_is_aggregated(query->run) ? "total_ns" : "self_ns"), false);
-    return table;
+
+    return tree_to_table(query, tree);
 }
