@@ -113,7 +113,10 @@ libtracetop_a_SOURCES = \
 	src/cli/compare.c \
 	src/cli/gate.c \
 	src/cli/options.c \
+	src/cli/report_names.c \
+	src/cli/report_names.h \
 	src/cli/reports.c \
+	src/cli/runs.c \
 	src/formats/chrome/async.c \
 	src/formats/chrome/chrome.c \
 	src/formats/chrome/counters.c \
@@ -258,9 +261,13 @@ libtracetop_a_SOURCES = \
 	src/store/lanes.c \
 	src/store/lost_times.c \
 	src/store/nest.c \
+	src/store/packing.c \
+	src/store/packing.h \
 	src/store/records.c \
 	src/store/run.c \
 	src/store/sort_spans.c \
+	src/store/track_order.c \
+	src/store/track_order.h \
 	src/store/warnings.c \
 	src/ui/app.c \
 	src/ui/dialogs/choices.c \

@@ -1,113 +1,175 @@
 #include "batch.h"
 #include "tracetop/base/utf8.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+enum { FIRST_PROGRESS_MS = 500, PROGRESS_INTERVAL_MS = 100, PROGRESS_WIDTH = 40 };
+
+/* Of a text report that goes to no terminal. */
+enum { USUAL_WIDTH = 100 };
+
 static bool progress_is_shown;
 
 static void clear_progress(void) {
-    if (progress_is_shown) fprintf(stderr, "\r%40s\r", "");
+    if (progress_is_shown) fprintf(stderr, "\r%*s\r", PROGRESS_WIDTH, "");
     progress_is_shown = false;
 }
 
 bool batch_show_progress(Progress *progress, const char *task, double fraction) {
-    enum { FIRST_AFTER_MS = 500, EVERY_MS = 100 };
     static int64_t next_ms;
     (void)progress;
-    int64_t ms = monotonic_ms();
-    if (!next_ms) next_ms = ms + FIRST_AFTER_MS;
-    if (ms < next_ms) return true;
-    next_ms = ms + EVERY_MS;
+
+    int64_t now_ms = monotonic_ms();
+    if (!next_ms) next_ms = now_ms + FIRST_PROGRESS_MS;
+    if (now_ms < next_ms) return true;
+
+    next_ms = now_ms + PROGRESS_INTERVAL_MS;
     progress_is_shown = isatty(STDERR_FILENO);
     if (progress_is_shown) fprintf(stderr, "\r%-24.24s %3.0f%% ", task, MIN(fraction, 1) * 100);
     return true;
 }
 
 void complain(const char *format, ...) {
-    Text raw = {0}, shown = {0};
+    Text raw = {0};
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&raw, format, arguments);
     va_end(arguments);
+
+    Text shown = {0};
     text_display(&shown, text_str(&raw), false);
     clear_progress();
     fprintf(stderr, "tracetop: %s\n", text_str(&shown));
+
     vec_free(&raw);
     vec_free(&shown);
 }
 
-static void note_failures(Batch *batch, TextList *failures) {
-    for (size_t i = 0; i < failures->count; i++) {
-        complain("%s", failures->at[i]);
-        warn(&batch->warnings, WARN_UNREADABLE, (Location){0}, "%s", failures->at[i]);
+/* Notes what loading had to say, and frees all of `loaded` but its run. */
+static void note_loaded(Batch *batch, Loaded *loaded) {
+    for (size_t i = 0; i < loaded->failures.count; i++) {
+        const char *failure = loaded->failures.at[i];
+        complain("%s", failure);
+        warn(&batch->warnings, WARN_UNREADABLE, (Location){0}, "%s", failure);
         batch->unreadable = true;
     }
-    text_list_free(failures);
+    text_list_free(&loaded->failures);
+
+    warn_of_empty_files(&batch->warnings, &loaded->empty_files);
+    text_list_free(&loaded->empty_files);
+
+    if (loaded->run) {
+        batch->runs_read++;
+        warnings_add(&batch->warnings, &loaded->run->warnings, false);
+    }
+}
+
+static bool fail_without_runs(Batch *batch) {
+    if (!batch->unreadable) return fail(&batch->error, "%s: the folder holds no trace", batch->options->files.at[0]);
+
+    batch->error.message[0] = '\0'; /* each file has had its say */
+    return false;
 }
 
 bool batch_each_run(Batch *batch, size_t at_once, bool (*use)(Batch *, Run *, void *), void *context) {
     const RunSpecs *specs = &batch->options->request.runs;
+    assert(at_once > 0);
+
     LoadOptions load = batch->options->request.load;
     load.progress = &batch->progress;
     for (size_t i = 0; i < specs->count; i++) batch->progress.bytes_total += spec_bytes(&specs->at[i]);
+
     Loaded *loaded = xmalloc(at_once, sizeof *loaded);
     bool ok = true;
     for (size_t done = 0; ok && done < specs->count; done += at_once) {
         size_t count = MIN(at_once, specs->count - done);
         load_runs(specs->at + done, count, &load, loaded);
+
         for (size_t i = 0; i < count; i++) {
-            Run *run = loaded[i].run;
-            note_failures(batch, &loaded[i].failures);
-            warn_of_empty_files(&batch->warnings, &loaded[i].empty_files);
-            text_list_free(&loaded[i].empty_files);
-            batch->runs_read += run != NULL;
-            if (run) warnings_add(&batch->warnings, &run->warnings, false);
-            if (run && ok) ok = use(batch, run, context);
-            else run_free(run);
+            note_loaded(batch, &loaded[i]);
+            if (ok && loaded[i].run) ok = use(batch, loaded[i].run, context);
+            else run_free(loaded[i].run);
         }
     }
     free(loaded);
     clear_progress();
-    if (!ok || batch->runs_read) return ok;
-    batch->error.message[0] = '\0'; /* each file has had its say */
-    return !batch->unreadable && fail(&batch->error, "%s: the folder holds no trace", batch->options->files.at[0]);
+
+    if (ok && !batch->runs_read) return fail_without_runs(batch);
+    return ok;
 }
 
+bool batch_add_filters(Batch *batch, const TextList *expressions, Filter *filter) {
+    for (size_t i = 0; i < expressions->count; i++)
+        if (!filter_add(filter, expressions->at[i], false, &batch->error)) return false;
+    return true;
+}
+
+bool batch_select(Batch *batch, Run *run, Selection *selection) {
+    return selection_make(selection, run, &batch->filter, batch->range, &batch->progress, &batch->error);
+}
+
+bool batch_check_keys(Batch *batch) { return key_check_verdict(&batch->keys, &batch->warnings, &batch->error); }
+
+/* 0 if standard output is no terminal. */
 static int terminal_width(void) {
     struct winsize size;
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0) return 0;
+    return size.ws_col;
 }
 
+uint32_t batch_rows_needed(const Batch *batch) { return batch->options->request.sort ? 0 : batch->options->top; }
+
 Query batch_query(Batch *batch, Run *run, const Selection *selection) {
-    enum { USUAL_WIDTH = 100 };
     const Request *request = &batch->options->request;
-    return (Query){.run = run,
-                   .selection = selection,
-                   .group = request->group,
-                   .skip_first = request->skip_first,
-                   .stat = request->stat,
-                   .top = request->sort ? 0 : batch->options->top,
-                   .parameters.turn = request->launch,
-                   .ascii = request->ascii,
-                   .width = terminal_width() ? terminal_width() : USUAL_WIDTH,
-                   .progress = &batch->progress};
+    int width = terminal_width();
+
+    return (Query){
+        .run = run,
+        .selection = selection,
+        .group = request->group,
+        .skip_first = request->skip_first,
+        .stat = request->stat,
+        .top = batch_rows_needed(batch),
+        .parameters.turn = request->launch,
+        .ascii = request->ascii,
+        .width = width ? width : USUAL_WIDTH,
+        .progress = &batch->progress,
+    };
+}
+
+static bool sort_as_asked(Batch *batch, const char *name, Table *table) {
+    const char *sort = batch->options->request.sort;
+    if (!sort) return true;
+
+    const TableColumn *column = table_find_sort(table, name, sort, &batch->error);
+    if (!column) return false;
+
+    bool ascending = sort[0] == '+';
+    table_sort_as_asked(table, column, ascending);
+    return true;
 }
 
 bool batch_write_table(Batch *batch, const char *name, Table *table) {
     const Options *options = batch->options;
-    const char *sort = options->request.sort;
-    if (!key_check_verdict(&batch->keys, &batch->warnings, &batch->error)) return false;
+    if (!batch_check_keys(batch)) return false;
+    if (!sort_as_asked(batch, name, table)) return false;
 
-    const TableColumn *column = sort ? table_find_sort(table, name, sort, &batch->error) : NULL;
-    if (sort && !column) return false;
-
-    if (column) table_sort_as_asked(table, column, *sort == '+');
+    /* To a Report, a `top` of 0 means every row. */
     if (options->top_given && !options->top) table->rows.count = 0;
+
+    Report report = {
+        .name = name,
+        .format = options->format,
+        .top = options->top,
+        .ascii = options->request.ascii,
+        .colour = options->request.colour,
+        .width = terminal_width(),
+        .warnings = &batch->warnings,
+    };
     clear_progress();
-    report_write(&(Report){name, options->format, options->top, options->request.ascii, options->request.colour,
-                           terminal_width(), &batch->warnings},
-                 table, batch->output);
+    report_write(&report, table, batch->output);
     return true;
 }

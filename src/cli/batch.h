@@ -29,6 +29,17 @@ PRINTF_LIKE(1) void complain(const char *format, ...);
  * failing. Files that cannot be read are named on standard error. */
 bool batch_each_run(Batch *batch, size_t at_once, bool (*use)(Batch *batch, Run *run, void *context), void *context);
 
+bool batch_add_filters(Batch *batch, const TextList *expressions, Filter *filter);
+
+/* By the batch's filter and range. Free the selection also after a failure. */
+bool batch_select(Batch *batch, Run *run, Selection *selection);
+
+/* Fails if the options name a key that no run has offered. */
+bool batch_check_keys(Batch *batch);
+
+/* How many of a table's first rows can be printed; 0 if any can, as it is yet to be sorted. */
+uint32_t batch_rows_needed(const Batch *batch);
+
 Query batch_query(Batch *batch, Run *run, const Selection *selection);
 
 /* Sorts and writes a table as the options ask. */

@@ -1,5 +1,8 @@
+/* --diff: two runs, or two parts of one. */
 #include "batch.h"
 #include "tracetop/query/diff.h"
+
+#include <assert.h>
 
 typedef struct {
     Run *runs[2];
@@ -9,53 +12,80 @@ typedef struct {
 static bool keep_run(Batch *batch, Run *run, void *context) {
     Pair *pair = context;
     (void)batch;
-    pair->runs[pair->count++] = run;
+    assert(pair->count < COUNT_OF(pair->runs));
+
+    pair->runs[pair->count] = run;
+    pair->count++;
     return true;
 }
 
-static bool add_filters(Batch *batch, const TextList *expressions, Filter *filter) {
-    for (size_t i = 0; i < expressions->count; i++)
-        if (!filter_add(filter, expressions->at[i], false, &batch->error)) return false;
-    return true;
+/* A side's own filters add to the common ones, and its own range replaces the common one. */
+static bool parse_side(Batch *batch, int side, Filter *filter, TimeRange *range) {
+    const Request *request = &batch->options->request;
+    if (!batch_add_filters(batch, &request->side_filters[side], filter)) return false;
+    if (!batch_add_filters(batch, &request->filters, filter)) return false;
+
+    *range = batch->range;
+    if (!request->side_ranges[side]) return true;
+    return range_parse(request->side_ranges[side], range, &batch->error);
 }
 
 static bool select_side(Batch *batch, Run *run, int side, Selection *selection) {
-    const Request *request = &batch->options->request;
-    TimeRange range = batch->range;
     Filter filter = {0};
+    TimeRange range;
 
-    bool ok = add_filters(batch, &request->side_filters[side], &filter) &&
-              add_filters(batch, &request->filters, &filter) &&
-              (!request->side_ranges[side] || range_parse(request->side_ranges[side], &range, &batch->error));
-    key_check_want(&batch->keys, &filter, NULL);
-    ok = ok && selection_make(selection, run, &filter, range, &batch->progress, &batch->error);
+    bool ok = parse_side(batch, side, &filter, &range);
+    if (ok) {
+        key_check_want(&batch->keys, &filter, NULL);
+        ok = selection_make(selection, run, &filter, range, &batch->progress, &batch->error);
+    }
     filter_free(&filter);
-    return ok && (!request->per_step ||
-                  selection_keep_steps(selection, run, batch->options->request.skip_first, &batch->error));
+
+    if (ok && batch->options->request.per_step) return selection_keep_steps(selection, run, &batch->error);
+    return ok;
+}
+
+static bool write_comparison(Batch *batch, const Query *a, const Query *b) {
+    Diff *diff = diff_compute(a, b, &batch->error);
+    if (!diff) return false;
+
+    Table *table = diff_table(diff);
+    key_check_offer(&batch->keys, a->run);
+    key_check_offer(&batch->keys, b->run);
+    warnings_add(&batch->warnings, &diff->warnings, false);
+
+    bool ok = batch_write_table(batch, "diff", table) && gate_check_diff(batch, table);
+    table_free(table);
+    return ok;
 }
 
 static bool compare_runs(Batch *batch, Run *a, Run *b) {
-    Selection selections[2] = {{0}};
-    bool ok = select_side(batch, a, 0, &selections[0]) && select_side(batch, b, 1, &selections[1]);
-    Query queries[2] = {batch_query(batch, a, &selections[0]), batch_query(batch, b, &selections[1])};
-    Diff *diff = ok ? diff_compute(&queries[0], &queries[1], &batch->error) : NULL;
-    Table *table = diff ? diff_table(diff) : NULL;
-    key_check_offer(&batch->keys, a);
-    key_check_offer(&batch->keys, b);
-    if (diff) warnings_add(&batch->warnings, &diff->warnings, false);
-    ok = table && batch_write_table(batch, "diff", table);
-    ok = ok && gate_check_diff(batch, table);
-    table_free(table);
-    for (int side = 0; side < 2; side++) selection_free(&selections[side]);
+    Selection of_a = {0}, of_b = {0};
+
+    bool ok = select_side(batch, a, 0, &of_a) && select_side(batch, b, 1, &of_b);
+    if (ok) {
+        Query before = batch_query(batch, a, &of_a);
+        Query after = batch_query(batch, b, &of_b);
+        ok = write_comparison(batch, &before, &after);
+    }
+
+    selection_free(&of_a);
+    selection_free(&of_b);
     return ok;
+}
+
+/* A single run is both sides. */
+static bool compare_pair(Batch *batch, const Pair *pair) {
+    if (pair->count < batch->options->request.runs.count)
+        return fail(&batch->error, "--diff needs a trace on both sides");
+
+    return compare_runs(batch, pair->runs[0], pair->runs[pair->count - 1]);
 }
 
 bool batch_diff(Batch *batch) {
     Pair pair = {0};
-    bool ok = batch_each_run(batch, 2, keep_run, &pair);
-    if (ok && pair.count < batch->options->request.runs.count)
-        ok = fail(&batch->error, "--diff needs a trace on both sides");
-    ok = ok && compare_runs(batch, pair.runs[0], pair.runs[pair.count - 1]);
-    while (pair.count) run_free(pair.runs[--pair.count]);
+    bool ok = batch_each_run(batch, COUNT_OF(pair.runs), keep_run, &pair) && compare_pair(batch, &pair);
+
+    for (size_t i = 0; i < pair.count; i++) run_free(pair.runs[i]);
     return ok;
 }

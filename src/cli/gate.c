@@ -3,62 +3,92 @@
 
 enum { ROWS_BLAMED = 5 };
 
-static void blame_rows(Table *table) {
+/* The sides of a comparison. */
+enum { BEFORE, AFTER };
+
+static void blame_row(Table *table, const Blame *blame) {
     const Diff *diff = table->data;
-    Blames blames = diff_blame(diff);
+    const DiffRow *row = &diff->rows.at[blame->row];
+    Label amount = label_time(diff_time(diff, blame->amount));
 
-    for (size_t i = 0; i < MIN(blames.rows.count, ROWS_BLAMED); i++) {
-        const Blame *blame = &blames.rows.at[i];
-        const char *name = diff_row_name(diff, &diff->rows.at[blame->row]);
-        bool by_own_time = diff_contribution(diff, &diff->rows.at[blame->row]) == blame->amount;
-        const char *cause = table_cell(table, blame->row, table_column(table, "cause")).text;
+    const char *name = diff_row_name(diff, row);
+    if (!name) name = "-";
 
-        if (by_own_time)
-            complain("  +%s  %s (%s)", label_time(diff_time(diff, blame->amount)).text, name ? name : "-", cause);
-        else complain("  +%s  %s", label_time(diff_time(diff, blame->amount)).text, name ? name : "-");
+    bool by_own_time = diff_contribution(diff, row) == blame->amount;
+    if (by_own_time) {
+        Cell cause = table_cell(table, blame->row, table_column(table, "cause"));
+        complain("  +%s  %s (%s)", amount.text, name, cause.text);
+    } else {
+        complain("  +%s  %s", amount.text, name);
     }
+}
+
+static void blame_rows(Table *table) {
+    Blames blames = diff_blame(table->data);
+
+    for (size_t i = 0; i < MIN(blames.rows.count, ROWS_BLAMED); i++) blame_row(table, &blames.rows.at[i]);
     vec_free(&blames.rows);
 }
 
 /* A gate must not pass because there was nothing to measure. */
 static bool can_be_judged(const Diff *diff, const char *option, bool alone) {
-    const Run *after = diff->query[1].run;
+    const Run *after = diff->query[AFTER].run;
 
-    if (alone && diff_side_is_empty(diff, 1)) complain("%s: no span of %s matches", option, after->name);
-    else if (diff_side_is_empty(diff, 0) || diff_side_is_empty(diff, 1))
-        complain("%s: side %c matches no span", option, diff_side_is_empty(diff, 0) ? 'A' : 'B');
+    if (alone && diff_side_is_empty(diff, AFTER)) complain("%s: no span of %s matches", option, after->name);
+    else if (diff_side_is_empty(diff, BEFORE)) complain("%s: side A matches no span", option);
+    else if (diff_side_is_empty(diff, AFTER)) complain("%s: side B matches no span", option);
     else if (diff->loss) complain("%s: %s %s, so its times prove nothing", option, after->name, diff->loss);
     else return true;
     return false;
 }
 
-static bool is_within_share(Table *table, double percent) {
-    const Diff *diff = table->data;
-    const Judged *verdict = diff->judged.at;
+static void check_share(Batch *batch, Table *table) {
     const double rounding = 1e-12; /* of sums that were divided */
-    if ((verdict->side[1] - verdict->side[0]) * 100 <= verdict->side[0] * (percent + 100 * rounding)) return true;
+    const Diff *diff = table->data;
+    double percent = batch->options->fail_over;
+
+    const Judged *verdict = &diff->judged.at[0];
+    double before = verdict->side[BEFORE];
+    double growth = verdict->side[AFTER] - before;
+    if (growth * 100 <= before * (percent + 100 * rounding)) return;
 
     complain("--fail-over %g%%: %s", percent, diff->headline);
     blame_rows(table);
-    return false;
+    batch->failed_check = true;
+}
+
+static void complain_of_excess(const Diff *diff, const Judged *judged, Time limit) {
+    const Run *run = diff->query[AFTER].run;
+    Text taken = {0};
+
+    text_add(&taken, label_time(diff_time(diff, judged->side[AFTER])).text);
+    if (judged->place) text_printf(&taken, " %s", judged->place);
+
+    complain("--fail-above %s: %s takes %s (%s time)", label_time(limit).text, run->name, text_str(&taken),
+             judged->basis);
+    vec_free(&taken);
+}
+
+static const char *units_of_limit(const Run *run) {
+    if (run->clock.counts_cycles) return "cycles, as in 900cy, or the clock with --mhz";
+    return "ns, us, ms or s";
 }
 
 static bool check_limit(Batch *batch, const Diff *diff) {
-    const Run *run = diff->query[1].run;
+    const Run *run = diff->query[AFTER].run;
     Time limit = batch->options->fail_above;
-    long double ticks = clock_ticks(run->clock, limit);
-    if (isnan(ticks))
-        return fail(&batch->error, "%s: give --fail-above in %s", run->name,
-                    run->clock.counts_cycles ? "cycles, as in 900cy, or the clock with --mhz" : "ns, us, ms or s");
 
-    double most = diff->in_cycles || isnan(limit.ns) ? diff_units(diff, 1, ticks) : (double)limit.ns;
+    long double ticks = clock_ticks(run->clock, limit);
+    if (isnan(ticks)) return fail(&batch->error, "%s: give --fail-above in %s", run->name, units_of_limit(run));
+
+    bool needs_clock = diff->in_cycles || isnan(limit.ns);
+    double most = needs_clock ? diff_units(diff, AFTER, ticks) : (double)limit.ns;
+
     for (size_t i = 0; i < diff->judged.count; i++) {
         const Judged *judged = &diff->judged.at[i];
-        if (judged->use != FIGURE_JUDGED || judged->side[1] <= most) continue;
+        if (judged->use != FIGURE_JUDGED || judged->side[AFTER] <= most) continue;
 
-        complain("--fail-above %s: %s takes %s%s%s (%s time)", label_time(limit).text, run->name,
-                 label_time(diff_time(diff, judged->side[1])).text, judged->place ? " " : "",
-                 judged->place ? judged->place : "", judged->basis);
+        complain_of_excess(diff, judged, limit);
         batch->failed_check = true;
     }
     return true;
@@ -66,14 +96,18 @@ static bool check_limit(Batch *batch, const Diff *diff) {
 
 bool gate_check_diff(Batch *batch, Table *table) {
     const Options *options = batch->options;
+    const Diff *diff = table->data;
     if (!options_gate(options)) return true;
 
-    if (!can_be_judged(table->data, isnan(options->fail_over) ? "--fail-above" : "--fail-over", false)) {
+    const char *option = options_limit_share(options) ? "--fail-over" : "--fail-above";
+    if (!can_be_judged(diff, option, false)) {
         batch->failed_check = true;
         return true;
     }
-    if (!isnan(options->fail_over) && !is_within_share(table, options->fail_over)) batch->failed_check = true;
-    return isnan(time_size(options->fail_above)) || check_limit(batch, table->data);
+
+    if (options_limit_share(options)) check_share(batch, table);
+    if (options_limit_time(options)) return check_limit(batch, diff);
+    return true;
 }
 
 /* A run against itself has the figures that any comparison would judge it by. */
@@ -87,8 +121,10 @@ bool gate_check_run(Batch *batch, Run *run, Selection *selection) {
     Diff *diff = diff_compute(&query, &query, &batch->error);
     if (!diff) return false;
 
-    bool judged = can_be_judged(diff, "--fail-above", true), ok = !judged || check_limit(batch, diff);
-    batch->failed_check |= !judged;
+    bool ok = true;
+    if (can_be_judged(diff, "--fail-above", true)) ok = check_limit(batch, diff);
+    else batch->failed_check = true;
+
     diff_free(diff);
     return ok;
 }

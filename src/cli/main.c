@@ -17,37 +17,60 @@ static void on_fatal_signal(int number) {
 }
 
 static void on_out_of_memory(void) {
+    Slice message = SLICE("tracetop: out of memory; a trace needs about 64 bytes a span, "
+                          "so raise the limit or open fewer files\n");
+
     terminal_rescue();
     output_remove_pending();
-    write_all(
-        STDERR_FILENO,
-        SLICE(
-            "tracetop: out of memory; a trace needs about 64 bytes a span, so raise the limit or open fewer files\n"));
+    write_all(STDERR_FILENO, message);
     _exit(STATUS_TROUBLE);
 }
 
-static void prepare_process(void) {
+static bool has_default_action(int signal_number) {
+    struct sigaction action;
+    return sigaction(signal_number, NULL, &action) == 0 && action.sa_handler == SIG_DFL;
+}
+
+static void catch_fatal_signals(void) {
     static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL};
-    for (size_t i = 0; i < COUNT_OF(fatal); i++) {
-        struct sigaction before;
-        if (sigaction(fatal[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
-            sigaction(fatal[i],
-                      &(struct sigaction){.sa_handler = on_fatal_signal, .sa_flags = (int)(SA_RESETHAND | SA_NODEFER)},
-                      NULL);
-    }
+    const struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = (int)(SA_RESETHAND | SA_NODEFER)};
+
+    for (size_t i = 0; i < COUNT_OF(fatal); i++)
+        if (has_default_action(fatal[i])) sigaction(fatal[i], &action, NULL);
+}
+
+static void prepare_process(void) {
+    catch_fatal_signals();
     signal(SIGXFSZ, SIG_IGN); /* the write fails instead, and says why */
     alloc_on_failure(on_out_of_memory);
-    scan_choose(same_text(getenv("TRACETOP_SIMD"), "off") ? SCAN_PORTABLE : SCAN_AVX2);
+
+    bool simd_is_off = same_text(getenv("TRACETOP_SIMD"), "off");
+    scan_choose(simd_is_off ? SCAN_PORTABLE : SCAN_AVX2);
+
     setlocale(LC_CTYPE, ""); /* and no other category, so that numbers read and print alike everywhere */
+}
+
+static Status give_up(const Error *error) {
+    complain("%s", error->message);
+    return STATUS_TROUBLE;
 }
 
 static Status print_about(const Options *options) {
     Output *output = output_to_fd(STDOUT_FILENO, "standard output");
+    Text *text = output_text(output);
+
+    if (options->help) options_help(text);
+    else text_printf(text, "tracetop " PACKAGE_VERSION " (inflating with %s)\n", inflater_name());
+
     Error error;
-    if (options->help) options_help(output_text(output));
-    else text_printf(output_text(output), "tracetop " PACKAGE_VERSION " (inflating with %s)\n", inflater_name());
-    if (output_commit(output, &error)) return STATUS_DONE;
-    complain("%s", error.message);
+    if (!output_commit(output, &error)) return give_up(&error);
+    return STATUS_DONE;
+}
+
+static Status print_usage(void) {
+    fputs("Usage: tracetop [OPTION]... FILE...\n"
+          "Open a trace to see where the time went; tracetop --help lists the options.\n",
+          stderr);
     return STATUS_TROUBLE;
 }
 
@@ -55,44 +78,56 @@ static Status run_explorer(const Options *options) {
     TextList failures = {0};
     bool repaired = false;
     Status status = (Status)explore(&options->request, &failures, &repaired);
+
     for (size_t i = 0; i < failures.count; i++) complain("%s", failures.at[i]);
     text_list_free(&failures);
-    return status == STATUS_DONE && options->strict && repaired ? STATUS_CHECK_FAILED : status;
+
+    if (status == STATUS_DONE && options->strict && repaired) return STATUS_CHECK_FAILED;
+    return status;
+}
+
+static bool uses_colour(const Options *options, bool on_terminal) {
+    if (!same_text(options->colour_choice, "auto")) return same_text(options->colour_choice, "always");
+
+    const char *no_colour = getenv("NO_COLOR");
+    if (no_colour && *no_colour) return false;
+    return on_terminal && !same_text(getenv("TERM"), "dumb");
+}
+
+static bool locale_is_utf8(void) { return same_text(nl_langinfo(CODESET), "UTF-8"); }
+
+static bool asks_for_batch(const Options *options) {
+    bool prints = options->report || options->format_given || options->request.load.validate;
+    return prints || options->save || options_gate(options);
 }
 
 static Status run(Options *options) {
-    Request *request = &options->request;
-    Error error;
     if (options->help || options->version) return print_about(options);
-    if (!options->files.count && isatty(STDIN_FILENO)) {
-        fputs("Usage: tracetop [OPTION]... FILE...\nOpen a trace to see where the time went; tracetop --help lists the "
-              "options.\n",
-              stderr);
-        return STATUS_TROUBLE;
+
+    if (!options->files.count) {
+        if (isatty(STDIN_FILENO)) return print_usage();
+        vec_push(&options->files, xstrdup("-"));
     }
-    if (!options->files.count) vec_push(&options->files, xstrdup("-"));
-    if (!options_list_runs(options, &error)) {
-        complain("%s", error.message);
-        return STATUS_TROUBLE;
-    }
-    const char *no_colour = getenv("NO_COLOR");
+
+    Error error;
+    if (!options_list_runs(options, &error)) return give_up(&error);
+
     bool on_terminal = isatty(STDOUT_FILENO);
-    request->ascii |= strcmp(nl_langinfo(CODESET), "UTF-8") != 0;
-    request->colour = same_text(options->colour_choice, "auto")
-                          ? on_terminal && !(no_colour && *no_colour) && !same_text(getenv("TERM"), "dumb")
-                          : same_text(options->colour_choice, "always");
-    bool prints =
-        options->report || options->format_given || options->save || request->load.validate || options_gate(options);
-    return on_terminal && !prints ? run_explorer(options) : run_command(options);
+    options->request.colour = uses_colour(options, on_terminal);
+    if (!locale_is_utf8()) options->request.ascii = true;
+
+    if (on_terminal && !asks_for_batch(options)) return run_explorer(options);
+    return run_command(options);
 }
 
 int main(int argc, char **argv) {
     prepare_process();
+
     Options options;
     Error error;
-    Status status = STATUS_TROUBLE;
-    if (options_parse(&options, argc, argv, &error)) status = run(&options);
-    else complain("%s", error.message);
+    bool parsed = options_parse(&options, argc, argv, &error);
+    Status status = parsed ? run(&options) : give_up(&error);
+
     options_free(&options);
     return (int)status;
 }

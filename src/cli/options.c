@@ -1,9 +1,9 @@
 #include "tracetop/cli/options.h"
-#include "tracetop/analysis/analyses.h"
-#include "tracetop/formats/format.h"
+#include "report_names.h"
 #include "tracetop/query/grouping.h"
 #include "tracetop/query/views.h"
 
+#include <assert.h>
 #include <getopt.h>
 
 typedef enum {
@@ -34,11 +34,14 @@ typedef enum {
     COLOR,
 } LongOnly;
 
-static const struct {
+typedef struct {
     const char *name;
-    int code;
-    const char *argument, *help;
-} OPTIONS[] = {
+    int code;             /* its letter, or a LongOnly */
+    const char *argument; /* NULL if it takes none */
+    const char *help;
+} Option;
+
+static const Option OPTIONS[] = {
     {"report", 'r', "NAME", "print one report and exit"},
     {"format", 'F', "FORM", "text, csv or json"},
     {"filter", 'f', "EXPR", "choose spans, as in 'gemm dur>10us'"},
@@ -74,248 +77,273 @@ static const struct {
     {"version", 'V', NULL, "print the version"},
 };
 
-typedef VEC(const Analysis *) Analyses;
+static bool has_letter(const Option *option) { return option->code < FIRST_LONG_ONLY; }
 
-static void add_once(Analyses *list, const Analysis *analysis) {
-    for (size_t i = 0; i < list->count; i++)
-        if (list->at[i] == analysis) return;
-    if (analysis) vec_push(list, analysis);
+static const Option *find_option(int code) {
+    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
+        if (OPTIONS[i].code == code) return &OPTIONS[i];
+    return NULL;
 }
 
-static Analyses every_analysis(void) {
-    Analyses list = {0};
-    for (const Format *const *format = FORMATS; *format; format++) add_once(&list, (*format)->analysis);
-    for (const Analysis *const *shared = SHARED_ANALYSES; *shared; shared++) add_once(&list, *shared);
-    return list;
-}
+static void describe_option(const Option *option, Text *text) {
+    Label letter = {0};
+    if (has_letter(option)) letter = label_format("-%c,", option->code);
 
-static bool is_report(const char *name) {
-    Analyses analyses = every_analysis();
-    bool known = same_text(name, "diff") || view_of_report(NULL, name);
-
-    for (size_t i = 0; i < analyses.count; i++)
-        for (const View *view = analyses.at[i]->views; view && view->id; view++)
-            known |= view->is_report && same_text(view->id, name);
-    vec_free(&analyses);
-    return known;
-}
-
-static void describe_reports(Text *text) {
-    Text names = {0};
-    list_reports(NULL, &names);
-    text_printf(text, "\nReports: %s\n", text_str(&names));
-
-    Analyses analyses = every_analysis();
-    for (size_t i = 0; i < analyses.count; i++) {
-        names.count = 0;
-        for (const View *view = analyses.at[i]->views; view && view->id; view++)
-            if (view->is_report && !view_of_report(NULL, view->id)) text_join(&names, " ", view->id);
-        if (names.count) text_printf(text, "  %s: %s\n", analyses.at[i]->title, text_str(&names));
-    }
-    vec_free(&analyses);
-    vec_free(&names);
+    Label usage = label_format("--%s %s", option->name, option->argument ? option->argument : "");
+    text_printf(text, "  %3s %-24s %s\n", letter.text, usage.text, option->help);
 }
 
 void options_help(Text *text) {
-    text_add(text, "Usage: tracetop [OPTION]... FILE...\nShow where the time went in a trace. Each FILE is one run; - "
-                   "is standard input.\n\n");
-    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++) {
-        Label brief =
-            OPTIONS[i].code < FIRST_LONG_ONLY ? label_format("-%c,", OPTIONS[i].code) : label_format("%s", "");
-        text_printf(text, "  %3s %-24s %s\n", brief.text,
-                    label_format("--%s %s", OPTIONS[i].name, OPTIONS[i].argument ? OPTIONS[i].argument : "").text,
-                    OPTIONS[i].help);
-    }
+    text_add(text, "Usage: tracetop [OPTION]... FILE...\n"
+                   "Show where the time went in a trace. Each FILE is one run; - is standard input.\n\n");
+
+    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++) describe_option(&OPTIONS[i], text);
     describe_reports(text);
     text_add(text, "\nIn the explorer, ? lists the keys. The manual is tracetop(1).\n");
+}
+
+/* A word that an option takes. A list of them ends with one that has no word. */
+typedef struct {
+    const char *word;
+    int value;
+} Choice;
+
+static const Choice FORMAT_CHOICES[] = {{"text", FORMAT_TEXT}, {"csv", FORMAT_CSV}, {"json", FORMAT_JSON}, {0}};
+static const Choice STAT_CHOICES[] = {
+    {"total", STAT_TOTAL}, {"avg", STAT_AVG}, {"p50", STAT_P50}, {"min", STAT_MIN}, {0}};
+static const Choice COLOUR_CHOICES[] = {{.word = "auto"}, {.word = "always"}, {.word = "never"}, {0}};
+
+/* NULL on failure. */
+static const Choice *find_choice(const char *name, const char *text, const Choice *choices, Error *error) {
+    for (const Choice *choice = choices; choice->word; choice++)
+        if (same_text(choice->word, text)) return choice;
+
+    Text words = {0};
+    for (const Choice *choice = choices; choice->word; choice++) text_join(&words, " ", choice->word);
+
+    error_set(error, ERROR_FAILED, "--%s takes one of: %s; not '%s'", name, text_str(&words), text);
+    vec_free(&words);
+    return NULL;
+}
+
+static bool read_format(const char *name, const char *text, ReportFormat *format, Error *error) {
+    const Choice *choice = find_choice(name, text, FORMAT_CHOICES, error);
+    if (!choice) return false;
+
+    *format = (ReportFormat)choice->value;
+    return true;
+}
+
+static bool read_stat(const char *name, const char *text, Stat *stat, Error *error) {
+    const Choice *choice = find_choice(name, text, STAT_CHOICES, error);
+    if (!choice) return false;
+
+    *stat = (Stat)choice->value;
+    return true;
 }
 
 static bool read_count(const char *name, const char *text, uint32_t least, uint32_t *count, Error *error) {
     uint64_t value = 0;
     if (!parse_u64(slice_of(text), &value) || value < least)
         return fail(error, "--%s takes a whole number from %u, not '%s'", name, least, text);
+
     *count = (uint32_t)MIN(value, INT32_MAX);
     return true;
 }
 
-/* The position of `text` among the blank-separated `words`. */
-static bool read_choice(const char *name, const char *text, const char *words, int *choice, Error *error) {
-    *choice = 0;
-    for (Slice rest = slice_of(words), word; slice_split(&rest, ' ', &word); ++*choice)
-        if (slice_is(word, text)) return true;
-    *choice = 0;
-    return fail(error, "--%s takes one of: %s; not '%s'", name, words, text);
+static bool read_launch(const char *name, const char *text, uint32_t *launch, Error *error) {
+    if (!same_text(text, "last")) return read_count(name, text, 1, launch, error);
+
+    *launch = 0;
+    return true;
 }
 
-static bool read_checked(Options *options, int code, const char *name, const char *value, Error *error) {
+static bool read_time_limit(const char *text, Time *limit, Error *error) {
+    if (parse_time(slice_of(text), limit) && time_size(*limit) >= 0) return true;
+    return fail(error, "--fail-above takes a time with its unit, as in 1.5s, not '%s'", text);
+}
+
+static bool read_percentage(const char *text, double *percent, Error *error) {
+    Slice number = slice_of(text);
+    if (ends_with(text, "%")) number.length--;
+
+    if (parse_double(number, percent) && *percent >= 0) return true;
+    return fail(error, "--fail-over takes a percentage, as in 5, not '%s'", text);
+}
+
+static bool read_clock(const char *text, double *mhz, Error *error) {
+    const double slowest = 1e-3, fastest = 1e6;
+
+    if (parse_double(slice_of(text), mhz) && *mhz >= slowest && *mhz <= fastest) return true;
+    return fail(error, "--mhz takes a clock in MHz, as in 1350, not '%s'", text);
+}
+
+static void add_side_filter(Request *request, int side, const char *expression) {
+    vec_push(&request->side_filters[side], xstrdup(expression));
+    request->compare = true;
+}
+
+static void set_side_range(Request *request, int side, const char *range) {
+    request->side_ranges[side] = range;
+    request->compare = true;
+}
+
+static void add_group(Options *options, const char *keys) {
+    if (group_replaces(keys)) options->groups.count = 0;
+
+    text_join(&options->groups, ",", keys);
+    options->request.group = text_str(&options->groups);
+}
+
+static bool read_option(Options *options, const Option *option, const char *value, Error *error) {
     Request *request = &options->request;
-    int choice = 0;
-    bool ok = true;
-    switch (code) {
-    case 'F':
-        options->format_given = ok = read_choice(name, value, "text csv json", &choice, error);
-        options->format = (ReportFormat)choice;
-        return ok;
-    case STAT:
-        ok = read_choice(name, value, "total avg p50 min", &choice, error);
-        request->stat = (Stat)(STAT_TOTAL + choice);
-        return ok;
-    case COLOR: return read_choice(name, options->colour_choice = value, "auto always never", &choice, error);
-    case 'n': return options->top_given = read_count(name, value, 0, &options->top, error);
+    const char *name = option->name;
+
+    switch (option->code) {
+    case 'd': request->compare = true; break;
+    case PER_STEP: request->per_step = true; break;
+    case MERGE: options->merge = true; break;
+    case COMBINE: options->combine = true; break;
+    case VALIDATE: request->load.validate = true; break;
+    case STRICT: options->strict = true; break;
+    case ASCII: request->ascii = true; break;
+    case NO_MOUSE: request->mouse = false; break;
+    case 'h': options->help = true; break;
+    case 'V': options->version = true; break;
+
+    case 'r': options->report = value; break;
+    case 's': request->sort = value; break;
+    case RANGE: request->range = value; break;
+    case SAVE: options->save = value; break;
+    case HIERARCHY: request->load.hierarchy = value; break;
+    case OPS_CSV: request->load.ops_csv = value; break;
+    case LABELS: request->load.labels = value; break;
+    case COMM: request->load.communication = value; break;
+
+    case 'f': vec_push(&request->filters, xstrdup(value)); break;
+    case 'g': add_group(options, value); break;
+    case FILTER_A: add_side_filter(request, 0, value); break;
+    case FILTER_B: add_side_filter(request, 1, value); break;
+    case RANGE_A: set_side_range(request, 0, value); break;
+    case RANGE_B: set_side_range(request, 1, value); break;
+
     case SKIP_FIRST: return read_count(name, value, 0, &request->skip_first, error);
-    case LAUNCH:
-        request->launch = 0;
-        return strcmp(value, "last") == 0 || read_count(name, value, 1, &request->launch, error);
-    case FAIL_ABOVE:
-        return (parse_time(slice_of(value), &options->fail_above) && time_size(options->fail_above) >= 0) ||
-               fail(error, "--fail-above takes a time with its unit, as in 1.5s, not '%s'", value);
-    case MHZ:
-        return (parse_double(slice_of(value), &request->load.mhz) && request->load.mhz >= 1e-3 &&
-                request->load.mhz <= 1e6) ||
-               fail(error, "--mhz takes a clock in MHz, as in 1350, not '%s'", value);
-    default:
-        return (parse_double((Slice){value, strlen(value) - ends_with(value, "%")}, &options->fail_over) &&
-                options->fail_over >= 0) ||
-               fail(error, "--fail-over takes a percentage, as in 5, not '%s'", value);
+    case STAT: return read_stat(name, value, &request->stat, error);
+    case LAUNCH: return read_launch(name, value, &request->launch, error);
+    case FAIL_OVER: return read_percentage(value, &options->fail_over, error);
+    case FAIL_ABOVE: return read_time_limit(value, &options->fail_above, error);
+    case MHZ: return read_clock(value, &request->load.mhz, error);
+
+    case 'F': options->format_given = true; return read_format(name, value, &options->format, error);
+    case 'n': options->top_given = true; return read_count(name, value, 0, &options->top, error);
+    case COLOR: options->colour_choice = value; return find_choice(name, value, COLOUR_CHOICES, error) != NULL;
+
+    default: assert(!"every option has a case");
+    }
+    return true;
+}
+
+/* OPTIONS as getopt_long wants it. */
+typedef struct {
+    struct option longs[COUNT_OF(OPTIONS) + 1];
+    Text letters;
+} GetoptTables;
+
+static void fill_getopt_tables(GetoptTables *tables) {
+    text_char(&tables->letters, ':'); /* so that getopt prints nothing, and tells a missing value apart */
+
+    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++) {
+        const Option *option = &OPTIONS[i];
+        int has_argument = option->argument ? required_argument : no_argument;
+
+        tables->longs[i] = (struct option){.name = option->name, .has_arg = has_argument, .val = option->code};
+        if (!has_letter(option)) continue;
+
+        text_char(&tables->letters, (char)option->code);
+        if (option->argument) text_char(&tables->letters, ':');
     }
 }
 
-static bool read_option(Options *options, int code, const char *name, const char *value, Error *error) {
-    Request *request = &options->request;
-    const struct {
-        int code;
-        const char **text;
-        bool *flag;
-    } plain[] = {
-        {'r', &options->report, NULL},
-        {RANGE, &request->range, NULL},
-        {'s', &request->sort, NULL},
-        {RANGE_A, &request->side_ranges[0], &request->compare},
-        {RANGE_B, &request->side_ranges[1], &request->compare},
-        {SAVE, &options->save, NULL},
-        {HIERARCHY, &request->load.hierarchy, NULL},
-        {OPS_CSV, &request->load.ops_csv, NULL},
-        {LABELS, &request->load.labels, NULL},
-        {COMM, &request->load.communication, NULL},
-        {'d', NULL, &request->compare},
-        {PER_STEP, NULL, &request->per_step},
-        {MERGE, NULL, &options->merge},
-        {COMBINE, NULL, &options->combine},
-        {VALIDATE, NULL, &request->load.validate},
-        {STRICT, NULL, &options->strict},
-        {ASCII, NULL, &request->ascii},
-        {'h', NULL, &options->help},
-        {'V', NULL, &options->version},
-    };
-    for (size_t i = 0; i < COUNT_OF(plain); i++) {
-        if (plain[i].code != code) continue;
-        if (plain[i].text) *plain[i].text = value;
-        if (plain[i].flag) *plain[i].flag = true;
-        return true;
+static bool fail_unknown_option(const char *word, Error *error) {
+    Label letter = label_format("-%c", optopt);
+    bool is_visible_letter = optopt >= '!' && optopt <= '~';
+
+    return fail(error, "unknown option '%s'; see tracetop --help", is_visible_letter ? letter.text : word);
+}
+
+static bool read_options(Options *options, int argc, char **argv, GetoptTables *tables, Error *error) {
+    const char *letters = text_str(&tables->letters);
+
+    for (;;) {
+        int code = getopt_long(argc, argv, letters, tables->longs, NULL);
+        if (code == -1) return true;
+        if (code == ':') return fail(error, "%s needs a value; see tracetop --help", argv[optind - 1]);
+
+        const Option *option = find_option(code);
+        if (!option) return fail_unknown_option(argv[optind - 1], error);
+        if (!read_option(options, option, optarg, error)) return false;
     }
-    switch (code) {
-    case 'f': vec_push(&request->filters, xstrdup(value)); return true;
-    case FILTER_A:
-    case FILTER_B:
-        vec_push(&request->side_filters[code == FILTER_B], xstrdup(value));
-        request->compare = true;
-        return true;
-    case 'g':
-        if (group_replaces(value)) options->groups.count = 0;
-        text_join(&options->groups, ",", value);
-        request->group = text_str(&options->groups);
-        return true;
-    case NO_MOUSE: request->mouse = false; return true;
-    default: return read_checked(options, code, name, value, error);
-    }
+}
+
+static bool check_report(const char *report, Error *error) {
+    if (!report || is_report_name(report)) return true;
+
+    Text names = {0};
+    list_reports(NULL, &names);
+    error_set(error, ERROR_FAILED, "there is no report '%s'; every trace has: %s; --help lists each family's own",
+              report, text_str(&names));
+    vec_free(&names);
+    return false;
 }
 
 /* No option may switch a gate off in silence. */
 static bool check_gate(const Options *options, Error *error) {
     const Request *request = &options->request;
-    bool prints_diff = request->compare && (!options->report || same_text(options->report, "diff"));
 
-    if (!isnan(options->fail_over) && !prints_diff) return fail(error, "--fail-over goes with --diff and its report");
-    if (options_gate(options) && (request->load.validate || options->save))
-        return fail(error, "%s judges no time; run it apart from --fail-over and --fail-above",
-                    options->save ? "--save" : "--validate");
-    if (request->per_step && !prints_diff && !options_gate(options))
+    if (options_limit_share(options) && !options_report_diff(options))
+        return fail(error, "--fail-over goes with --diff and its report");
+
+    if (options_gate(options) && (request->load.validate || options->save)) {
+        const char *other = options->save ? "--save" : "--validate";
+        return fail(error, "%s judges no time; run it apart from --fail-over and --fail-above", other);
+    }
+
+    if (request->per_step && !options_report_diff(options) && !options_gate(options))
         return fail(error, "--per-step goes with --diff or --fail-above");
     return true;
 }
 
-static bool check_together(Options *options, Error *error) {
-    Request *request = &options->request;
-    request->compare |= same_text(options->report, "diff");
-    if (options->report && !is_report(options->report)) {
-        Text names = {0};
-        list_reports(NULL, &names);
-        error_set(error, ERROR_FAILED, "there is no report '%s'; every trace has: %s; --help lists each family's own",
-                  options->report, text_str(&names));
-        vec_free(&names);
-        return false;
-    }
+static bool check_together(const Options *options, Error *error) {
+    if (!check_report(options->report, error)) return false;
     if (!check_gate(options, error)) return false;
+
     if (options->merge && options->combine) return fail(error, "--merge and --combine cannot go together");
-    if (options->save && (options->report || request->compare))
+    if (options->save && (options->report || options->request.compare))
         return fail(error, "--save writes one run and prints no report; leave out --report and --diff");
     return true;
 }
 
 bool options_parse(Options *options, int argc, char **argv, Error *error) {
     *options = (Options){.request.mouse = true, .fail_over = NAN, .fail_above = UNKNOWN_TIME, .colour_choice = "auto"};
-    struct option longs[COUNT_OF(OPTIONS) + 1] = {{0}};
-    char shorts[2 * COUNT_OF(OPTIONS) + 2] = ":";
-    for (size_t i = 0, length = 1; i < COUNT_OF(OPTIONS); i++) {
-        longs[i] = (struct option){OPTIONS[i].name, OPTIONS[i].argument ? required_argument : no_argument, NULL,
-                                   OPTIONS[i].code};
-        if (OPTIONS[i].code >= FIRST_LONG_ONLY) continue;
-        shorts[length++] = (char)OPTIONS[i].code;
-        if (OPTIONS[i].argument) shorts[length++] = ':';
-    }
-    for (int code = 0; (code = getopt_long(argc, argv, shorts, longs, NULL)) != -1;) {
-        size_t i = 0;
-        while (i < COUNT_OF(OPTIONS) && OPTIONS[i].code != code) i++;
-        if (code == ':') return fail(error, "%s needs a value; see tracetop --help", argv[optind - 1]);
-        if (i == COUNT_OF(OPTIONS))
-            return fail(error, "unknown option '%s'; see tracetop --help",
-                        optopt > ' ' && optopt < 0x7F ? label_format("-%c", optopt).text : argv[optind - 1]);
-        if (!read_option(options, code, OPTIONS[i].name, optarg, error)) return false;
-    }
+
+    GetoptTables tables = {0};
+    fill_getopt_tables(&tables);
+    bool ok = read_options(options, argc, argv, &tables, error);
+    vec_free(&tables.letters);
+    if (!ok) return false;
+
     for (int i = optind; i < argc; i++) vec_push(&options->files, xstrdup(argv[i]));
+    if (same_text(options->report, "diff")) options->request.compare = true;
     return check_together(options, error);
 }
 
-static bool narrows_a_side(const Request *request) {
-    return request->side_filters[0].count || request->side_filters[1].count || request->side_ranges[0] ||
-           request->side_ranges[1];
-}
-
-bool options_list_runs(Options *options, Error *error) {
-    Request *request = &options->request;
-    size_t files = options->files.count;
-    bool one_run =
-        (options->merge || options->combine) && !(request->compare && files == 2 && !narrows_a_side(request));
-    for (size_t i = 0; i < files; i++) {
-        const char *path = options->files.at[i];
-        if (!one_run && !request->compare) {
-            if (!specs_add_each(&request->runs, path)) return fail(error, "%s: the folder has no files", path);
-            continue;
-        }
-        if (!one_run || !i) vec_push(&request->runs, (RunSpec){.combine = options->combine});
-        spec_add_path(&vec_last(&request->runs), path);
-    }
-    bool parts = request->runs.count == 1 && narrows_a_side(request);
-    if (request->compare && request->runs.count != 2 && !parts)
-        return fail(error, "--diff takes two FILEs, or one with --filter-a and --filter-b");
-    return !options->save || request->runs.count == 1 ||
-           fail(error, "--save writes one run; join the files with --merge or --combine");
-}
-
 void options_free(Options *options) {
-    specs_free(&options->request.runs);
-    text_list_free(&options->request.filters);
-    for (int side = 0; side < 2; side++) text_list_free(&options->request.side_filters[side]);
+    Request *request = &options->request;
+
+    specs_free(&request->runs);
+    text_list_free(&request->filters);
+    for (size_t side = 0; side < COUNT_OF(request->side_filters); side++) text_list_free(&request->side_filters[side]);
+
     text_list_free(&options->files);
     vec_free(&options->groups);
 }

@@ -1,8 +1,11 @@
+/* --report: one view of every run. */
 #include "batch.h"
 #include "tracetop/base/parallel.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/views.h"
 #include "tracetop/report/gather.h"
+
+#define DEFAULT_REPORT "summary"
 
 /* However many files there are, no more runs than this are in memory. */
 enum { RUNS_AT_ONCE = 4 };
@@ -14,62 +17,114 @@ typedef struct {
     bool written;
 } Job;
 
+static bool has_several_runs(const Batch *batch) { return batch->options->request.runs.count > 1; }
+
+static bool gather_table(Batch *batch, Job *job, Table *table) {
+    if (!job->gathered) job->gathered = gather_new(&batch->error);
+    if (!job->gathered) return false;
+
+    return gather_add(job->gathered, table, batch_rows_needed(batch), &batch->error);
+}
+
 static bool use_table(Batch *batch, Job *job, Table *table) {
-    const Options *options = batch->options;
-    if (options->request.runs.count == 1) return job->written = batch_write_table(batch, job->name, table);
-    return (job->gathered || (job->gathered = gather_new(&batch->error)) != NULL) &&
-           gather_add(job->gathered, table, options->request.sort ? 0 : options->top, &batch->error);
+    if (has_several_runs(batch)) return gather_table(batch, job, table);
+
+    job->written = batch_write_table(batch, job->name, table);
+    return job->written;
+}
+
+static bool answer_as_table(Batch *batch, Job *job, const View *view, const Query *query) {
+    Table *table = view_build(view, query, &batch->error);
+    key_check_offer(&batch->keys, query->run);
+    if (!table) return false;
+
+    bool ok = use_table(batch, job, table);
+    table_free(table);
+    return ok;
+}
+
+static bool answer_as_text(Batch *batch, Job *job, const View *view, const Query *query) {
+    if (job->printed.count) text_char(&job->printed, '\n');
+
+    bool names_its_run = same_text(job->name, "summary");
+    if (has_several_runs(batch) && !names_its_run) {
+        text_display(&job->printed, query->run->name, query->ascii);
+        text_add(&job->printed, ":\n");
+    }
+
+    bool ok = view->print(query, &job->printed, &batch->error);
+    key_check_offer(&batch->keys, query->run);
+    return ok;
 }
 
 static bool answer(Batch *batch, Job *job, const View *view, const Query *query) {
-    if (view->print && batch->options->format == FORMAT_TEXT && !batch->options->request.sort) {
-        if (job->printed.count) text_char(&job->printed, '\n');
-        if (batch->options->request.runs.count > 1 && !same_text(job->name, "summary")) {
-            text_display(&job->printed, query->run->name, query->ascii);
-            text_add(&job->printed, ":\n");
-        }
-        bool ok = view->print(query, &job->printed, &batch->error);
-        key_check_offer(&batch->keys, query->run);
-        return ok;
+    const Options *options = batch->options;
+    bool takes_own_text = view->print && options->format == FORMAT_TEXT && !options->request.sort;
+
+    if (takes_own_text) return answer_as_text(batch, job, view, query);
+    return answer_as_table(batch, job, view, query);
+}
+
+static bool answer_and_judge(Batch *batch, Job *job, const View *view, Run *run) {
+    Selection selection;
+
+    bool ok = batch_select(batch, run, &selection);
+    if (ok) {
+        Query query = batch_query(batch, run, &selection);
+        ok = answer(batch, job, view, &query) && gate_check_run(batch, run, &selection);
     }
-    Table *table = view_build(view, query, &batch->error);
-    key_check_offer(&batch->keys, query->run);
-    bool ok = table && use_table(batch, job, table);
-    table_free(table);
+
+    selection_free(&selection);
     return ok;
+}
+
+static void pass_over_run(Batch *batch, const Run *run, const char *report) {
+    Text names = {0};
+    list_reports(run, &names);
+
+    complain("%s: the %s report does not apply to this family (%s); these do: %s", run->name, report, run->family->name,
+             text_str(&names));
+    batch->unreadable = true;
+    vec_free(&names);
 }
 
 static bool report_on_run(Batch *batch, Run *run, void *context) {
     Job *job = context;
     const View *view = view_of_report(run, job->name);
-    Selection selection = {0};
+
     bool ok = true;
-    if (!view) {
-        Text names = {0};
-        list_reports(run, &names);
-        complain("%s: the %s report does not apply to this family (%s); these do: %s", run->name, job->name,
-                 run->family->name, text_str(&names));
-        batch->unreadable = true;
-        vec_free(&names);
-    } else if ((ok = selection_make(&selection, run, &batch->filter, batch->range, &batch->progress, &batch->error))) {
-        Query query = batch_query(batch, run, &selection);
-        ok = answer(batch, job, view, &query) && gate_check_run(batch, run, &selection);
-    }
-    selection_free(&selection);
+    if (view) ok = answer_and_judge(batch, job, view, run);
+    else pass_over_run(batch, run, job->name);
+
     run_free(run);
     return ok;
 }
 
+static bool write_gathered(Batch *batch, const Job *job) {
+    Table *table = job->gathered;
+    const TableColumn *usual = table_column(table, table->sorted_by);
+
+    if (usual && !batch->options->request.sort) table_sort(table, usual, table->ascending);
+    return batch_write_table(batch, job->name, table);
+}
+
+/* Writes whatever had to wait for the last run. */
+static bool finish_job(Batch *batch, Job *job) {
+    if (job->gathered) return write_gathered(batch, job);
+    if (job->written) return true;
+    if (!batch_check_keys(batch)) return false;
+
+    text_append(output_text(batch->output), text_slice(&job->printed));
+    return true;
+}
+
 bool batch_report(Batch *batch) {
-    Job job = {.name = batch->options->report ? batch->options->report : "summary"};
-    bool ok = batch_each_run(batch, MIN(parallel_threads(), RUNS_AT_ONCE), report_on_run, &job);
-    if (ok && job.gathered) {
-        const TableColumn *usual = table_column(job.gathered, job.gathered->sorted_by);
-        if (usual && !batch->options->request.sort) table_sort(job.gathered, usual, job.gathered->ascending);
-        ok = batch_write_table(batch, job.name, job.gathered);
-    } else if (ok && !job.written && (ok = key_check_verdict(&batch->keys, &batch->warnings, &batch->error))) {
-        text_append(output_text(batch->output), text_slice(&job.printed));
-    }
+    const char *report = batch->options->report;
+    Job job = {.name = report ? report : DEFAULT_REPORT};
+    size_t threads = parallel_threads();
+
+    bool ok = batch_each_run(batch, MIN(threads, RUNS_AT_ONCE), report_on_run, &job) && finish_job(batch, &job);
+
     table_free(job.gathered);
     vec_free(&job.printed);
     return ok;

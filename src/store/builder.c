@@ -16,6 +16,7 @@ Builder *builder_new(const Family *family, const char *name) {
 
 void builder_free(Builder *builder) {
     if (!builder) return;
+
     run_free(builder->run);
     free(builder->track);
     map_free(&builder->site_index);
@@ -34,28 +35,39 @@ static void assert_track(const Run *run, const Track *track) {
     }
 }
 
-static void assert_invariants(const Run *run) {
+static void assert_tracks(const Run *run) {
     uint32_t next = 0;
+
     for (size_t i = 0; i < run->span_tracks.count; i++) {
         const Track *track = &run->tracks.at[run->span_tracks.at[i]];
+
         assert(track->first == next && track->end > next);
         assert((track->kind == TRACK_SUMMARY) == (track->first >= run->span_count));
         assert_track(run, track);
         next = track->end;
     }
     assert(next == run->drawn_count);
+}
 
+static void assert_links(const Run *run) {
     for (size_t i = 0; i < run->edges.all.count; i++)
         assert(run->edges.all.at[i].from < run->drawn_count && run->edges.all.at[i].to < run->drawn_count);
+    if (!run_has_launches(run)) return;
 
-    for (uint32_t span = run->launches.first_helper; run_has_launches(run) && span < run->span_count; span++)
+    for (uint32_t span = run->launches.first_helper; span < run->span_count; span++)
         assert(span_caller(run, span) == NONE || span_caller(run, span) < span);
+}
+
+static void assert_invariants(const Run *run) {
+    assert_tracks(run);
+    assert_links(run);
     assert(!run_has_rivals(run) || run->ledger_walls.count == run->ledgers.count);
 }
 
 Run *builder_finish(Builder *builder) {
     Run *run = builder->run;
     assert(builder_is_sorted(builder));
+
     edges_index(&run->edges);
     assert_invariants(run);
 
@@ -64,14 +76,20 @@ Run *builder_finish(Builder *builder) {
     return run;
 }
 
+static uint64_t hash_site(const Site *site) {
+    const uint64_t golden_ratio = 0x9E3779B97F4A7C15U;
+    uint64_t hash = site->role;
+
+    for (int slot = 0; slot < SITE_SLOTS; slot++) hash = hash * golden_ratio + site->slot[slot];
+    return hash;
+}
+
 uint32_t builder_site(Builder *builder, const Site *site) {
     Run *run = builder->run;
-    uint64_t hash = site->role;
     assert(!builder_is_sorted(builder));
-    for (int slot = 0; slot < SITE_SLOTS; slot++) hash = hash * 0x9E3779B97F4A7C15U + site->slot[slot];
 
     /* Sites that collide take the next free hash. */
-    for (;; hash++) {
+    for (uint64_t hash = hash_site(site);; hash++) {
         uint32_t index = map_get_or_put(&builder->site_index, hash, (uint32_t)run->sites.count);
         if (index == run->sites.count) vec_push(&run->sites, *site);
         if (site_equal(&run->sites.at[index], site)) return index;
@@ -87,7 +105,7 @@ uint32_t builder_add_track(Builder *builder, const Track *track) {
 void builder_grow(Builder *builder) {
     enum { LEAST_GROWTH = 1024 };
     Run *run = builder->run;
-    size_t spans = builder->capacity * 2 + (builder->capacity ? LEAST_GROWTH : 1);
+    size_t spans = builder->capacity ? builder->capacity * 2 + LEAST_GROWTH : 1;
     assert(!builder_is_sorted(builder));
 
     builder->capacity = spans;
@@ -103,8 +121,12 @@ static void remove_values(void *values, size_t width, const Bits *removed) {
     char *bytes = values;
     size_t kept = 0;
 
-    for (uint32_t span = 0; span < removed->length; span++)
-        if (!bits_has(removed, span)) memmove(bytes + width * kept++, bytes + width * span, width);
+    for (uint32_t span = 0; span < removed->length; span++) {
+        if (bits_has(removed, span)) continue;
+
+        memmove(bytes + width * kept, bytes + width * span, width);
+        kept++;
+    }
 }
 
 void builder_remove_spans(Builder *builder, const Bits *removed) {
@@ -127,9 +149,14 @@ void builder_remove_spans(Builder *builder, const Bits *removed) {
     run->span_count = kept;
 }
 
+static bool fail_over_limit(const Run *run, uint64_t limit, const char *things, Error *error) {
+    return fail(error, "%s: more than the limit of %s %s; record a shorter or narrower trace", run->name,
+                label_count(limit).text, things);
+}
+
 bool builder_limit_error(const Builder *builder, Error *error) {
     const Run *run = builder->run;
-    bool tracks = run->tracks.count > TRACK_LIMIT;
-    return fail(error, "%s: more than the limit of %s %s; record a shorter or narrower trace", run->name,
-                label_count(tracks ? TRACK_LIMIT : SPAN_LIMIT).text, tracks ? "tracks" : "spans");
+
+    if (run->tracks.count > TRACK_LIMIT) return fail_over_limit(run, TRACK_LIMIT, "tracks", error);
+    return fail_over_limit(run, SPAN_LIMIT, "spans", error);
 }

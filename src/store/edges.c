@@ -45,7 +45,9 @@ static size_t first_place(const Edges *edges, const uint32_t *order, End end, ui
 
 static EdgeList edges_at(const Edges *edges, const uint32_t *order, End end, uint32_t span) {
     assert(order);
-    size_t first = first_place(edges, order, end, span), limit = first_place(edges, order, end, (uint64_t)span + 1);
+
+    size_t first = first_place(edges, order, end, span);
+    size_t limit = first_place(edges, order, end, (uint64_t)span + 1);
     return (EdgeList){edges->all.at, order + first, limit - first};
 }
 

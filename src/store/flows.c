@@ -31,34 +31,44 @@ static void add_touch(Touches *list, Ticks time, Touch touch) {
 static void list_points(const Run *run, Touches *list) {
     for (size_t i = 0; i < run->flow_points.count; i++) {
         const FlowPoint *point = &run->flow_points.at[i];
-        uint32_t span = point->role == FLOW_REDUNDANT ? NONE : span_of_flow_point(run, point);
+        if (point->role == FLOW_REDUNDANT) continue;
+
+        uint32_t span = span_of_flow_point(run, point);
         if (span == NONE) continue;
 
-        add_touch(list, point->time,
-                  (Touch){.flow = pair_key(run->tracks.at[point->track].origin, point->id),
-                          .span = span,
-                          .arrives = point->role != FLOW_START,
-                          .leaves = point->role == FLOW_START || point->role == FLOW_STEP});
+        Touch touch = {
+            .flow = pair_key(run->tracks.at[point->track].origin, point->id),
+            .span = span,
+            .arrives = point->role != FLOW_START,
+            .leaves = point->role == FLOW_START || point->role == FLOW_STEP,
+        };
+        add_touch(list, point->time, touch);
     }
 }
 
 static void list_bound_spans(const Run *run, Touches *list) {
     const uint32_t *bound = run_column_values(run, BOUND_FLOW_COLUMN);
+    if (!bound) return;
 
-    for (uint32_t span = 0; bound && span < run->drawn_count; span++) {
+    for (uint32_t span = 0; span < run->drawn_count; span++) {
         if (bound[span] == NONE) continue;
 
-        add_touch(list, run->start[span],
-                  (Touch){.flow = pair_key(span_track(run, span)->origin, bound[span] >> BOUND_FLOW_SHIFT),
-                          .span = span,
-                          .arrives = bound[span] & FLOW_ARRIVES,
-                          .leaves = bound[span] & FLOW_LEAVES});
+        Touch touch = {
+            .flow = pair_key(span_track(run, span)->origin, bound[span] >> BOUND_FLOW_SHIFT),
+            .span = span,
+            .arrives = bound[span] & FLOW_ARRIVES,
+            .leaves = bound[span] & FLOW_LEAVES,
+        };
+        add_touch(list, run->start[span], touch);
     }
 }
 
 static int sources_first(const void *context, uint32_t left, uint32_t right) {
-    const Touch *a = (const Touch *)context + left, *b = (const Touch *)context + right;
-    return a->arrives != b->arrives ? COMPARE(a->arrives, b->arrives) : COMPARE(b->leaves, a->leaves);
+    const Touch *touches = context;
+    const Touch *a = &touches[left], *b = &touches[right];
+
+    if (a->arrives != b->arrives) return COMPARE(a->arrives, b->arrives);
+    return COMPARE(b->leaves, a->leaves);
 }
 
 /* An end leaves the flow's source in place, so that one start can fan out to several ends. */

@@ -1,4 +1,7 @@
 #include "tracetop/store/lanes.h"
+#include "packing.h"
+
+#include <assert.h>
 
 enum { BLOCK = 16, SEARCH_WAYS = 16 };
 
@@ -12,255 +15,310 @@ typedef struct {
 
 #define NO_LONGEST ((Longest){-1, NONE})
 
+/* The last search, as a cell starts where the one before it ended. It changes no answer, so it may change while the
+ * lane is const. */
 typedef struct {
     Ticks time;
-    uint32_t row, position;
-} Search;
+    uint32_t row; /* NONE before the first search */
+    uint32_t position;
+} SearchCache;
 
-/* The rows lie one after another in `order`; blocks are cut from that one array, across rows. */
+/* The positions [from, to) in the packing's order. */
+typedef struct {
+    uint32_t from, to;
+} Positions;
+
+/* Blocks are cut from the packing's one array, across rows. */
 struct Lane {
     const Run *run;
-    uint32_t *order;
-    IndexList row_start; /* one more than there are rows */
+    Packing packing;
+
     uint32_t blocks;
     Ticks *first_start;    /* by block, so that a search stays in one small array for most of its steps */
     uint64_t *busy_before; /* by block; may wrap, as only differences within a row are used */
     Longest *longest;      /* a tournament tree over the blocks */
-    Search *last_search;   /* a cell starts where the one before it ended */
-    uint8_t *block_state;
-    uint64_t state_version;
-    Ticks busy;
+
+    SearchCache *cache;
+    uint8_t *block_state;   /* by block: a BlockState */
+    uint64_t state_version; /* of the chosen spans that the states are about */
 };
 
-/* Each row's last end, in a tree of minima, to find the first row that is free. */
-typedef struct {
-    Ticks *end;
-    uint32_t leaves;
-} RowEnds;
+static uint32_t span_at(const Lane *lane, uint32_t position) { return lane->packing.order[position]; }
 
-static void rows_grow(RowEnds *rows) {
-    uint32_t leaves = MAX(rows->leaves * 2, 8);
-    Ticks *end = xmalloc((size_t)leaves * 2, sizeof *end);
-    for (uint32_t row = 0; row < leaves; row++)
-        end[leaves + row] = row < rows->leaves ? rows->end[rows->leaves + row] : INT64_MIN;
-    for (size_t node = leaves - 1; node; node--) end[node] = MIN(end[2 * node], end[2 * node + 1]);
-    free(rows->end);
-    *rows = (RowEnds){end, leaves};
+static Positions row_positions(const Lane *lane, uint32_t row) {
+    const uint32_t *starts = lane->packing.row_start.at;
+    return (Positions){starts[row], starts[row + 1]};
 }
 
-/* Inner nodes are lower bounds, corrected only when a search is misled, so the usual case touches one leaf. */
-static uint32_t first_free_row(RowEnds *rows, size_t node, uint32_t from, uint32_t width, uint32_t least, Ticks start) {
-    if (from + width <= least || rows->end[node] > start) return NONE;
-    if (width == 1) return from;
-    uint32_t row = first_free_row(rows, 2 * node, from, width / 2, least, start);
-    if (row == NONE) row = first_free_row(rows, 2 * node + 1, from + width / 2, width / 2, least, start);
-    rows->end[node] = MIN(rows->end[2 * node], rows->end[2 * node + 1]);
-    return row;
-}
-
-static uint32_t take_row(RowEnds *rows, uint32_t least, Ticks start, Ticks end) {
-    uint32_t row = least < rows->leaves && rows->end[rows->leaves + least] <= start ? least : NONE;
-    while (row == NONE && (!rows->leaves || (row = first_free_row(rows, 1, 0, rows->leaves, least, start)) == NONE))
-        rows_grow(rows);
-    rows->end[rows->leaves + row] = end;
-    return row;
-}
-
-static void assign_rows(Lane *lane, const Track *track, Progress *progress) {
-    const Run *run = lane->run;
-    uint32_t count = track->kind == TRACK_TOTALS ? 0 : track->end - track->first;
-    uint32_t *row_of = xmalloc(count, sizeof *row_of);
-    RowEnds ends = {0};
-    IndexList *starts = &lane->row_start;
-    Ticks covered_until = INT64_MIN;
-    vec_push(starts, 0);
-    for (uint32_t i = 0; i < count; i++) {
-        if (!progress_step(progress, "Indexing the timeline", track->first + i, run->drawn_count)) {
-            count = i;
-            break;
-        }
-        uint32_t span = track->first + i, parent = run->parent[span];
-        Ticks end = span_end(run, span);
-        row_of[i] = take_row(&ends, parent == NONE ? 0 : row_of[parent - track->first] + 1, run->start[span], end);
-        vec_extend(starts, (size_t)row_of[i] + 2, 0);
-        starts->at[row_of[i] + 1]++;
-        if (end > covered_until) lane->busy += end - MAX(covered_until, run->start[span]);
-        covered_until = MAX(covered_until, end);
-    }
-    for (size_t row = 1; row < starts->count; row++) starts->at[row] += starts->at[row - 1];
-    uint32_t *next = xmemdup(starts->at, starts->count, sizeof *next);
-    lane->order = xmalloc(count, sizeof *lane->order);
-    for (uint32_t i = 0; i < count; i++) lane->order[next[row_of[i]]++] = track->first + i;
-    free(next);
-    free(ends.end);
-    free(row_of);
-}
+static uint32_t divide_up(uint32_t count, uint32_t by) { return (count + by - 1) / by; }
 
 /* The earlier on a tie. */
 static inline Longest longer(Longest a, Longest b) {
-    return a.duration > b.duration || (a.duration == b.duration && a.span < b.span) ? a : b;
+    bool a_wins = a.duration > b.duration || (a.duration == b.duration && a.span < b.span);
+    return a_wins ? a : b;
 }
 
+/* The longest span in [from, to). Adds all their durations to *busy. */
 static Longest scan_range(const Lane *lane, uint32_t from, uint32_t to, uint64_t *busy) {
     Longest best = NO_LONGEST;
-    for (uint32_t i = from; i < to; i++) {
-        Ticks duration = lane->run->duration[lane->order[i]];
+
+    for (uint32_t position = from; position < to; position++) {
+        uint32_t span = span_at(lane, position);
+        Ticks duration = lane->run->duration[span];
+
         *busy += (uint64_t)duration;
-        if (duration > best.duration) best = (Longest){duration, lane->order[i]};
+        if (duration > best.duration) best = (Longest){duration, span};
     }
     return best;
 }
 
+static void index_blocks(Lane *lane) {
+    lane->blocks = vec_last(&lane->packing.row_start) / BLOCK;
+
+    size_t blocks = lane->blocks;
+    lane->first_start = xmalloc(blocks, sizeof *lane->first_start);
+    lane->busy_before = xcalloc(blocks + 1, sizeof *lane->busy_before);
+    lane->longest = xmalloc(blocks * 2, sizeof *lane->longest);
+    lane->block_state = xcalloc(blocks, sizeof *lane->block_state);
+    if (!blocks) return;
+
+    for (uint32_t block = 0; block < blocks; block++) {
+        uint32_t from = block * BLOCK;
+        uint64_t busy = lane->busy_before[block];
+
+        lane->longest[blocks + block] = scan_range(lane, from, from + BLOCK, &busy);
+        lane->busy_before[block + 1] = busy;
+        lane->first_start[block] = lane->run->start[span_at(lane, from)];
+    }
+
+    for (size_t node = blocks - 1; node > 0; node--)
+        lane->longest[node] = longer(lane->longest[2 * node], lane->longest[2 * node + 1]);
+}
+
 Lane *lane_new(const Run *run, uint32_t track, Progress *progress) {
+    assert(track < run->tracks.count);
+
     Lane *lane = xcalloc(1, sizeof *lane);
     lane->run = run;
-    lane->last_search = xmemdup(&(Search){.row = NONE}, 1, sizeof(Search));
-    assign_rows(lane, &run->tracks.at[track], progress);
+    lane->cache = xcalloc(1, sizeof *lane->cache);
+    lane->cache->row = NONE;
+
+    lane->packing = pack_track(run, &run->tracks.at[track], progress);
     if (progress_cancelled(progress)) {
         lane_free(lane);
         return NULL;
     }
-    size_t blocks = lane->blocks = vec_last(&lane->row_start) / BLOCK;
-    lane->first_start = xmalloc(blocks, sizeof *lane->first_start);
-    lane->busy_before = xcalloc(blocks + 1, sizeof *lane->busy_before);
-    lane->longest = xmalloc(blocks * 2, sizeof *lane->longest);
-    lane->block_state = xcalloc(blocks, 1);
-    for (uint32_t block = 0; block < blocks; block++) {
-        uint64_t busy = lane->busy_before[block];
-        lane->longest[blocks + block] = scan_range(lane, block * BLOCK, (block + 1) * BLOCK, &busy);
-        lane->busy_before[block + 1] = busy;
-        lane->first_start[block] = run->start[lane->order[(size_t)block * BLOCK]];
-    }
-    for (size_t node = blocks; node-- > 1;)
-        lane->longest[node] = longer(lane->longest[2 * node], lane->longest[2 * node + 1]);
+
+    index_blocks(lane);
     return lane;
 }
 
 void lane_free(Lane *lane) {
     if (!lane) return;
-    free(lane->order);
-    vec_free(&lane->row_start);
+
+    packing_free(&lane->packing);
     free(lane->first_start);
     free(lane->busy_before);
     free(lane->longest);
-    free(lane->last_search);
+    free(lane->cache);
     free(lane->block_state);
     free(lane);
 }
 
-uint32_t lane_rows(const Lane *lane) { return (uint32_t)lane->row_start.count - 1; }
-Ticks lane_busy(const Lane *lane) { return lane->busy; }
+uint32_t lane_rows(const Lane *lane) { return (uint32_t)lane->packing.row_start.count - 1; }
+
+Ticks lane_busy(const Lane *lane) { return lane->packing.busy; }
 
 const uint32_t *lane_row_spans(const Lane *lane, uint32_t row, uint32_t *count) {
-    bool exists = row < lane_rows(lane);
-    *count = exists ? lane->row_start.at[row + 1] - lane->row_start.at[row] : 0;
-    return lane->order + (exists ? lane->row_start.at[row] : 0);
+    Positions positions = {0};
+    if (row < lane_rows(lane)) positions = row_positions(lane, row);
+
+    *count = positions.to - positions.from;
+    return lane->packing.order + positions.from;
 }
+
+/* For counting without a branch, which a search would often mispredict. */
+static inline uint32_t one_if_before(Ticks start, Ticks time) { return start < time ? 1 : 0; }
 
 /* The first block in [first, end] that starts at or after `time`. Each step reads several blocks, so that their cache
  * misses overlap, which those of halving would not. */
 static uint32_t first_block_starting(const Lane *lane, uint32_t first, uint32_t end, Ticks time) {
     while (first < end) {
-        uint32_t stride = (end - first + SEARCH_WAYS - 1) / SEARCH_WAYS, earlier = 0;
+        uint32_t stride = divide_up(end - first, SEARCH_WAYS);
+        uint32_t earlier = 0;
+
         for (uint32_t block = first + stride - 1; block < end; block += stride)
-            earlier += lane->first_start[block] < time;
+            earlier += one_if_before(lane->first_start[block], time);
+
         first += earlier * stride;
         end = MIN(end, first + stride - 1);
     }
     return first;
 }
 
-/* The first position in [low, high) whose span starts at or after `time`. */
-static uint32_t first_starting(const Lane *lane, uint32_t low, uint32_t high, Ticks time) {
-    uint32_t first = (low + BLOCK - 1) / BLOCK, end = MIN((high + BLOCK - 1) / BLOCK, lane->blocks);
-    uint32_t block = first_block_starting(lane, first, end, time);
-    if (block > first) low = (block - 1) * BLOCK + 1;
-    if (block < end) high = block * BLOCK;
-    uint32_t position = low;
-    for (uint32_t i = low; i < high; i++) position += lane->run->start[lane->order[i]] < time;
-    return position;
+/* The first position of a row whose span starts at or after `time`. */
+static uint32_t first_starting(const Lane *lane, Positions row, Ticks time) {
+    uint32_t first_block = divide_up(row.from, BLOCK);
+    uint32_t end_block = MIN(divide_up(row.to, BLOCK), lane->blocks);
+    uint32_t block = first_block_starting(lane, first_block, end_block, time);
+
+    Positions doubtful = row;
+    if (block > first_block) doubtful.from = (block - 1) * BLOCK + 1;
+    if (block < end_block) doubtful.to = block * BLOCK;
+
+    uint32_t earlier = 0;
+    for (uint32_t position = doubtful.from; position < doubtful.to; position++)
+        earlier += one_if_before(lane->run->start[span_at(lane, position)], time);
+    return doubtful.from + earlier;
 }
 
 static uint32_t first_starting_in_row(const Lane *lane, uint32_t row, Ticks time) {
-    Search *last = lane->last_search;
-    if (last->row != row || last->time != time)
-        *last = (Search){time, row, first_starting(lane, lane->row_start.at[row], lane->row_start.at[row + 1], time)};
-    return last->position;
+    SearchCache *cache = lane->cache;
+
+    if (cache->row != row || cache->time != time) {
+        uint32_t position = first_starting(lane, row_positions(lane, row), time);
+        *cache = (SearchCache){time, row, position};
+    }
+    return cache->position;
+}
+
+/* The first position of a row whose span ends after `time`, or lies at it with no length. */
+static uint32_t first_reaching(const Lane *lane, uint32_t row, Ticks time) {
+    uint32_t position = first_starting_in_row(lane, row, time);
+    if (position == row_positions(lane, row).from) return position;
+
+    uint32_t previous = span_at(lane, position - 1);
+    return span_end(lane->run, previous) > time ? position - 1 : position;
 }
 
 uint32_t lane_position(const Lane *lane, uint32_t row, Ticks time) {
     if (row >= lane_rows(lane)) return 0;
-    uint32_t base = lane->row_start.at[row], at = first_starting_in_row(lane, row, time);
-    return at - base - (at > base && span_end(lane->run, lane->order[at - 1]) > time);
+    return first_reaching(lane, row, time) - row_positions(lane, row).from;
 }
 
-/* The positions [*low, *high) of the spans that touch a cell. */
-static bool touching(const Lane *lane, uint32_t row, Ticks from, Ticks to, uint32_t *low, uint32_t *high) {
+/* Finds the spans that touch a cell; false if none does. */
+static bool find_touching(const Lane *lane, uint32_t row, Ticks from, Ticks to, Positions *touching) {
     if (row >= lane_rows(lane) || from >= to) return false;
-    *low = lane->row_start.at[row] + lane_position(lane, row, from);
-    *high = first_starting_in_row(lane, row, to);
-    return *low < *high;
+
+    touching->from = first_reaching(lane, row, from);
+    touching->to = first_starting_in_row(lane, row, to);
+    return touching->from < touching->to;
 }
 
-static uint32_t summarise(const Lane *lane, uint32_t from, uint32_t to, uint64_t *busy) {
-    uint32_t left = (from + BLOCK - 1) / BLOCK, right = to / BLOCK;
-    if (left >= right) return scan_range(lane, from, to, busy).span;
-    Longest best = scan_range(lane, from, left * BLOCK, busy);
-    best = longer(best, scan_range(lane, right * BLOCK, to, busy));
-    *busy += lane->busy_before[right] - lane->busy_before[left];
-    for (left += lane->blocks, right += lane->blocks; left < right; left /= 2, right /= 2) {
-        if (left % 2) best = longer(best, lane->longest[left++]);
-        if (right % 2) best = longer(best, lane->longest[--right]);
+static Longest longest_in_blocks(const Lane *lane, uint32_t first, uint32_t end) {
+    Longest best = NO_LONGEST;
+    uint32_t left = lane->blocks + first;
+    uint32_t right = lane->blocks + end;
+
+    while (left < right) {
+        if (left % 2) best = longer(best, lane->longest[left]);
+        if (right % 2) best = longer(best, lane->longest[right - 1]);
+
+        left = (left + 1) / 2;
+        right /= 2;
     }
-    return best.span;
+    return best;
 }
 
-LaneCell lane_cell(const Lane *lane, uint32_t row, Ticks from, Ticks to) {
+/* What scan_range gives, in logarithmic time. */
+static Longest summarise(const Lane *lane, uint32_t from, uint32_t to, uint64_t *busy) {
+    uint32_t first_block = divide_up(from, BLOCK);
+    uint32_t end_block = to / BLOCK;
+    if (first_block >= end_block) return scan_range(lane, from, to, busy);
+
+    Longest head = scan_range(lane, from, first_block * BLOCK, busy);
+    Longest tail = scan_range(lane, end_block * BLOCK, to, busy);
+    Longest middle = longest_in_blocks(lane, first_block, end_block);
+
+    *busy += lane->busy_before[end_block] - lane->busy_before[first_block];
+    return longer(longer(head, tail), middle);
+}
+
+/* A span with just the part of its duration that lies in a cell. */
+static Longest part_in_cell(const Lane *lane, uint32_t position, Ticks from, Ticks to) {
     const Run *run = lane->run;
-    uint32_t low = 0, high = 0;
-    if (!touching(lane, row, from, to, &low, &high)) return (LaneCell){.owner = NONE};
+    uint32_t span = span_at(lane, position);
+
+    return (Longest){MIN(span_end(run, span), to) - MAX(run->start[span], from), span};
+}
+
+/* Only the first and the last span can reach out of the cell. */
+LaneCell lane_cell(const Lane *lane, uint32_t row, Ticks from, Ticks to) {
+    Positions touching;
+    if (!find_touching(lane, row, from, to, &touching)) return (LaneCell){.owner = NONE};
+
+    uint32_t count = touching.to - touching.from;
+    Longest first = part_in_cell(lane, touching.from, from, to);
+    if (count == 1) return (LaneCell){.owner = first.span, .count = count, .busy = first.duration};
+
     uint64_t inner_busy = 0;
-    uint32_t candidates[] = {lane->order[low], summarise(lane, low + 1, high - 1, &inner_busy),
-                             high - low > 1 ? lane->order[high - 1] : NONE};
-    LaneCell cell = {.count = high - low, .busy = (Ticks)inner_busy};
-    Ticks most = -1;
-    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
-        if (candidates[i] == NONE) continue;
-        Ticks inside = MIN(span_end(run, candidates[i]), to) - MAX(run->start[candidates[i]], from);
-        if (i != 1) cell.busy += inside;
-        if (inside > most) cell.owner = candidates[i];
-        most = MAX(most, inside);
+    Longest inner = summarise(lane, touching.from + 1, touching.to - 1, &inner_busy);
+    Longest last = part_in_cell(lane, touching.to - 1, from, to);
+
+    return (LaneCell){
+        .owner = longer(longer(first, inner), last).span,
+        .count = count,
+        .busy = first.duration + (Ticks)inner_busy + last.duration,
+    };
+}
+
+/* A row's spans ascend by index, so no span outside the first and the last one's can be among them. */
+static bool may_hold_chosen(const Lane *lane, Positions positions, const Bits *chosen) {
+    uint32_t limit = MIN(span_at(lane, positions.to - 1) + 1, chosen->length);
+    return bits_next(chosen, span_at(lane, positions.from), limit) != limit;
+}
+
+/* Among positions that lie in one block. */
+static uint32_t chosen_in_block(Lane *lane, uint32_t from, uint32_t to, const Bits *chosen) {
+    uint32_t block = from / BLOCK;
+    bool is_whole = to - from == BLOCK;
+    if (is_whole && lane->block_state[block] == BLOCK_NONE_CHOSEN) return NONE;
+
+    for (uint32_t position = from; position < to; position++) {
+        uint32_t span = span_at(lane, position);
+        if (bits_has(chosen, span)) return span;
     }
-    return cell;
+
+    if (is_whole) lane->block_state[block] = BLOCK_NONE_CHOSEN;
+    return NONE;
 }
 
 uint32_t lane_chosen_in_cell(Lane *lane, uint32_t row, Ticks from, Ticks to, const Bits *chosen, uint64_t version) {
-    uint32_t at = 0, high = 0;
-    if (!touching(lane, row, from, to, &at, &high)) return NONE;
-    uint32_t limit = MIN(lane->order[high - 1] + 1, chosen->length);
-    if (bits_next(chosen, lane->order[at], limit) == limit) return NONE;
-    if (lane->state_version != version) memset(lane->block_state, BLOCK_UNKNOWN, lane->blocks);
-    lane->state_version = version;
-    while (at < high) {
-        uint32_t block = at / BLOCK, end = MIN((block + 1) * BLOCK, high);
-        bool whole = end - at == BLOCK;
-        if (whole && lane->block_state[block] == BLOCK_NONE_CHOSEN) at = end;
-        for (; at < end; at++)
-            if (bits_has(chosen, lane->order[at])) return lane->order[at];
-        if (whole) lane->block_state[block] = BLOCK_NONE_CHOSEN;
+    Positions touching;
+    if (!find_touching(lane, row, from, to, &touching)) return NONE;
+    if (!may_hold_chosen(lane, touching, chosen)) return NONE;
+
+    if (lane->state_version != version) {
+        memset(lane->block_state, BLOCK_UNKNOWN, lane->blocks);
+        lane->state_version = version;
+    }
+
+    uint32_t position = touching.from;
+    while (position < touching.to) {
+        uint32_t next_block = position / BLOCK + 1;
+        uint32_t end = MIN(next_block * BLOCK, touching.to);
+
+        uint32_t span = chosen_in_block(lane, position, end, chosen);
+        if (span != NONE) return span;
+        position = end;
     }
     return NONE;
 }
 
-uint32_t lane_row_of(const Lane *lane, uint32_t span) {
-    for (uint32_t row = 0; row < lane_rows(lane); row++) {
-        uint32_t low = lane->row_start.at[row], end = lane->row_start.at[row + 1];
-        for (uint32_t high = end; low < high;) { /* a row's spans ascend by index too */
-            uint32_t middle = low + (high - low) / 2;
-            if (lane->order[middle] < span) low = middle + 1;
-            else high = middle;
-        }
-        if (low < end && lane->order[low] == span) return row;
+static bool row_holds(const Lane *lane, uint32_t row, uint32_t span) {
+    Positions positions = row_positions(lane, row);
+    uint32_t low = positions.from, high = positions.to;
+
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (span_at(lane, middle) < span) low = middle + 1;
+        else high = middle;
     }
+    return low < positions.to && span_at(lane, low) == span;
+}
+
+uint32_t lane_row_of(const Lane *lane, uint32_t span) {
+    for (uint32_t row = 0; row < lane_rows(lane); row++)
+        if (row_holds(lane, row, span)) return row;
     return 0;
 }

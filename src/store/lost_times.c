@@ -4,6 +4,8 @@
 /* A true start at zero is never followed by a silence of both this many times the rest, and this many seconds. */
 enum { TIMES_THE_REST = 10, LEAST_SILENCE_S = 600 };
 
+enum { US_PER_SECOND = 1000000 };
+
 static bool is_counted(const Builder *builder, uint32_t span) {
     return builder_track_of(builder, span)->kind != TRACK_SUMMARY;
 }
@@ -24,8 +26,10 @@ static bool zero_is_ages_away(const Builder *builder) {
         last = MAX(last, span_end(run, span));
     }
 
-    return zeros && others && first / TIMES_THE_REST > last - first &&
-           (double)first > LEAST_SILENCE_S * 1e6 * run->clock.ticks_per_us;
+    if (!zeros || !others) return false;
+
+    double least_silence = (double)LEAST_SILENCE_S * US_PER_SECOND * run->clock.ticks_per_us;
+    return first / TIMES_THE_REST > last - first && (double)first > least_silence;
 }
 
 void builder_drop_lost_times(Builder *builder) {

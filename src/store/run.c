@@ -9,7 +9,8 @@ static void column_free(Column *column) {
 
 static void key_free(Key *key) {
     free(key->owned);
-    vec_free(&key->distinct);
+    vec_free(&key->cache->distinct);
+    free(key->cache);
     free(key);
 }
 
@@ -37,6 +38,7 @@ static void free_links(Run *run) {
 
 void run_free(Run *run) {
     if (!run) return;
+
     if (run->detail) run->free_detail(run->detail);
     free_spans(run);
     free_links(run);
@@ -70,6 +72,7 @@ Column *run_find_column(const Run *run, const char *name) {
 Column *run_column(Run *run, const char *name, ColumnKind kind) {
     Column *column = run_find_column(run, name);
     if (column) return column;
+
     column = xcalloc(1, sizeof *column);
     column->name = xstrdup(name);
     column->kind = kind;
@@ -79,9 +82,15 @@ Column *run_column(Run *run, const char *name, ColumnKind kind) {
 
 void run_drop_column(Run *run, const char *name) {
     size_t kept = 0;
+
     for (size_t i = 0; i < run->columns.count; i++) {
-        if (strcmp(run->columns.at[i]->name, name) == 0) column_free(run->columns.at[i]);
-        else run->columns.at[kept++] = run->columns.at[i];
+        Column *column = run->columns.at[i];
+        if (strcmp(column->name, name) == 0) {
+            column_free(column);
+        } else {
+            run->columns.at[kept] = column;
+            kept++;
+        }
     }
     run->columns.count = kept;
 }
@@ -93,6 +102,7 @@ const void *run_column_values(const Run *run, const char *name) {
 
 uint32_t run_track_of(const Run *run, uint32_t span) {
     size_t low = 0, high = run->span_tracks.count - 1;
+
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (run->tracks.at[run->span_tracks.at[middle]].end <= span) low = middle + 1;
@@ -103,6 +113,7 @@ uint32_t run_track_of(const Run *run, uint32_t span) {
 
 uint32_t track_span_before(const Run *run, const Track *track, Ticks time) {
     uint32_t low = track->first, high = track->end;
+
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (run->start[middle] <= time) low = middle + 1;
@@ -119,8 +130,11 @@ uint32_t track_span_around(const Run *run, const Track *track, Ticks time) {
 
 uint32_t run_counted_tracks(const Run *run) {
     uint32_t count = 0;
-    for (size_t i = 0; i < run->span_tracks.count; i++)
-        count += run->tracks.at[run->span_tracks.at[i]].kind != TRACK_SUMMARY;
+
+    for (size_t i = 0; i < run->span_tracks.count; i++) {
+        const Track *track = &run->tracks.at[run->span_tracks.at[i]];
+        if (track->kind != TRACK_SUMMARY) count++;
+    }
     return count;
 }
 
@@ -129,11 +143,13 @@ Location run_location(const Run *run, uint64_t offset) {
 }
 
 Location span_location(const Run *run, uint32_t span) {
-    return (Location){.file = source_name(run->parts.at[span_track(run, span)->part]), .offset = run->offset[span]};
+    uint32_t part = span_track(run, span)->part;
+    return (Location){.file = source_name(run->parts.at[part]), .offset = run->offset[span]};
 }
 
 uint32_t run_ranks(const Run *run) {
     Map ranks = {0};
+
     for (size_t i = 0; i < run->span_tracks.count; i++) {
         const Track *track = &run->tracks.at[run->span_tracks.at[i]];
         if (track->slot[TRACK_RANK]) map_number(&ranks, pair_key(track->states_rank, track->slot[TRACK_RANK]));
@@ -144,17 +160,26 @@ uint32_t run_ranks(const Run *run) {
     return count;
 }
 
+static Ticks time_within(const Run *run, uint32_t span, Ticks from, Ticks to) {
+    Ticks start = MAX(run->start[span], from);
+    Ticks end = MIN(span_end(run, span), to);
+    return end > start ? end - start : 0;
+}
+
+static Ticks saturated_sum(Ticks a, Ticks b) { return (Ticks)MIN((Wide)a + b, INT64_MAX); }
+
+/* A caller precedes its spans, so going backwards completes each sum before it is passed up. */
 Ticks *run_device_times(const Run *run, Ticks from, Ticks to) {
     Ticks *device = xcalloc(run->drawn_count, sizeof *device);
 
-    for (uint32_t span = run->span_count; span--;) {
-        if (span_is_work(run, span) && !(run->flags[span] & SPAN_UNFINISHED)) {
-            Ticks start = MAX(run->start[span], from), end = MIN(span_end(run, span), to);
-            device[span] = end > start ? end - start : 0;
-        }
+    for (uint32_t left = run->span_count; left > 0; left--) {
+        uint32_t span = left - 1;
+        bool is_finished_work = span_is_work(run, span) && !(run->flags[span] & SPAN_UNFINISHED);
+        if (is_finished_work) device[span] = time_within(run, span, from, to);
+        if (!device[span]) continue;
 
-        uint32_t caller = device[span] ? span_caller(run, span) : NONE;
-        if (caller != NONE) device[caller] = (Ticks)MIN((Wide)device[caller] + device[span], INT64_MAX);
+        uint32_t caller = span_caller(run, span);
+        if (caller != NONE) device[caller] = saturated_sum(device[caller], device[span]);
     }
     return device;
 }

@@ -55,6 +55,7 @@ static bool is_kept_fault(const Warnings *warnings, WarningKind kind) {
     return (warnings->fault_kinds & KIND_BIT(kind)) != 0;
 }
 
+/* Past the limit, the last cause stands for every new one. */
 static Cause *find_cause(const Warning *warning, const char *pattern) {
     for (size_t i = 0; i < warning->causes.count; i++)
         if (strcmp(warning->causes.at[i].pattern, pattern) == 0) return &warning->causes.at[i];
@@ -77,10 +78,16 @@ static void count_cause(Warning *warning, const char *pattern, const char *messa
     warning->count += count;
 
     Cause *known = find_cause(warning, pattern);
-    if (known) known->count += count;
-    else if (warning->causes.count < CAUSE_LIMIT)
-        vec_push(&warning->causes, (Cause){xstrdup(pattern), xstrdup(message), count});
-    else vec_push(&warning->causes, (Cause){xstrdup(FURTHER_CAUSES), xstrdup(FURTHER_CAUSES), count});
+    if (known) {
+        known->count += count;
+        return;
+    }
+
+    if (warning->causes.count >= CAUSE_LIMIT) {
+        pattern = FURTHER_CAUSES;
+        message = FURTHER_CAUSES;
+    }
+    vec_push(&warning->causes, (Cause){xstrdup(pattern), xstrdup(message), count});
 }
 
 static char *as_fault(Location where, const char *cause) {
@@ -93,7 +100,8 @@ static char *as_fault(Location where, const char *cause) {
 static char *as_message(Location where, const char *cause) {
     if (!where.file) return xstrdup(cause);
     if (where.line) return xformat("%s:%" PRIu64 ": %s", where.file, where.line, cause);
-    return where.path || where.offset != NO_OFFSET ? as_fault(where, cause) : xformat("%s: %s", where.file, cause);
+    if (where.path || where.offset != NO_OFFSET) return as_fault(where, cause);
+    return xformat("%s: %s", where.file, cause);
 }
 
 void warn_of_cause(Warnings *warnings, WarningKind kind, uint64_t count, Location where, const char *pattern,
@@ -123,7 +131,9 @@ void warn_many(Warnings *warnings, WarningKind kind, uint64_t count, Location wh
     text_vprintf(&cause, format, arguments);
     va_end(arguments);
 
-    warn_of_cause(warnings, kind, count, where, is_bare ? text_str(&cause) : format, text_str(&cause));
+    const char *words = text_str(&cause);
+    const char *pattern = is_bare ? words : format;
+    warn_of_cause(warnings, kind, count, where, pattern, words);
     vec_free(&cause);
 }
 

@@ -20,8 +20,16 @@ typedef struct {
     const char *colour_choice;
 } Options;
 
+static inline bool options_limit_share(const Options *options) { return !isnan(options->fail_over); }
+static inline bool options_limit_time(const Options *options) { return !isnan(time_size(options->fail_above)); }
+
 static inline bool options_gate(const Options *options) {
-    return !isnan(options->fail_over) || !isnan(time_size(options->fail_above));
+    return options_limit_share(options) || options_limit_time(options);
+}
+
+/* Whether the report is the comparison itself, and not one about each of its runs. */
+static inline bool options_report_diff(const Options *options) {
+    return options->request.compare && (!options->report || same_text(options->report, "diff"));
 }
 
 /* Free the options also after a failure. Strings are borrowed from `argv`. */

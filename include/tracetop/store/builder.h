@@ -36,7 +36,8 @@ static inline uint32_t builder_add_span(Builder *builder, uint32_t track, uint32
     Run *run = builder->run;
     if (run->span_count >= builder->capacity) builder_grow(builder);
 
-    uint32_t span = run->span_count++;
+    uint32_t span = run->span_count;
+    run->span_count++;
     builder->track[span] = track;
     run->site[span] = site;
     run->start[span] = start;
@@ -50,9 +51,10 @@ static inline Track *builder_track_of(const Builder *builder, uint32_t span) {
     return &builder->run->tracks.at[builder->track[span]];
 }
 
-/* Formats call builder_within_limits as they go. */
+/* Says which limit was passed, and is false. */
 bool builder_limit_error(const Builder *builder, Error *error);
 
+/* Formats call it as they go. */
 static inline bool builder_within_limits(const Builder *builder, Error *error) {
     const Run *run = builder->run;
     bool fits = run->span_count < SPAN_LIMIT && run->tracks.count <= TRACK_LIMIT && run->marks.count < SPAN_LIMIT;

@@ -18,6 +18,12 @@ typedef enum {
 /* The name with whatever changes from run to run taken out. */
 #define STABLE_NAME_KEY "stable name"
 
+/* What key_distinct remembers. It is no part of the key's value, so it may change while the key is const. */
+typedef struct {
+    bool is_filled;
+    IndexList distinct;
+} KeyCache;
+
 struct Key {
     const char *name, *alias;
     const char *title; /* a column heading, where the name is not one */
@@ -26,9 +32,8 @@ struct Key {
     const uint32_t *element; /* NONE for a span that has no element */
     const StrId *values;
     const double *numbers;
-    uint32_t *owned;    /* freed with the key */
-    IndexList distinct; /* see key_distinct */
-    bool distinct_known;
+    uint32_t *owned; /* freed with the key */
+    KeyCache *cache; /* made by run_add_key */
 
     bool is_numeric;               /* its values are written as numbers */
     bool is_list;                  /* values such as [8, 4096], compared without regard to blanks */
@@ -52,20 +57,24 @@ Key *run_find_key(const Run *run, const char *name);
 /* Sets *key to the prepared key, or to NULL if the run has none; args.PATH is read from the file on first use. */
 bool run_key(Run *run, const char *name, Progress *progress, const Key **key, Error *error);
 
-/* The values that a prepared text key takes. */
+/* The values that a prepared text key of the run takes. They are found on first use and last as long as the run. */
 const IndexList *key_distinct(const Run *run, const Key *key);
 
 /* Appends the names that the user may type. */
 void run_list_keys(const Run *run, Text *text);
 
-static inline bool key_is_text(const Key *key) { return key->kind <= KEY_COLUMN; }
+static inline bool key_is_text(const Key *key) {
+    return key->kind == KEY_SITE || key->kind == KEY_TRACK || key->kind == KEY_COLUMN;
+}
 
 /* For a text key. */
 static inline StrId key_value(const Run *run, const Key *key, uint32_t span) {
     if (key->kind == KEY_SITE) return span_slot(run, span, key->slot);
     if (key->kind == KEY_TRACK) return span_track(run, span)->slot[key->slot];
+
     uint32_t element = key->element[span];
-    return !key->values ? element : element == NONE ? NO_STR : key->values[element];
+    if (!key->values) return element;
+    return element == NONE ? NO_STR : key->values[element];
 }
 
 /* For any other key: ticks or the metric; NaN when the span lacks it. */

@@ -15,7 +15,7 @@ typedef struct {
     Ticks busy;
 } LaneCell;
 
-/* Borrows `run`; NULL when called off. A lane remembers its last search, so only one thread may ask it at a time. */
+/* Borrows `run`; NULL when called off. A lane caches its last search, so only one thread may ask it at a time. */
 Lane *lane_new(const Run *run, uint32_t track, Progress *progress);
 void lane_free(Lane *lane);
 

@@ -36,7 +36,9 @@ void sort_by_offsets(const Run *run, const uint64_t *offsets, uint32_t *spans, s
 /* One number that orders places across a run's files. */
 static inline int64_t record_position(uint32_t part, uint64_t offset) {
     enum { OFFSET_BITS = 44 };
-    return (int64_t)((uint64_t)part << OFFSET_BITS | (offset & (((uint64_t)1 << OFFSET_BITS) - 1)));
+    const uint64_t offset_mask = ((uint64_t)1 << OFFSET_BITS) - 1;
+
+    return (int64_t)((uint64_t)part << OFFSET_BITS | (offset & offset_mask));
 }
 
 #endif

@@ -78,13 +78,14 @@ enum {
     TRACK_TID,
     TRACK_LABEL,
     TRACK_PROCESS,
-    TRACK_TITLE /* unique in the run */,
-    TRACK_SOURCE /* names its origin */,
+    TRACK_TITLE,  /* unique in the run */
+    TRACK_SOURCE, /* names its origin */
     TRACK_OWN,
     TRACK_RANK = TRACK_OWN + 3,
     TRACK_DEVICE, /* of a stream */
     TRACK_SLOTS
 };
+
 typedef struct {
     StrId slot[TRACK_SLOTS];
     TrackKind kind;
@@ -247,32 +248,45 @@ static inline StrId run_intern(Run *run, const char *text) { return intern_text(
 Column *run_find_column(const Run *run, const char *name);
 Column *run_column(Run *run, const char *name, ColumnKind kind); /* made if it is new */
 void run_drop_column(Run *run, const char *name);
-static inline size_t column_width(const Column *column) { return column->kind >= COLUMN_NUMBER ? 8 : 4; }
+
+static inline size_t column_width(const Column *column) {
+    bool is_wide = column->kind == COLUMN_NUMBER || column->kind == COLUMN_OFFSET;
+    return is_wide ? sizeof(uint64_t) : sizeof(uint32_t);
+}
 
 /* The values of at least `spans` spans. The array moves when it grows or the run is sorted. */
 static inline void *column_values(Column *column, size_t spans) {
-    vec_extend(&column->bytes, MAX(spans, 1) * column_width(column), column->kind == COLUMN_TEXT ? 0 : 0xFF);
+    size_t length = MAX(spans, 1) * column_width(column);
+    int unset_byte = column->kind == COLUMN_TEXT ? 0 : 0xFF;
+
+    vec_extend(&column->bytes, length, unset_byte);
     return column->bytes.at;
 }
+
 static inline uint32_t *column_u32(Column *column, uint32_t span) {
     return (uint32_t *)column_values(column, (size_t)span + 1) + span;
 }
+
 static inline double *column_number(Column *column, uint32_t span) {
     return (double *)column_values(column, (size_t)span + 1) + span;
 }
 
-/* The whole of a sorted run's column, or NULL. */
+/* The whole of a sorted run's column, padded with unset values if it is short; NULL if there is none. */
 const void *run_column_values(const Run *run, const char *name);
 
 uint32_t run_track_of(const Run *run, uint32_t span);
+
 static inline const Track *span_track(const Run *run, uint32_t span) {
     return &run->tracks.at[run_track_of(run, span)];
 }
+
 static inline StrId span_slot(const Run *run, uint32_t span, int slot) {
     return run->sites.at[run->site[span]].slot[slot];
 }
+
 static inline Role span_role(const Run *run, uint32_t span) { return run->sites.at[run->site[span]].role; }
 static inline Ticks span_end(const Run *run, uint32_t span) { return run->start[span] + run->duration[span]; }
+
 /* Some of its spans stand for many calls, so it has totals but no intervals. */
 static inline bool run_is_aggregated(const Run *run) { return run->aggregates.calls != NULL; }
 
@@ -289,9 +303,11 @@ static inline bool run_has_work(const Run *run) {
 static inline bool span_is_aggregate(const Run *run, uint32_t span) {
     return run_is_aggregated(run) && !isnan(run->aggregates.calls[span]);
 }
+
 static inline bool span_has_self(const Run *run, uint32_t span) {
     return !span_is_aggregate(run, span) && !(run->flags[span] & SPAN_UNPLACED);
 }
+
 static inline bool span_is_work(const Run *run, uint32_t span) {
     return run_has_launches(run) && span >= run->launches.first_work && span < run->span_count;
 }
@@ -345,6 +361,7 @@ uint32_t run_counted_tracks(const Run *run);
 
 /* A place in the run's last file, by offset alone. */
 Location run_location(const Run *run, uint64_t offset);
+
 /* Where a span of a sorted run was recorded. */
 Location span_location(const Run *run, uint32_t span);
 

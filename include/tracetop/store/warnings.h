@@ -42,11 +42,12 @@ typedef enum {
 } WarningKind;
 
 #define KIND_BIT(kind) ((uint64_t)1 << (kind))
-#define REPAIR_KINDS (KIND_BIT(WARN_OVERLAP) - 1)
+#define FIRST_REMARK WARN_OVERLAP
+#define REPAIR_KINDS (KIND_BIT(FIRST_REMARK) - 1)
 
 /* The stable word that reports use. */
 const char *warning_word(WarningKind kind);
-static inline bool warning_is_repair(WarningKind kind) { return kind < WARN_OVERLAP; }
+static inline bool warning_is_repair(WarningKind kind) { return kind < FIRST_REMARK; }
 
 /* Where in a file: a line from 1 or, when that is 0, a byte offset. `path` (a JSON path) replaces both. */
 typedef struct {

@@ -1,0 +1,58 @@
+/* Which of the files on the command line make one run. */
+#include "tracetop/cli/options.h"
+
+enum { COMPARED_RUNS = 2 };
+
+static bool narrows_a_side(const Request *request) {
+    bool has_filter = request->side_filters[0].count || request->side_filters[1].count;
+    bool has_range = request->side_ranges[0] || request->side_ranges[1];
+    return has_filter || has_range;
+}
+
+/* With --diff and two paths, each is joined by itself, unless the sides are parts of one run. */
+static bool joins_all_files(const Options *options) {
+    const Request *request = &options->request;
+    bool one_path_a_side = request->compare && options->files.count == COMPARED_RUNS && !narrows_a_side(request);
+
+    return (options->merge || options->combine) && !one_path_a_side;
+}
+
+static void add_joined_run(Options *options, char *const *paths, size_t count) {
+    RunSpec spec = {.combine = options->combine};
+
+    for (size_t i = 0; i < count; i++) spec_add_path(&spec, paths[i]);
+    vec_push(&options->request.runs, spec);
+}
+
+static bool add_runs(Options *options, Error *error) {
+    Request *request = &options->request;
+    const TextList *files = &options->files;
+
+    if (files->count && joins_all_files(options)) {
+        add_joined_run(options, files->at, files->count);
+        return true;
+    }
+
+    for (size_t i = 0; i < files->count; i++) {
+        if (request->compare) add_joined_run(options, &files->at[i], 1);
+        else if (!specs_add_each(&request->runs, files->at[i]))
+            return fail(error, "%s: the folder has no files", files->at[i]);
+    }
+    return true;
+}
+
+static bool has_two_sides(const Request *request) {
+    if (request->runs.count == 1) return narrows_a_side(request);
+    return request->runs.count == COMPARED_RUNS;
+}
+
+bool options_list_runs(Options *options, Error *error) {
+    const Request *request = &options->request;
+    if (!add_runs(options, error)) return false;
+
+    if (request->compare && !has_two_sides(request))
+        return fail(error, "--diff takes two FILEs, or one with --filter-a and --filter-b");
+    if (options->save && request->runs.count != 1)
+        return fail(error, "--save writes one run; join the files with --merge or --combine");
+    return true;
+}
