@@ -99,6 +99,7 @@ libtracetop_a_SOURCES = \
 	src/base/alloc.c \
 	src/base/bits.c \
 	src/base/error.c \
+	src/base/fit_name.c \
 	src/base/map.c \
 	src/base/number.c \
 	src/base/parallel.c \

@@ -14,6 +14,7 @@ __attribute__((constructor)) static void map_large_arrays(void) { mallopt(M_MMAP
  * one that is split cannot be grown in place. */
 static void *with_huge_pages(void *array, size_t bytes) {
     if (bytes < HUGE_PAGE_WORTHY_BYTES) return array;
+
     size_t lead = (uintptr_t)array % (size_t)sysconf(_SC_PAGESIZE);
     madvise((char *)array - lead, lead + malloc_usable_size(array), MADV_HUGEPAGE);
     return array;
@@ -25,34 +26,42 @@ static void *with_huge_pages(void *array, size_t bytes) {
 }
 #endif
 
+enum { LEAST_GROWTH = 4 };
+
 static void (*failure_handler)(void) = abort;
 
 void alloc_on_failure(void (*handler)(void)) { failure_handler = handler; }
 
+void alloc_failed(void) {
+    failure_handler();
+    abort();
+}
+
 void *allocated(void *pointer) {
-    if (!pointer) {
-        failure_handler();
-        abort();
-    }
+    if (!pointer) alloc_failed();
     return pointer;
 }
 
 void *xrealloc(void *old, size_t count, size_t size) {
     size_t bytes = 0;
-    if (__builtin_mul_overflow(count, size, &bytes)) return allocated(NULL);
-    return with_huge_pages(allocated(realloc(old, MAX(bytes, 1))), bytes);
+    if (__builtin_mul_overflow(count, size, &bytes)) alloc_failed();
+
+    void *array = allocated(realloc(old, MAX(bytes, 1)));
+    return with_huge_pages(array, bytes);
 }
 
 void *xmalloc(size_t count, size_t size) { return xrealloc(NULL, count, size); }
 
 void *xcalloc(size_t count, size_t size) {
-    return with_huge_pages(allocated(calloc(MAX(count, 1), size)), count * size);
+    void *array = allocated(calloc(MAX(count, 1), size));
+    return with_huge_pages(array, count * size);
 }
 
 char *xstrdup(const char *text) { return xstrndup(text, strlen(text)); }
 
 char *xstrndup(const char *text, size_t length) {
     char *copy = xmalloc(length + 1, 1);
+
     if (length) memcpy(copy, text, length);
     copy[length] = '\0';
     return copy;
@@ -60,10 +69,14 @@ char *xstrndup(const char *text, size_t length) {
 
 void *xmemdup(const void *data, size_t count, size_t size) {
     void *copy = xmalloc(count, size);
-    return count ? memcpy(copy, data, count * size) : copy;
+
+    if (count) memcpy(copy, data, count * size);
+    return copy;
 }
 
 void *vec_grow(void *items, size_t *capacity, size_t needed, size_t size) {
-    *capacity = MAX(needed, *capacity + *capacity / 2 + 4);
+    size_t grown = *capacity + *capacity / 2 + LEAST_GROWTH;
+
+    *capacity = MAX(needed, grown);
     return xrealloc(items, *capacity, size);
 }

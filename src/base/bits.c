@@ -1,7 +1,10 @@
 #include "tracetop/base/bits.h"
 
+#include <assert.h>
+
 Bits bits_new(uint32_t length, bool full) {
     Bits bits = {.length = length};
+
     bits.words = xcalloc(bits_words(&bits), sizeof *bits.words);
     if (full) bits_invert(&bits);
     return bits;
@@ -13,26 +16,43 @@ void bits_free(Bits *bits) {
 }
 
 void bits_add_range(Bits *bits, uint32_t from, uint32_t limit) {
-    for (; from < limit && from % 64; from++) bits_add(bits, from);
-    for (; from + 64 <= limit; from += 64) bits->words[from / 64] = UINT64_MAX;
-    for (; from < limit; from++) bits_add(bits, from);
+    assert(limit <= bits->length);
+
+    while (from < limit) {
+        bool whole_word = from % BITS_PER_WORD == 0 && limit - from >= BITS_PER_WORD;
+
+        if (whole_word) {
+            bits->words[from / BITS_PER_WORD] = UINT64_MAX;
+            from += BITS_PER_WORD;
+        } else {
+            bits_add(bits, from);
+            from++;
+        }
+    }
 }
 
 void bits_invert(Bits *bits) {
     for (size_t i = 0; i < bits_words(bits); i++) bits->words[i] = ~bits->words[i];
-    if (bits->length % 64) bits->words[bits->length / 64] &= ((uint64_t)1 << bits->length % 64) - 1;
+
+    /* The bits past the length must stay clear. */
+    if (bits->length % BITS_PER_WORD) bits->words[bits->length / BITS_PER_WORD] &= bits_mask(bits->length) - 1;
 }
 
 void bits_intersect(Bits *bits, const Bits *other) {
+    assert(bits->length == other->length);
+
     for (size_t i = 0; i < bits_words(bits); i++) bits->words[i] &= other->words[i];
 }
 
 void bits_unite(Bits *bits, const Bits *other) {
+    assert(bits->length == other->length);
+
     for (size_t i = 0; i < bits_words(bits); i++) bits->words[i] |= other->words[i];
 }
 
 uint32_t bits_count(const Bits *bits) {
     uint32_t count = 0;
+
     for (size_t i = 0; i < bits_words(bits); i++) count += (uint32_t)__builtin_popcountll(bits->words[i]);
     return count;
 }

@@ -18,37 +18,51 @@ typedef struct {
     size_t helpers_ended; /* guarded by `lock` */
 } Batch;
 
-size_t parallel_threads(void) {
-    long count = sysconf(_SC_NPROCESSORS_ONLN);
+static long usable_cores(void) {
 #ifdef CPU_COUNT
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) count = CPU_COUNT(&allowed);
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
 #endif
+    return sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+size_t parallel_threads(void) {
     const char *chosen = getenv("TRACETOP_THREADS");
-    if (chosen) count = strtol(chosen, NULL, 10);
+    long count = chosen ? strtol(chosen, NULL, 10) : usable_cores();
+
     return (size_t)CLAMP(count, 1, MAX_THREADS);
 }
 
-bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument) {
-    sigset_t blocked, before;
+/* All but the faults, which must reach the thread that caused them. */
+static void block_asynchronous_signals(sigset_t *before) {
+    sigset_t blocked;
+
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
     sigdelset(&blocked, SIGFPE);
+    pthread_sigmask(SIG_BLOCK, &blocked, before);
+}
+
+bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument) {
     pthread_attr_t attributes;
+    sigset_t before;
+
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    bool started = pthread_create(thread, &attributes, body, argument) == 0;
+
+    block_asynchronous_signals(&before); /* the new thread inherits the mask */
+    int status = pthread_create(thread, &attributes, body, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+
     pthread_attr_destroy(&attributes);
-    return started;
+    return status == 0;
 }
 
 void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock) {
     enum { MOMENT_NS = 50 * 1000 * 1000, SECOND_NS = 1000 * 1000 * 1000 };
-
     struct timespec deadline;
+
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += (deadline.tv_nsec + MOMENT_NS) / SECOND_NS;
     deadline.tv_nsec = (deadline.tv_nsec + MOMENT_NS) % SECOND_NS;
@@ -57,11 +71,17 @@ void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock) {
 }
 
 static void take_jobs(Batch *batch) {
-    for (size_t i = batch->next++; i < batch->count; i = batch->next++) batch->job(batch->context, i);
+    for (;;) {
+        size_t index = atomic_fetch_add(&batch->next, 1);
+        if (index >= batch->count) return;
+
+        batch->job(batch->context, index);
+    }
 }
 
 static void *help(void *argument) {
     Batch *batch = argument;
+
     take_jobs(batch);
 
     pthread_mutex_lock(&batch->lock);
@@ -81,15 +101,22 @@ static bool helpers_have_ended(Batch *batch, size_t started) {
 }
 
 static void run_batch(Batch *batch, size_t threads, Progress *progress) {
+    pthread_t helpers[MAX_THREADS];
+    size_t started = 0;
+    size_t wanted = MIN(threads, batch->count); /* the caller's thread among them */
+
     pthread_mutex_init(&batch->lock, NULL);
     pthread_cond_init(&batch->helper_ended, NULL);
 
-    pthread_t helpers[MAX_THREADS];
-    size_t started = 0;
-    while (started + 1 < MIN(threads, batch->count) && thread_start(&helpers[started], help, batch)) started++;
-
+    while (started + 1 < wanted) {
+        if (!thread_start(&helpers[started], help, batch)) break;
+        started++;
+    }
     take_jobs(batch);
-    while (progress && !helpers_have_ended(batch, started)) progress_report_load(progress);
+
+    if (progress) {
+        while (!helpers_have_ended(batch, started)) progress_report_load(progress);
+    }
     for (size_t i = 0; i < started; i++) pthread_join(helpers[i], NULL);
 
     pthread_cond_destroy(&batch->helper_ended);
@@ -97,14 +124,18 @@ static void run_batch(Batch *batch, size_t threads, Progress *progress) {
 }
 
 void parallel_for_items(size_t items, size_t count, void (*job)(void *, size_t), void *context) {
-    run_batch(&(Batch){.count = count, .job = job, .context = context}, items < FEW_ITEMS ? 1 : parallel_threads(),
-              NULL);
+    Batch batch = {.count = count, .job = job, .context = context};
+    size_t threads = items < FEW_ITEMS ? 1 : parallel_threads();
+
+    run_batch(&batch, threads, NULL);
 }
 
 void parallel_load(size_t count, void (*job)(void *, size_t), void *context, Progress *progress) {
-    run_batch(&(Batch){.count = count, .job = job, .context = context}, parallel_threads(), progress);
+    Batch batch = {.count = count, .job = job, .context = context};
+
+    run_batch(&batch, parallel_threads(), progress);
 }
 
 void parallel_for(size_t count, void (*job)(void *, size_t), void *context) {
-    parallel_for_items(SIZE_MAX, count, job, context);
+    parallel_load(count, job, context, NULL);
 }

@@ -1,100 +1,132 @@
 #include "tracetop/base/strings.h"
+#include "tracetop/base/map.h"
 
-enum { CHUNK_BYTES = 16 * 1024 };
+enum { CHUNK_BYTES = 16 * 1024, FIRST_SLOT_COUNT = 64 };
 
-static inline uint64_t load64(const char *at) {
+#define WORD_BYTES sizeof(uint64_t)
+#define HASH_SEED 0x2545F4914F6CDD1DU
+
+static inline uint64_t load_word(const char *at) {
     uint64_t word = 0;
+
     memcpy(&word, at, sizeof word);
     return word;
 }
 
 static inline uint64_t mix(uint64_t hash, uint64_t word) {
-    __extension__ unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9E3779B97F4A7C15U;
+    __extension__ unsigned __int128 product = (unsigned __int128)(hash ^ word) * GOLDEN_RATIO_64;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
 uint32_t hash_bytes(Slice bytes) {
-    uint64_t hash = bytes.length, other = 0x2545F4914F6CDD1DU;
-    if (bytes.length < 8) {
-        for (size_t i = 0; i < bytes.length; i++) hash = hash << 8 | (unsigned char)bytes.at[i];
+    uint64_t hash = bytes.length;
+    uint64_t other = HASH_SEED; /* a second chain, so that two multiplications run at once */
+
+    if (bytes.length < WORD_BYTES) {
+        for (size_t i = 0; i < bytes.length; i++) hash = (hash << 8) | (unsigned char)bytes.at[i];
         return (uint32_t)mix(hash, other);
     }
-    size_t i = 0;
-    for (; i + 16 < bytes.length; i += 16) {
-        hash = mix(hash, load64(bytes.at + i));
-        other = mix(other, load64(bytes.at + i + 8));
+
+    size_t done = 0;
+    while (done + 2 * WORD_BYTES < bytes.length) {
+        hash = mix(hash, load_word(bytes.at + done));
+        other = mix(other, load_word(bytes.at + done + WORD_BYTES));
+        done += 2 * WORD_BYTES;
     }
-    hash = mix(hash, load64(bytes.at + MIN(i, bytes.length - 8)));
-    return (uint32_t)mix(hash + other, load64(bytes.at + bytes.length - 8));
+
+    /* The last two words may overlap each other and what is done. */
+    size_t last = bytes.length - WORD_BYTES;
+    hash = mix(hash, load_word(bytes.at + MIN(done, last)));
+    return (uint32_t)mix(hash + other, load_word(bytes.at + last));
 }
 
 /* Most names are a few words long, and comparing those here is quicker than a call to memcmp. */
 static inline bool same_bytes(Slice a, Slice b) {
-    if (a.length != b.length || a.length < 8 || a.length > 16) return slice_equal(a, b);
-    size_t tail = a.length - 8;
-    return load64(a.at) == load64(b.at) && load64(a.at + tail) == load64(b.at + tail);
+    if (a.length != b.length) return false;
+    if (a.length < WORD_BYTES || a.length > 2 * WORD_BYTES) return slice_equal(a, b);
+
+    size_t last = a.length - WORD_BYTES;
+    return load_word(a.at) == load_word(b.at) && load_word(a.at + last) == load_word(b.at + last);
 }
 
+/* The slot that holds `text`, or the free one where it belongs. */
 static inline StringSlot *find_slot(const Strings *strings, Slice text, uint32_t hash) {
     size_t mask = strings->slot_count - 1;
+
     for (size_t i = hash & mask;; i = (i + 1) & mask) {
         StringSlot *slot = &strings->slots[i];
-        if (!slot->id || (slot->hash == hash && same_bytes(strings->texts.at[slot->id - 1], text))) return slot;
+        if (slot->id == NO_STR) return slot;
+        if (slot->hash == hash && same_bytes(strings->texts.at[slot->id - 1], text)) return slot;
     }
 }
 
 static void grow_slots(Strings *strings) {
-    size_t count = MAX(strings->slot_count * 2, 64);
+    size_t count = MAX(strings->slot_count * 2, FIRST_SLOT_COUNT);
+    size_t mask = count - 1;
     StringSlot *slots = xcalloc(count, sizeof *slots);
+
     for (size_t i = 0; i < strings->slot_count; i++) {
-        if (!strings->slots[i].id) continue;
-        size_t at = strings->slots[i].hash & (count - 1);
-        while (slots[at].id) at = (at + 1) & (count - 1);
-        slots[at] = strings->slots[i];
+        StringSlot slot = strings->slots[i];
+        if (slot.id == NO_STR) continue;
+
+        size_t at = slot.hash & mask;
+        while (slots[at].id != NO_STR) at = (at + 1) & mask;
+        slots[at] = slot;
     }
+
     free(strings->slots);
     strings->slots = slots;
     strings->slot_count = count;
 }
 
 static Slice store_copy(Strings *strings, Slice text) {
-    if (strings->free_length <= text.length) {
-        strings->free_length = MAX(text.length + 1, CHUNK_BYTES);
+    size_t size = text.length + 1;
+
+    if (strings->free_length < size) {
+        strings->free_length = MAX(size, CHUNK_BYTES);
         strings->free_at = xmalloc(strings->free_length, 1);
         vec_push(&strings->chunks, strings->free_at);
     }
-    char *copy = memcpy(strings->free_at, text.at, text.length);
+
+    char *copy = strings->free_at;
+    memcpy(copy, text.at, text.length);
     copy[text.length] = '\0';
-    strings->free_at += text.length + 1;
-    strings->free_length -= text.length + 1;
+
+    strings->free_at += size;
+    strings->free_length -= size;
     return (Slice){copy, text.length};
 }
 
 StrId intern(Strings *strings, Slice text) {
     if (!text.at) return NO_STR;
     if (strings->texts.count * 2 >= strings->slot_count) grow_slots(strings);
+
     uint32_t hash = hash_bytes(text);
     StringSlot *slot = find_slot(strings, text, hash);
-    if (!slot->id) {
-        vec_push(&strings->texts, store_copy(strings, text));
-        *slot = (StringSlot){hash, (StrId)strings->texts.count};
-    }
+    if (slot->id != NO_STR) return slot->id;
+
+    Slice copy = store_copy(strings, text);
+    vec_push(&strings->texts, copy);
+    *slot = (StringSlot){hash, (StrId)strings->texts.count};
     return slot->id;
 }
 
 StrId intern_format(Strings *strings, const char *format, ...) {
     Text text = {0};
     va_list arguments;
+
     va_start(arguments, format);
     text_vprintf(&text, format, arguments);
     va_end(arguments);
+
     StrId id = intern(strings, text_slice(&text));
     vec_free(&text);
     return id;
 }
 
 StrId strings_find(const Strings *strings, Slice text) {
-    return text.at && strings->slot_count ? find_slot(strings, text, hash_bytes(text))->id : NO_STR;
+    if (!text.at || !strings->slot_count) return NO_STR;
+    return find_slot(strings, text, hash_bytes(text))->id;
 }
 
 void strings_free(Strings *strings) {

@@ -21,6 +21,10 @@
 /* `handler` runs when memory is exhausted, on whichever thread noticed, and must not return. */
 void alloc_on_failure(void (*handler)(void));
 
+/* Runs that handler, for a library that says it has no memory. */
+_Noreturn void alloc_failed(void);
+
+/* The caller frees each result. A count may be 0; a product that overflows counts as exhaustion. */
 ALLOCATES void *xmalloc(size_t count, size_t size);
 ALLOCATES void *xcalloc(size_t count, size_t size);
 ALLOCATES void *xrealloc(void *old, size_t count, size_t size);
@@ -38,20 +42,24 @@ ALLOCATES void *allocated(void *pointer);
         size_t count, capacity;                                                                                        \
     }
 
+/* For vec_reserve alone. */
 ALLOCATES void *vec_grow(void *items, size_t *capacity, size_t needed, size_t size);
 
+/* These are expressions. They evaluate `vec` and any length more than once, and a pushed item once. */
 #define vec_reserve(vec, needed)                                                                                       \
     ((vec)->capacity < (needed)                                                                                        \
          ? (void)((vec)->at = vec_grow((vec)->at, &(vec)->capacity, (needed), sizeof *(vec)->at))                      \
          : (void)0)
 #define vec_push(vec, ...)                                                                                             \
     (vec_reserve(vec, (vec)->count + 1), (vec)->at[(vec)->count] = (__VA_ARGS__), (void)(vec)->count++)
+
 /* Lengthens the array to at least `length` items, setting every new byte to `byte`. */
 #define vec_extend(vec, length, byte)                                                                                  \
     ((vec)->count < (length) ? (vec_reserve(vec, length),                                                              \
                                 memset((vec)->at + (vec)->count, byte, ((length) - (vec)->count) * sizeof *(vec)->at), \
                                 (void)((vec)->count = (length)))                                                       \
                              : (void)0)
+
 #define vec_last(vec) ((vec)->at[(vec)->count - 1])
 #define vec_free(vec) (free((vec)->at), (vec)->at = NULL, (void)((vec)->count = (vec)->capacity = 0))
 

@@ -4,22 +4,32 @@
 
 #include "tracetop/base/alloc.h"
 
+enum { BITS_PER_WORD = 64 };
+
 typedef struct {
     uint64_t *words;
     uint32_t length;
 } Bits;
 
-static inline size_t bits_words(const Bits *bits) { return ((size_t)bits->length + 63) / 64; }
-static inline bool bits_has(const Bits *bits, uint32_t i) { return bits->words[i / 64] >> i % 64 & 1; }
-static inline void bits_add(Bits *bits, uint32_t i) { bits->words[i / 64] |= (uint64_t)1 << i % 64; }
-static inline void bits_remove(Bits *bits, uint32_t i) { bits->words[i / 64] &= ~((uint64_t)1 << i % 64); }
+static inline size_t bits_words(const Bits *bits) { return ((size_t)bits->length + BITS_PER_WORD - 1) / BITS_PER_WORD; }
+
+/* The bit of `i` within its word. */
+static inline uint64_t bits_mask(uint32_t i) { return (uint64_t)1 << (i % BITS_PER_WORD); }
+
+/* `i` must be below the length. */
+static inline bool bits_has(const Bits *bits, uint32_t i) {
+    return (bits->words[i / BITS_PER_WORD] >> (i % BITS_PER_WORD)) & 1;
+}
+static inline void bits_add(Bits *bits, uint32_t i) { bits->words[i / BITS_PER_WORD] |= bits_mask(i); }
+static inline void bits_remove(Bits *bits, uint32_t i) { bits->words[i / BITS_PER_WORD] &= ~bits_mask(i); }
 
 /* The first member in [from, limit), or `limit`. */
 static inline uint32_t bits_next(const Bits *bits, uint32_t from, uint32_t limit) {
     while (from < limit) {
-        uint64_t word = bits->words[from / 64] >> from % 64;
+        uint64_t word = bits->words[from / BITS_PER_WORD] >> (from % BITS_PER_WORD);
         if (word) return MIN(from + (uint32_t)__builtin_ctzll(word), limit);
-        from = (from | 63) + 1;
+
+        from = (from | (BITS_PER_WORD - 1)) + 1; /* the start of the next word */
     }
     return limit;
 }
@@ -31,10 +41,15 @@ static inline uint32_t bits_next(const Bits *bits, uint32_t from, uint32_t limit
 /* Release with bits_free. */
 Bits bits_new(uint32_t length, bool full);
 void bits_free(Bits *bits);
+
+/* Adds [from, limit), which must end within the length. */
 void bits_add_range(Bits *bits, uint32_t from, uint32_t limit);
 void bits_invert(Bits *bits);
+
+/* Both sets must have the same length. */
 void bits_intersect(Bits *bits, const Bits *other);
 void bits_unite(Bits *bits, const Bits *other);
+
 uint32_t bits_count(const Bits *bits);
 
 #endif

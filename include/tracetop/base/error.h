@@ -16,6 +16,7 @@ typedef struct {
     char message[1024];
 } Error;
 
+/* The old message may be among the arguments. A message that is too long is cut. */
 PRINTF_LIKE(3) void error_set(Error *error, ErrorKind kind, const char *format, ...);
 
 /* Each is false, for `return fail(...)`. */

@@ -4,6 +4,9 @@
 
 #include "tracetop/base/alloc.h"
 
+/* 2^64 divided by the golden ratio: a multiplier that spreads neighbouring keys far apart. */
+#define GOLDEN_RATIO_64 0x9E3779B97F4A7C15U
+
 typedef struct {
     uint32_t high, low;
     uint32_t value; /* NONE in a free slot */
@@ -11,14 +14,17 @@ typedef struct {
 
 typedef struct {
     MapSlot *slots;
-    size_t count, slot_count;
+    size_t count;
+    size_t slot_count; /* 0 or a power of two */
 } Map;
 
 static inline uint64_t pair_key(uint32_t high, uint32_t low) { return (uint64_t)high << 32 | low; }
 
+/* The slot that holds `key`, or the free one where it belongs. The map must have slots. */
 static inline MapSlot *map_probe(const Map *map, uint64_t key) {
-    uint64_t hash = (key ^ key >> 29) * 0x9E3779B97F4A7C15U;
+    uint64_t hash = (key ^ (key >> 29)) * GOLDEN_RATIO_64;
     size_t mask = map->slot_count - 1;
+
     for (size_t i = (hash >> 32) & mask;; i = (i + 1) & mask) {
         MapSlot *slot = &map->slots[i];
         if (pair_key(slot->high, slot->low) == key || slot->value == NONE) return slot;
@@ -26,7 +32,10 @@ static inline MapSlot *map_probe(const Map *map, uint64_t key) {
 }
 
 /* NONE when the key is absent. */
-static inline uint32_t map_get(const Map *map, uint64_t key) { return map->count ? map_probe(map, key)->value : NONE; }
+static inline uint32_t map_get(const Map *map, uint64_t key) {
+    if (!map->count) return NONE;
+    return map_probe(map, key)->value;
+}
 
 /* `value` must not be NONE. */
 void map_put(Map *map, uint64_t key, uint32_t value);
@@ -35,6 +44,7 @@ void map_put(Map *map, uint64_t key, uint32_t value);
 static inline uint32_t map_get_or_put(Map *map, uint64_t key, uint32_t fresh) {
     uint32_t value = map_get(map, key);
     if (value != NONE) return value;
+
     map_put(map, key, fresh);
     return fresh;
 }

@@ -7,6 +7,7 @@
 /* Wide enough for any sum of 64-bit times. */
 __extension__ typedef __int128 Wide;
 
+/* Digits alone, without a sign. */
 bool parse_u64(Slice text, uint64_t *value);
 
 /* A decimal number, with optional sign, fraction and exponent, times 10^shift, rounded half away from zero. The

@@ -11,6 +11,7 @@
 /* For pacing what is shown. */
 static inline int64_t monotonic_ms(void) {
     struct timespec now;
+
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
@@ -31,21 +32,27 @@ static inline bool progress_cancelled(const Progress *progress) { return progres
 /* False when the work should stop. Safe on any thread; NULL never stops. */
 static inline bool progress_report(Progress *progress, const char *task, double fraction) {
     if (!progress) return true;
-    if (!progress->cancelled && pthread_equal(pthread_self(), progress->owner) &&
-        !progress->show(progress, task, fraction))
-        progress->cancelled = true;
+    if (progress->cancelled) return false;
+
+    if (pthread_equal(pthread_self(), progress->owner)) {
+        if (!progress->show(progress, task, fraction)) progress->cancelled = true;
+    }
     return !progress->cancelled;
 }
 
 static inline bool progress_report_load(Progress *progress) {
-    bool sized = progress && progress->bytes_total;
-    return progress_report(progress, "Loading",
-                           sized ? (double)progress->bytes_done / (double)progress->bytes_total : 0);
+    double fraction = 0;
+
+    if (progress && progress->bytes_total) fraction = (double)progress->bytes_done / (double)progress->bytes_total;
+    return progress_report(progress, "Loading", fraction);
 }
 
 /* For a loop over items: reports now and then. */
 static inline bool progress_step(Progress *progress, const char *task, size_t done, size_t total) {
-    return done % 65536 != 65535 || progress_report(progress, task, (double)done / (double)total);
+    enum { ITEMS_PER_REPORT = 65536 };
+
+    if (done % ITEMS_PER_REPORT != ITEMS_PER_REPORT - 1) return true;
+    return progress_report(progress, task, (double)done / (double)total);
 }
 
 #endif

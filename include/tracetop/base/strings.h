@@ -10,19 +10,19 @@ typedef uint32_t StrId;
 
 typedef struct {
     uint32_t hash;
-    StrId id;
+    StrId id; /* NO_STR in a free slot */
 } StringSlot;
 
 typedef struct {
     VEC(Slice) texts; /* by id - 1 */
     StringSlot *slots;
-    size_t slot_count;
-    TextList chunks;
-    char *free_at;
+    size_t slot_count; /* 0 or a power of two */
+    TextList chunks;   /* hold the texts, and never move */
+    char *free_at;     /* the unused end of the last chunk */
     size_t free_length;
 } Strings;
 
-/* An absent slice gives NO_STR. */
+/* Copies the text if it is new. An absent slice gives NO_STR. */
 StrId intern(Strings *strings, Slice text);
 static inline StrId intern_text(Strings *strings, const char *text) { return intern(strings, slice_of(text)); }
 PRINTF_LIKE(2) StrId intern_format(Strings *strings, const char *format, ...);
@@ -32,7 +32,8 @@ StrId strings_find(const Strings *strings, Slice text);
 
 /* Terminated, and valid until strings_free. NULL for NO_STR. */
 static inline const char *strings_text(const Strings *strings, StrId id) {
-    return id ? strings->texts.at[id - 1].at : NULL;
+    if (id == NO_STR) return NULL;
+    return strings->texts.at[id - 1].at;
 }
 
 /* A copy of `text` that lives as long as `strings`. */

@@ -14,6 +14,7 @@ typedef struct {
 
 #define SLICE(literal) ((Slice){"" literal, sizeof(literal) - 1})
 
+/* NULL gives an absent slice. */
 static inline Slice slice_of(const char *text) { return (Slice){text, text ? strlen(text) : 0}; }
 static inline Slice slice_between(const char *from, const char *to) { return (Slice){from, (size_t)(to - from)}; }
 static inline Slice slice_from(Slice s, size_t skip) { return (Slice){s.at + skip, s.length - skip}; }
@@ -31,7 +32,10 @@ static inline bool slice_starts(Slice s, const char *prefix) {
 
 static inline bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-static inline bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
+
+/* The small form of an ASCII letter. No other byte becomes a letter. */
+static inline int fold_letter(char c) { return c | ('a' - 'A'); }
+static inline bool is_letter(char c) { return fold_letter(c) >= 'a' && fold_letter(c) <= 'z'; }
 
 static inline Slice slice_trim(Slice s) {
     while (s.length && is_blank(s.at[0])) s = slice_from(s, 1);
@@ -48,6 +52,7 @@ bool slice_split(Slice *rest, char separator, Slice *piece);
 static inline bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
+
 bool ends_with(const char *text, const char *suffix);
 
 /* Equality in which NULL equals only NULL. */
@@ -56,6 +61,7 @@ bool same_text(const char *a, const char *b);
 /* Orders runs of digits by value, so that "rank2" precedes "rank10". */
 int natural_compare(const char *a, const char *b);
 
+/* What follows the last slash, within `path`; all of a path that ends in a slash. */
 const char *base_name(const char *path);
 
 /* A zeroed Text is empty. Release it with vec_free, or hand it over with text_take. */

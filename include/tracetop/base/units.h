@@ -27,8 +27,10 @@ typedef struct {
 
 Time clock_time(Clock clock, long double ticks);
 static inline Time time_of_ns(long double ns) { return (Time){ns, NAN}; }
+
 static inline Time time_of_size(long double size, bool in_cycles) {
-    return in_cycles ? (Time){NAN, (double)size} : time_of_ns(size);
+    if (in_cycles) return (Time){NAN, (double)size};
+    return time_of_ns(size);
 }
 
 /* The figure to compare and draw: nanoseconds, or cycles without a clock. */
@@ -60,7 +62,8 @@ Label label_percent(long double percent);
 
 /* 100 * part / whole; 0 when there is no whole. */
 static inline double percent_of(long double part, long double whole) {
-    return whole > 0 ? (double)(100 * part / whole) : 0;
+    if (whole > 0) return (double)(100 * part / whole);
+    return 0;
 }
 
 #endif

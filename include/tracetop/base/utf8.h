@@ -7,6 +7,15 @@
 
 #define REPLACEMENT_CHARACTER 0xFFFDU
 
+/* UTF-16, and so a JSON escape, writes a character beyond U+FFFF as a high surrogate and then a low one. */
+static inline bool is_high_surrogate(uint32_t unit) { return unit >= 0xD800 && unit <= 0xDBFF; }
+static inline bool is_low_surrogate(uint32_t unit) { return unit >= 0xDC00 && unit <= 0xDFFF; }
+static inline bool is_surrogate(uint32_t unit) { return is_high_surrogate(unit) || is_low_surrogate(unit); }
+
+static inline uint32_t join_surrogates(uint32_t high, uint32_t low) {
+    return 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
+}
+
 /* Decodes the character at *text, which must not be the terminator, and steps over it. A bad byte gives U+FFFD. */
 uint32_t utf8_next(const char **text);
 void text_utf8(Text *text, uint32_t character);
