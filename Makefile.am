@@ -192,6 +192,7 @@ libtracetop_a_SOURCES = \
 	src/formats/tenstorrent/tenstorrent.h \
 	src/formats/tenstorrent/zones.c \
 	src/io/event.c \
+	src/io/event_path.c \
 	src/io/events_ahead.c \
 	src/io/foreign.c \
 	src/io/inflater.c \

@@ -1,9 +1,12 @@
 #include "tracetop/io/foreign.h"
 
-static const struct {
-    size_t offset;
-    const char *magic, *name, *before_path, *after_path;
-} FORMATS[] = {
+typedef struct {
+    size_t offset; /* of the magic */
+    const char *magic, *name;
+    const char *before_path, *after_path; /* the command to try */
+} ForeignFormat;
+
+static const ForeignFormat FORMATS[] = {
     {0, "PK\x03\x04", "a zip archive", "unzip -p ", " | tracetop -"},
     {0, "\x28\xb5\x2f\xfd", "compressed with zstd", "zstd -dc ", " | tracetop -"},
     {0,
@@ -21,43 +24,72 @@ static const struct {
     {0, "PERFILE2", "a perf recording", "perf report -i ", ""},
 };
 
+/* It has no magic. */
+static const ForeignFormat PERFETTO = {0, NULL, "a Perfetto protobuf trace", "traceconv json ", " trace.json"};
+
+enum { PACKET_TAG = 0x0A, ENOUGH_PACKETS = 4, BINARY_PROBE_BYTES = 256 };
+enum { VARINT_BITS = 7, VARINT_MASK = 0x7F, VARINT_MORE = 0x80, LONGEST_VARINT = 5 };
+
+static bool is_binary(Slice head) {
+    for (size_t i = 0; i < MIN(head.length, BINARY_PROBE_BYTES); i++)
+        if ((unsigned char)head.at[i] < '\t') return true;
+    return false;
+}
+
+/* Where the packet whose tag is at `tag` ends, perhaps beyond `head`. */
+static size_t packet_end(Slice head, size_t tag) {
+    size_t at = tag + 1;
+    size_t length = 0;
+
+    for (unsigned i = 0; i < LONGEST_VARINT && at < head.length; i++) {
+        length |= (size_t)(head.at[at] & VARINT_MASK) << (i * VARINT_BITS);
+        if (!(head.at[at] & VARINT_MORE)) break;
+        at++;
+    }
+    return at + 1 + length;
+}
+
 /* A Perfetto trace is a chain of protobuf records, each field 1 with a length. */
 static bool is_perfetto(Slice head) {
     size_t at = 0, packets = 0;
-    bool binary = false;
-    for (size_t i = 0; i < MIN(head.length, 256); i++) binary |= (unsigned char)head.at[i] < '\t';
-    while (at + 1 < head.length && head.at[at] == '\n' && packets < 4) {
-        size_t length = 0;
-        for (unsigned shift = 0; ++at < head.length && shift < 35; shift += 7) {
-            length |= (size_t)(head.at[at] & 0x7F) << shift;
-            if (!(head.at[at] & 0x80)) break;
-        }
-        at += length + 1;
+
+    while (packets < ENOUGH_PACKETS && at + 1 < head.length) {
+        if (head.at[at] != PACKET_TAG) return false;
+
+        at = packet_end(head, at);
         packets++;
     }
-    return binary && packets && (packets == 4 || at + 1 >= head.length);
+    return packets > 0 && is_binary(head); /* the tag is also a line feed */
+}
+
+static const ForeignFormat *find_format(Slice head) {
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
+        const ForeignFormat *format = &FORMATS[i];
+        if (head.length <= format->offset) continue;
+        if (slice_starts(slice_from(head, format->offset), format->magic)) return format;
+    }
+    return is_perfetto(head) ? &PERFETTO : NULL;
+}
+
+static bool needs_quotes(const char *path) {
+    for (const char *at = path; *at; at++)
+        if (!is_letter(*at) && !is_digit(*at) && !strchr("/._-+,:=@", *at)) return true;
+    return false;
 }
 
 /* As a shell needs it, since the advice is there to be pasted. */
 static void add_path(Text *advice, const char *path) {
-    bool plain = true;
-    for (const char *at = path; *at; at++) plain &= is_letter(*at) || is_digit(*at) || strchr("/._-+,:=@", *at);
-    if (plain) text_add(advice, path);
-    else if (same_text(path, "(stdin)")) text_add(advice, "FILE");
-    else text_shell_quoted(advice, path);
-}
-
-static bool advise(Text *advice, const char *format, const char *before_path, const char *path,
-                   const char *after_path) {
-    text_printf(advice, "this is %s; try: %s", format, before_path);
-    add_path(advice, path);
-    text_add(advice, after_path);
-    return true;
+    if (same_text(path, "(stdin)")) text_add(advice, "FILE");
+    else if (needs_quotes(path)) text_shell_quoted(advice, path);
+    else text_add(advice, path);
 }
 
 bool describe_foreign(Slice head, const char *path, Text *advice) {
-    for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
-        if (head.length > FORMATS[i].offset && slice_starts(slice_from(head, FORMATS[i].offset), FORMATS[i].magic))
-            return advise(advice, FORMATS[i].name, FORMATS[i].before_path, path, FORMATS[i].after_path);
-    return is_perfetto(head) && advise(advice, "a Perfetto protobuf trace", "traceconv json ", path, " trace.json");
+    const ForeignFormat *format = find_format(head);
+    if (!format) return false;
+
+    text_printf(advice, "this is %s; try: %s", format->name, format->before_path);
+    add_path(advice, path);
+    text_add(advice, format->after_path);
+    return true;
 }

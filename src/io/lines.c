@@ -5,50 +5,69 @@ enum { ESCAPE = 0x1B };
 
 /* The first line ending or the window's end. Sets *coloured when it may have passed an escape byte. */
 static const char *find_ending(const Stream *stream, bool *coloured) {
-    for (const char *at = stream->at; at < stream->end; at += 16) {
+    for (const char *at = stream->at; at < stream->end; at += SCAN_BLOCK_BYTES) {
         unsigned endings = scan_mask(at, '\n', '\r');
-        *coloured |= scan_mask(at, ESCAPE, ESCAPE) != 0;
+
+        if (scan_mask(at, ESCAPE, ESCAPE)) *coloured = true;
         if (endings) return at + __builtin_ctz(endings);
     }
     return stream->end;
 }
 
+/* Steps over the parameters of a control sequence and the letter that ends it. */
+static const char *skip_sequence(const char *at, const char *end) {
+    while (at < end && *at >= ' ' && *at < '@') at++;
+    return at + 1;
+}
+
 static void strip_colours(Lines *lines) {
+    const char *at = lines->text.at;
+    const char *end = at + lines->text.length;
     Text *plain = &lines->plain;
+
     plain->count = 0;
-    const char *end = lines->text.at + lines->text.length;
-    for (const char *at = lines->text.at; at < end; at++) {
-        if (at[0] != ESCAPE || at[1] != '[') {
-            text_char(plain, *at);
-            continue;
-        }
-        for (at += 2; at < end && *at >= ' ' && *at < '@';) at++;
+    while (at < end) {
+        if (at[0] == ESCAPE && at[1] == '[') at = skip_sequence(at + 2, end);
+        else text_char(plain, *at++);
     }
+
     size_t length = plain->count;
     vec_extend(plain, length + INPUT_PADDING, 0);
     lines->text = (Slice){plain->at, length};
 }
 
-bool lines_next(Lines *lines) {
+/* Like find_ending, but refills until the window holds the whole line, or as much as is kept of it. */
+static const char *read_to_ending(Lines *lines, bool *coloured) {
     Stream *stream = lines->stream;
-    bool coloured = false;
+
     lines->shortened = false;
-    const char *ending = find_ending(stream, &coloured);
-    while (stream->end - ending < 2 && !stream->ended) { /* two, to see the LF after a CR */
+    for (;;) {
+        const char *ending = find_ending(stream, coloured);
+        if (stream->end - ending >= 2 || stream->ended) return ending; /* two, to see the LF after a CR */
+
         if (ending - stream->at > LINE_LIMIT) {
             stream->at = ending - LINE_LIMIT / 2;
             lines->shortened = true;
         }
         stream_refill(stream);
-        ending = find_ending(stream, &coloured);
     }
+}
+
+bool lines_next(Lines *lines) {
+    Stream *stream = lines->stream;
+    bool coloured = false;
+    const char *ending = read_to_ending(lines, &coloured);
     if (stream->at == stream->end) return false;
+
     lines->text = slice_between(stream->at, ending);
     lines->number++;
     lines->offset = stream_offset(stream, stream->at);
     lines->terminated = ending < stream->end;
-    stream->at = ending + lines->terminated + (ending[0] == '\r' && ending[1] == '\n');
     if (coloured) strip_colours(lines);
+
+    if (!lines->terminated) stream->at = ending;
+    else if (ending[0] == '\r' && ending[1] == '\n') stream->at = ending + 2;
+    else stream->at = ending + 1;
     return true;
 }
 

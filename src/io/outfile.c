@@ -11,11 +11,11 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { DRAIN_BYTES = 64 * 1024 };
+enum { DRAIN_BYTES = 64 * 1024, LINK_LIMIT = 40, PERMISSION_BITS = 0777, NEW_FILE_MODE = 0666 };
 
 struct Output {
     char *name;
-    char *target;
+    char *target;    /* where the links from `name` lead */
     char *temporary; /* NULL when written directly */
     int fd;
     bool owns_fd;
@@ -26,61 +26,83 @@ struct Output {
 
 static _Atomic(const char *) pending_temporary;
 
+static void wait_until_writable(int fd) {
+    struct pollfd waiting = {.fd = fd, .events = POLLOUT};
+    poll(&waiting, 1, -1);
+}
+
 bool write_all(int fd, Slice bytes) {
     while (bytes.length) {
         ssize_t written = write(fd, bytes.at, bytes.length);
-        if (written < 0 && errno != EINTR && errno != EAGAIN) return false;
-        if (written < 0 && errno == EAGAIN) poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-        if (written > 0) bytes = slice_from(bytes, (size_t)written);
+
+        if (written >= 0) bytes = slice_from(bytes, (size_t)written);
+        else if (errno == EAGAIN) wait_until_writable(fd);
+        else if (errno != EINTR) return false;
     }
     return true;
 }
 
 int spool_open(Error *error) {
     const char *folder = getenv("TMPDIR");
-    char *path = xformat("%s/tracetop.XXXXXX", folder && *folder ? folder : "/tmp");
+    if (!folder || !*folder) folder = "/tmp";
+
+    char *path = xformat("%s/tracetop.XXXXXX", folder);
     int fd = mkstemp(path);
     if (fd >= 0) unlink(path);
     else error_set(error, ERROR_FAILED, "cannot create %s: %s; set TMPDIR to a writable folder", path, strerror(errno));
+
     free(path);
     return fd;
 }
 
 Output *output_to_fd(int fd, const char *name) {
     Output *output = xcalloc(1, sizeof *output);
+
     output->name = xstrdup(name);
     output->fd = fd;
     return output;
 }
 
+static bool stat_input(const char *path, struct stat *status) {
+    if (same_text(path, "-")) return fstat(STDIN_FILENO, status) == 0;
+    return stat(path, status) == 0;
+}
+
 static bool is_input(const struct stat *file, const TextList *inputs) {
     for (size_t i = 0; i < inputs->count; i++) {
         struct stat input;
-        int status = strcmp(inputs->at[i], "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(inputs->at[i], &input);
-        if (status == 0 && input.st_dev == file->st_dev && input.st_ino == file->st_ino) return true;
+        if (!stat_input(inputs->at[i], &input)) continue;
+        if (input.st_dev == file->st_dev && input.st_ino == file->st_ino) return true;
     }
     return false;
 }
 
 /* The descriptor that a path such as /dev/fd/1 stands for, or -1. */
 static int descriptor_named(const char *path) {
+    bool in_proc = starts_with(path, "/proc/") && strstr(path, "/fd/");
+    if (!in_proc && !starts_with(path, "/dev/fd/")) return -1;
+
     uint64_t fd = 0;
-    bool is_descriptor = starts_with(path, "/dev/fd/") || (starts_with(path, "/proc/") && strstr(path, "/fd/"));
-    return is_descriptor && parse_u64(slice_of(base_name(path)), &fd) && fd <= INT_MAX ? (int)fd : -1;
+    if (!parse_u64(slice_of(base_name(path)), &fd)) return -1;
+    return fd <= INT_MAX ? (int)fd : -1;
 }
+
+/* With its final slash. */
+static int folder_length(const char *path) { return (int)(base_name(path) - path); }
 
 /* Where a chain of links ends, though nothing may be there yet; NULL if it loops. The caller frees it. */
 static char *follow_links(const char *start) {
-    enum { LINK_LIMIT = 40 };
     char *path = xstrdup(start);
 
     for (int links = 0; links < LINK_LIMIT; links++) {
+        if (descriptor_named(path) >= 0) return path;
+
         char target[PATH_MAX];
-        ssize_t length = descriptor_named(path) < 0 ? readlink(path, target, sizeof target) : -1;
+        ssize_t length = readlink(path, target, sizeof target);
         if (length <= 0) return path;
 
-        int folder_length = target[0] == '/' ? 0 : (int)(base_name(path) - path);
-        char *next = xformat("%.*s%.*s", folder_length, path, (int)length, target);
+        int kept = target[0] == '/' ? 0 : folder_length(path);
+        char *next = xformat("%.*s%.*s", kept, path, (int)length, target);
         free(path);
         path = next;
     }
@@ -90,17 +112,21 @@ static char *follow_links(const char *start) {
     return NULL;
 }
 
-static void open_temporary(Output *output, const struct stat *replaced) {
-    mode_t mask = umask(0);
-    umask(mask);
+static mode_t mode_for(const struct stat *replaced) {
+    if (replaced) return replaced->st_mode & PERMISSION_BITS;
 
-    int folder_length = (int)(base_name(output->target) - output->target);
-    output->temporary = xformat("%.*s.tracetop.XXXXXX", folder_length, output->target);
+    mode_t mask = umask(0); /* it can be read only by setting it */
+    umask(mask);
+    return NEW_FILE_MODE & ~mask;
+}
+
+static void open_temporary(Output *output, const struct stat *replaced) {
+    output->temporary = xformat("%.*s.tracetop.XXXXXX", folder_length(output->target), output->target);
     output->fd = mkstemp(output->temporary);
     if (output->fd < 0) return;
 
     pending_temporary = output->temporary;
-    fchmod(output->fd, replaced ? replaced->st_mode & 0777 : 0666 & ~mask);
+    fchmod(output->fd, mode_for(replaced));
 }
 
 /* Only a regular file is replaced. A descriptor keeps its place and its mode, so that >> still appends. */
@@ -114,12 +140,14 @@ static void open_target(Output *output, const struct stat *existing) {
 
 Output *output_open(const char *path, const TextList *inputs, Error *error) {
     if (strcmp(path, "-") == 0) return output_to_fd(STDOUT_FILENO, "standard output");
+
     struct stat existing;
     bool exists = stat(path, &existing) == 0;
     if (exists && is_input(&existing, inputs)) {
         error_set(error, ERROR_FAILED, "%s: is an input and will not be overwritten; choose another name", path);
         return NULL;
     }
+
     Output *output = output_to_fd(-1, path);
     output->target = follow_links(path);
     if (output->target) open_target(output, exists ? &existing : NULL);
@@ -128,6 +156,7 @@ Output *output_open(const char *path, const TextList *inputs, Error *error) {
         output_discard(output);
         return NULL;
     }
+
     output->owns_fd = true;
     if (ends_with(path, ".gz")) output->gzip = allocated(gzdopen(dup(output->fd), "wb"));
     return output;
@@ -135,15 +164,22 @@ Output *output_open(const char *path, const TextList *inputs, Error *error) {
 
 Text *output_text(Output *output) { return &output->text; }
 
-static void note_result(Output *output, bool ok) {
-    if (!ok && !output->failure) output->failure = errno ? errno : EIO;
+static void note_failure(Output *output) {
+    if (output->failure) return;
+    output->failure = errno ? errno : EIO; /* zlib can fail without setting errno */
+}
+
+static bool write_bytes(Output *output, Slice bytes) {
+    if (output->gzip) return gzfwrite(bytes.at, 1, bytes.length, output->gzip) > 0;
+    return write_all(output->fd, bytes);
 }
 
 static void flush(Output *output) {
     Slice bytes = text_slice(&output->text);
-    if (!output->failure && bytes.length)
-        note_result(output, output->gzip ? gzfwrite(bytes.at, 1, bytes.length, output->gzip) > 0
-                                         : write_all(output->fd, bytes));
+
+    if (bytes.length && !output->failure) {
+        if (!write_bytes(output, bytes)) note_failure(output);
+    }
     output->text.count = 0;
 }
 
@@ -161,6 +197,7 @@ void output_discard(Output *output) {
     if (output->gzip) gzclose(output->gzip);
     if (output->owns_fd) close(output->fd);
     if (output->temporary) output_remove_pending();
+
     vec_free(&output->text);
     free(output->name);
     free(output->target);
@@ -168,13 +205,25 @@ void output_discard(Output *output) {
     free(output);
 }
 
+static bool replace_target(const Output *output) {
+    if (fsync(output->fd) != 0) return false;
+    return rename(output->temporary, output->target) == 0;
+}
+
 bool output_commit(Output *output, Error *error) {
     flush(output);
-    if (output->gzip) note_result(output, gzclose(output->gzip) == Z_OK);
-    output->gzip = NULL;
-    if (output->temporary && !output->failure)
-        note_result(output, fsync(output->fd) == 0 && rename(output->temporary, output->target) == 0);
-    bool ok = !output->failure || fail(error, "%s: cannot write: %s", output->name, strerror(output->failure));
+
+    if (output->gzip) {
+        if (gzclose(output->gzip) != Z_OK) note_failure(output);
+        output->gzip = NULL;
+    }
+    if (output->temporary && !output->failure) {
+        if (!replace_target(output)) note_failure(output);
+    }
+
+    bool ok = !output->failure;
+    if (!ok) error_set(error, ERROR_FAILED, "%s: cannot write: %s", output->name, strerror(output->failure));
+
     output_discard(output);
     return ok;
 }

@@ -2,6 +2,10 @@
 #include "tracetop/base/parallel.h"
 #include "tracetop/io/scan.h"
 
+#include <assert.h>
+
+#define UTF8_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum { BLOCK_BYTES = 256 * 1024, HEADROOM = 16 * 1024, BLOCKS = 12, LEAD_TO_STUDY = 5 };
 
 typedef struct {
@@ -12,6 +16,7 @@ typedef struct {
     bool studied; /* otherwise the notes are stale */
 } Block;
 
+/* A ring of blocks. Each is produced by the second thread, then taken by the reader, then released for reuse. */
 struct ReadAhead {
     Block blocks[BLOCKS];
     uint64_t produced, released; /* guarded by `lock` */
@@ -28,32 +33,44 @@ struct ReadAhead {
     uint64_t known_offset, known_line; /* the last answer of stream_line */
 };
 
-static bool fill_block(ReadAhead *ahead, uint64_t number, const BlockStudy *study) {
-    Block *block = &ahead->blocks[number % BLOCKS];
+static char *block_data(const Block *block) { return block->memory + HEADROOM; }
+static bool is_last(const Block *block) { return block->length < BLOCK_BYTES; }
+static Block *block_numbered(ReadAhead *ahead, uint64_t number) { return &ahead->blocks[number % BLOCKS]; }
+
+/* `study` may be NULL. */
+static void fill_block(ReadAhead *ahead, uint64_t number, const BlockStudy *study) {
+    Block *block = block_numbered(ahead, number);
     if (!block->memory) block->memory = xmalloc(HEADROOM + BLOCK_BYTES + INPUT_PADDING, 1);
-    char *data = block->memory + HEADROOM;
+
+    char *data = block_data(block);
     block->length = source_read(ahead->source, data, BLOCK_BYTES);
     memset(data + block->length, 0, INPUT_PADDING);
-    block->newlines = scan_count((Slice){data, block->length}, '\n');
+
+    Slice text = {data, block->length};
+    block->newlines = scan_count(text, '\n');
     block->studied = study != NULL;
-    if (study) block->notes = study->make_notes(block->notes, (Slice){data, block->length}, number * BLOCK_BYTES);
-    return block->length == BLOCK_BYTES;
+    if (study) block->notes = study->make_notes(block->notes, text, number * BLOCK_BYTES);
 }
 
 static void *read_ahead(void *argument) {
     ReadAhead *ahead = argument;
-    bool more = true;
+    bool ended = false;
+
     pthread_mutex_lock(&ahead->lock);
-    while (more && !ahead->stop) {
+    while (!ended && !ahead->stop) {
         uint64_t number = ahead->produced;
-        if (number - ahead->released == BLOCKS) {
+        uint64_t lead = number - ahead->released;
+        if (lead == BLOCKS) {
             pthread_cond_wait(&ahead->changed, &ahead->lock);
             continue;
         }
-        const BlockStudy *study = number - ahead->released >= LEAD_TO_STUDY ? ahead->study : NULL;
+        const BlockStudy *study = lead >= LEAD_TO_STUDY ? ahead->study : NULL;
+
         pthread_mutex_unlock(&ahead->lock);
-        more = fill_block(ahead, number, study);
+        fill_block(ahead, number, study);
+        ended = is_last(block_numbered(ahead, number));
         pthread_mutex_lock(&ahead->lock);
+
         ahead->produced++;
         pthread_cond_signal(&ahead->changed);
     }
@@ -61,44 +78,68 @@ static void *read_ahead(void *argument) {
     return NULL;
 }
 
-static bool wait_for_block(Stream *stream) {
-    ReadAhead *ahead = stream->ahead;
-    bool ready = false;
-    while (!ready && progress_report_load(stream->progress)) {
-        pthread_mutex_lock(&ahead->lock);
-        /* Releases all but the block in use, and wakes the reader only when there is a batch to refill. */
-        ahead->released = ahead->taken - 1;
-        if (ahead->produced - ahead->released <= BLOCKS / 2) pthread_cond_signal(&ahead->changed);
-        if (ahead->produced == ahead->taken) wait_briefly(&ahead->changed, &ahead->lock);
-        ready = ahead->produced > ahead->taken;
-        pthread_mutex_unlock(&ahead->lock);
-    }
+/* Waits a moment at most. */
+static bool block_is_ready(ReadAhead *ahead) {
+    pthread_mutex_lock(&ahead->lock);
+
+    /* Releases all but the block in use, and wakes the second thread only when there is a batch to refill. */
+    ahead->released = ahead->taken - 1;
+    if (ahead->produced - ahead->released <= BLOCKS / 2) pthread_cond_signal(&ahead->changed);
+
+    if (ahead->produced == ahead->taken) wait_briefly(&ahead->changed, &ahead->lock);
+    bool ready = ahead->produced > ahead->taken;
+
+    pthread_mutex_unlock(&ahead->lock);
     return ready;
 }
 
+/* Sees that the next block is filled, unless the user interrupts. */
+static bool await_block(Stream *stream) {
+    ReadAhead *ahead = stream->ahead;
+
+    while (progress_report_load(stream->progress)) {
+        if (!ahead->threaded) {
+            fill_block(ahead, ahead->taken, NULL);
+            return true;
+        }
+        if (block_is_ready(ahead)) return true;
+    }
+    return false;
+}
+
+/* NULL when the stream gives up or is interrupted. */
 static const Block *next_block(Stream *stream) {
     ReadAhead *ahead = stream->ahead;
+
     stream->gave_up = stream->patience && stream->end_offset >= stream->patience;
-    if (stream->gave_up || !(ahead->threaded ? wait_for_block(stream) : progress_report_load(stream->progress))) {
+    if (stream->gave_up || !await_block(stream)) {
         stream->ended = true;
         return NULL;
     }
-    if (!ahead->threaded) fill_block(ahead, ahead->taken, NULL);
-    const Block *block = &ahead->blocks[ahead->taken++ % BLOCKS];
-    stream->ended = block->length < BLOCK_BYTES;
-    stream->end_offset += block->length;
+
+    const Block *block = block_numbered(ahead, ahead->taken);
+    ahead->taken++;
     ahead->newlines += block->newlines;
+    stream->ended = is_last(block);
+    stream->end_offset += block->length;
     return block;
 }
 
 static void refill_by_spilling(Stream *stream) {
+    Slice tail = stream_unread(stream);
     Text window = {0};
-    text_append(&window, stream_unread(stream));
-    const Block *block = NULL;
-    for (size_t goal = window.count * 2; window.count < goal && !stream->ended && (block = next_block(stream));)
-        text_append(&window, (Slice){block->memory + HEADROOM, block->length});
+
+    text_append(&window, tail);
+    while (window.count < 2 * tail.length && !stream->ended) {
+        const Block *block = next_block(stream);
+        if (!block) break;
+
+        text_append(&window, (Slice){block_data(block), block->length});
+    }
+
     size_t length = window.count;
     vec_extend(&window, length + INPUT_PADDING, 0);
+
     vec_free(&stream->ahead->spill);
     stream->ahead->spill = window;
     stream->at = window.at;
@@ -107,16 +148,21 @@ static void refill_by_spilling(Stream *stream) {
 
 bool stream_refill(Stream *stream) {
     if (stream->ended) return false;
+
     Slice tail = stream_unread(stream);
     stream->notes = NULL;
     if (tail.length > HEADROOM) {
         refill_by_spilling(stream);
         return true;
     }
+
     const Block *block = next_block(stream);
     if (!block) return false;
-    stream->at = memcpy(block->memory + HEADROOM - tail.length, tail.at, tail.length);
-    stream->end = stream->at + tail.length + block->length;
+
+    char *start = block_data(block) - tail.length;
+    memcpy(start, tail.at, tail.length);
+    stream->at = start;
+    stream->end = block_data(block) + block->length;
     if (block->studied) stream->notes = block->notes;
     return true;
 }
@@ -124,20 +170,25 @@ bool stream_refill(Stream *stream) {
 void stream_open(Stream *stream, Source *source, Progress *progress) {
     static const char nothing[INPUT_PADDING];
     ReadAhead *ahead = xcalloc(1, sizeof *ahead);
+
     ahead->source = source;
-    *stream = (Stream){.at = nothing, .end = nothing, .source = source, .progress = progress, .ahead = ahead};
-    stream_refill(stream);
-    if (slice_starts(stream_unread(stream), "\xef\xbb\xbf")) stream->at += 3;
     pthread_mutex_init(&ahead->lock, NULL);
     pthread_cond_init(&ahead->changed, NULL);
+    *stream = (Stream){.at = nothing, .end = nothing, .source = source, .progress = progress, .ahead = ahead};
+
+    stream_refill(stream);
+    if (slice_starts(stream_unread(stream), UTF8_BYTE_ORDER_MARK)) stream->at += strlen(UTF8_BYTE_ORDER_MARK);
+
     ahead->produced = ahead->taken;
-    ahead->threaded = !stream->ended && parallel_threads() > 1 && thread_start(&ahead->thread, read_ahead, ahead);
+    if (!stream->ended && parallel_threads() > 1) ahead->threaded = thread_start(&ahead->thread, read_ahead, ahead);
 }
 
 void stream_study_blocks(Stream *stream, const BlockStudy *study) {
     ReadAhead *ahead = stream->ahead;
     if (!ahead) return;
+
     pthread_mutex_lock(&ahead->lock);
+    assert(!ahead->study || ahead->study == study);
     ahead->study = study;
     pthread_mutex_unlock(&ahead->lock);
 }
@@ -146,19 +197,25 @@ Stream stream_over(Slice bytes) {
     return (Stream){.at = bytes.at, .end = bytes.at + bytes.length, .end_offset = bytes.length, .ended = true};
 }
 
+static void stop_thread(ReadAhead *ahead) {
+    source_abandon(ahead->source);
+
+    pthread_mutex_lock(&ahead->lock);
+    ahead->stop = true;
+    pthread_cond_signal(&ahead->changed);
+    pthread_mutex_unlock(&ahead->lock);
+
+    pthread_join(ahead->thread, NULL);
+}
+
 void stream_close(Stream *stream) {
     ReadAhead *ahead = stream->ahead;
     if (!ahead) return;
-    if (ahead->threaded) {
-        source_abandon(stream->source);
-        pthread_mutex_lock(&ahead->lock);
-        ahead->stop = true;
-        pthread_cond_signal(&ahead->changed);
-        pthread_mutex_unlock(&ahead->lock);
-        pthread_join(ahead->thread, NULL);
-    }
+
+    if (ahead->threaded) stop_thread(ahead);
     pthread_mutex_destroy(&ahead->lock);
     pthread_cond_destroy(&ahead->changed);
+
     for (size_t i = 0; i < BLOCKS; i++) {
         free(ahead->blocks[i].memory);
         if (ahead->blocks[i].notes) ahead->study->free_notes(ahead->blocks[i].notes);
@@ -168,16 +225,33 @@ void stream_close(Stream *stream) {
     stream->ahead = NULL;
 }
 
+static bool is_one_line(const Stream *stream, const char *at) {
+    uint64_t newlines = stream->ahead->newlines;
+    bool ends_in_newline = stream->ended && stream->end > at && stream->end[-1] == '\n';
+
+    return newlines == 0 || (newlines == 1 && ends_in_newline);
+}
+
+/* Whether the last answer of stream_line was for an unread byte at or before `at`. */
+static bool can_count_on(const Stream *stream, const char *at) {
+    const ReadAhead *ahead = stream->ahead;
+
+    if (!ahead->known_line) return false;
+    return ahead->known_offset >= stream_offset(stream, stream->at) && ahead->known_offset <= stream_offset(stream, at);
+}
+
 uint64_t stream_line(const Stream *stream, const char *at) {
     ReadAhead *ahead = stream->ahead;
-    if (!ahead) return 0;
-    bool only_final_newline = ahead->newlines == 1 && stream->ended && stream->end > at && stream->end[-1] == '\n';
-    if (!ahead->newlines || only_final_newline) return 0;
+    if (!ahead || is_one_line(stream, at)) return 0;
+
     uint64_t offset = stream_offset(stream, at);
-    bool resume = ahead->known_line && at >= stream->at && ahead->known_offset <= offset &&
-                  ahead->known_offset >= stream_offset(stream, stream->at);
-    if (resume) ahead->known_line += scan_count(slice_between(at - (offset - ahead->known_offset), at), '\n');
-    else ahead->known_line = ahead->newlines + 1 - scan_count(slice_between(at, stream->end), '\n');
+    if (can_count_on(stream, at)) {
+        const char *known = at - (offset - ahead->known_offset);
+        ahead->known_line += scan_count(slice_between(known, at), '\n');
+    } else {
+        ahead->known_line = ahead->newlines + 1 - scan_count(slice_between(at, stream->end), '\n');
+    }
+
     ahead->known_offset = offset;
     return ahead->known_line;
 }

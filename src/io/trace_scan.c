@@ -1,7 +1,11 @@
 #include "tracetop/io/trace_scan.h"
 #include "tracetop/io/events_ahead.h"
 
+#include <assert.h>
+
 enum { MEMBER_BYTES_LIMIT = 1 << 20, LOOKAHEAD = 64 * 1024, WRAPPER_LIMIT = 8 };
+
+enum { END_OF_INPUT = -1 };
 
 typedef struct {
     Stream *stream;
@@ -15,9 +19,11 @@ static void report(const Scanner *scanner, ScanFault fault, const char *at) {
 }
 
 static void report_repairs(const Scanner *scanner, unsigned repairs, const char *at) {
-    static const ScanFault faults[] = {FAULT_CONTROL, FAULT_BACKSLASH, FAULT_QUOTE, FAULT_WORD, FAULT_COMMA};
-    for (size_t bit = 0; bit < COUNT_OF(faults); bit++)
-        if (repairs >> bit & 1) report(scanner, faults[bit], at);
+    if (repairs & REPAIR_CONTROL) report(scanner, FAULT_CONTROL, at);
+    if (repairs & REPAIR_BACKSLASH) report(scanner, FAULT_BACKSLASH, at);
+    if (repairs & REPAIR_QUOTE) report(scanner, FAULT_QUOTE, at);
+    if (repairs & REPAIR_WORD) report(scanner, FAULT_WORD, at);
+    if (repairs & REPAIR_COMMA) report(scanner, FAULT_COMMA, at);
 }
 
 static void stop_truncated(Scanner *scanner) {
@@ -25,43 +31,71 @@ static void stop_truncated(Scanner *scanner) {
     scanner->stopped = true;
 }
 
-/* Steps over blanks and returns the next byte, or -1 at the end of the input. */
+/* Steps over blanks and returns the next byte, or END_OF_INPUT. */
 static inline int peek(Stream *stream) {
-    while ((stream->at = json_skip_blanks(stream->at)) == stream->end)
-        if (!stream_refill(stream)) return -1;
-    return (unsigned char)*stream->at;
+    do {
+        stream->at = json_skip_blanks(stream->at);
+        if (stream->at != stream->end) return (unsigned char)*stream->at;
+    } while (stream_refill(stream));
+    return END_OF_INPUT;
 }
 
 static Json cursor(const Stream *stream) { return (Json){.at = stream->at, .end = stream->end}; }
 
-/* Whether a failed parse should be tried again on a longer window. */
-static bool grew(Stream *stream, const Json *json, size_t limit) {
-    return stream->end - json->at < LOOKAHEAD && stream_unread(stream).length <= limit && stream_refill(stream);
+/* Lengthens the window, up to `limit`, if a parse failed so near its end that more input may mend it. */
+static bool refill_for_retry(Stream *stream, const Json *json, size_t limit) {
+    if (stream->end - json->at >= LOOKAHEAD) return false;
+    if (stream_unread(stream).length > limit) return false;
+    return stream_refill(stream);
 }
 
-/* Steps over one string or container of any size, without keeping it. */
+/* How far into a value skip_huge is. */
+typedef struct {
+    size_t depth;
+    bool in_string, escaping;
+} Nesting;
+
+/* Takes in the next byte of the value; true if it was the last. */
+static inline bool ends_value(Nesting *nesting, char c) {
+    if (nesting->escaping) {
+        nesting->escaping = false;
+        return false;
+    }
+
+    if (c == '"') nesting->in_string = !nesting->in_string;
+    if (nesting->in_string) {
+        nesting->escaping = c == '\\';
+        return false;
+    }
+
+    if (c == '{' || c == '[') nesting->depth++;
+    else if (nesting->depth && (c == '}' || c == ']')) nesting->depth--;
+    return nesting->depth == 0;
+}
+
+/* Steps over one string or container of any size, without keeping it. False if the input ends first. */
 static bool skip_huge(Stream *stream) {
-    size_t depth = 0;
-    bool in_string = false, escaping = false;
+    Nesting nesting = {0};
+
     do {
         while (stream->at < stream->end) {
-            if (in_string && !escaping && (stream->at = scan_string(stream->at)) == stream->end) break;
+            if (nesting.in_string && !nesting.escaping) stream->at = scan_string(stream->at);
+            if (stream->at == stream->end) break;
+
             char c = *stream->at++;
-            in_string ^= c == '"' && !escaping;
-            escaping = in_string && c == '\\' && !escaping;
-            if (in_string) continue;
-            if (c == '{' || c == '[') depth++;
-            else if (!depth || ((c == '}' || c == ']') && !--depth)) return true;
+            if (ends_value(&nesting, c)) return true;
         }
     } while (stream_refill(stream));
     return false;
 }
 
+/* Reads the event at stream->at into scanner->event, without stepping over it. */
 static inline bool parse_event(Scanner *scanner, Json *json) {
     do {
         *json = cursor(scanner->stream);
         if (event_parse(json, &scanner->event)) return true;
-    } while (grew(scanner->stream, json, EVENT_BYTES_LIMIT));
+    } while (refill_for_retry(scanner->stream, json, EVENT_BYTES_LIMIT));
+
     *json = cursor(scanner->stream);
     return event_parse_leniently(json, &scanner->event);
 }
@@ -73,87 +107,111 @@ static bool is_too_long(const Scanner *scanner, const Json *json) {
 /* Moves to the next '{' that follows a comma or a line break and opens an object with "ph". */
 static void resynchronise(Scanner *scanner) {
     Stream *stream = scanner->stream;
-    char last = 0;
+    char last = 0; /* that was not blank */
     bool separated = false;
+
     do {
         for (; stream->at < stream->end; stream->at++) {
             char c = *stream->at;
-            Json json;
+
             if (c == '{' && separated) {
+                Json json;
                 parse_event(scanner, &json);
-                if (scanner->event.ph.type) return;
+                if (scanner->event.ph.type != JSON_ABSENT) return;
                 if (json.too_deep) stream->at = json.at; /* or each level would be tried in turn */
             }
-            separated = c == ',' || c == '\n' || (separated && is_blank(c));
+
+            if (c == ',' || c == '\n') separated = true;
+            else if (!is_blank(c)) separated = false;
             if (!is_blank(c)) last = c;
         }
     } while (stream_refill(stream));
+
     if (last != '}' && last != ']') stop_truncated(scanner);
     scanner->stopped = true;
 }
 
+static void skip_to_next_event(Scanner *scanner, ScanFault fault) {
+    report(scanner, fault, scanner->stream->at);
+    resynchronise(scanner);
+}
+
 static void skip_bad_event(Scanner *scanner, const Json *json) {
     Stream *stream = scanner->stream;
-    if (is_too_long(scanner, json) || json->too_deep) {
-        report(scanner, json->too_deep ? FAULT_TOO_DEEP : FAULT_TOO_LONG, stream->at);
-        if (json->too_deep) resynchronise(scanner);
-        else if (!skip_huge(stream)) stop_truncated(scanner);
+
+    if (json->too_deep) {
+        skip_to_next_event(scanner, FAULT_TOO_DEEP);
+    } else if (is_too_long(scanner, json)) {
+        report(scanner, FAULT_TOO_LONG, stream->at);
+        if (!skip_huge(stream)) stop_truncated(scanner);
     } else if (json->at >= stream->end) {
         stop_truncated(scanner);
     } else {
-        report(scanner, FAULT_SYNTAX, stream->at);
-        resynchronise(scanner);
+        skip_to_next_event(scanner, FAULT_SYNTAX);
     }
+}
+
+/* Hands over the event at stream->at, and steps over it. */
+static inline void deliver(Scanner *scanner, const Event *event) {
+    const TraceHandler *handler = scanner->handler;
+
+    scanner->stopped = !handler->event(handler->context, event);
+    scanner->stream->at += event->whole.text.length;
 }
 
 static inline void read_event(Scanner *scanner) {
     Stream *stream = scanner->stream;
+
     const Event *ready = events_ahead_take(stream);
     if (ready) {
-        scanner->stopped = !scanner->handler->event(scanner->handler->context, ready);
-        stream->at += ready->whole.text.length;
+        deliver(scanner, ready);
         return;
     }
+
     Json json;
-    if (!parse_event(scanner, &json) || is_too_long(scanner, &json)) {
+    bool parsed = parse_event(scanner, &json);
+    if (!parsed || is_too_long(scanner, &json)) {
         skip_bad_event(scanner, &json);
         return;
     }
+
     if (json.repairs) report_repairs(scanner, json.repairs, stream->at);
     scanner->event.offset = stream_offset(stream, stream->at);
-    scanner->stopped = !scanner->handler->event(scanner->handler->context, &scanner->event);
-    stream->at = json.at;
+    deliver(scanner, &scanner->event);
 }
 
 /* Reads through the closing bracket, which only an array inside an object must have. */
 static void read_events(Scanner *scanner, bool must_close) {
     Stream *stream = scanner->stream;
+    unsigned commas = 0, expected_commas = 0;
+
     scanner->found_events = true;
     events_ahead_start(stream);
-    for (unsigned commas = 0, expected = 0; !scanner->stopped;) {
+
+    while (!scanner->stopped) {
         int next = peek(stream);
+
         if (next == ',') {
             stream->at++;
             commas++;
             continue;
         }
-        if (next >= 0 && commas != (next == ']' ? 0 : expected)) report(scanner, FAULT_FILLER, stream->at);
-        if (next == ']') {
-            stream->at++;
-            return;
-        }
-        if (next < 0) {
+        if (next == END_OF_INPUT) {
             if (must_close) stop_truncated(scanner);
             return;
         }
-        if (next == '{') {
-            read_event(scanner);
-        } else {
-            report(scanner, FAULT_SYNTAX, stream->at);
-            resynchronise(scanner);
+        if (next == ']') {
+            if (commas) report(scanner, FAULT_FILLER, stream->at);
+            stream->at++;
+            return;
         }
+
+        if (commas != expected_commas) report(scanner, FAULT_FILLER, stream->at);
         commas = 0;
-        expected = 1;
+        expected_commas = 1;
+
+        if (next == '{') read_event(scanner);
+        else skip_to_next_event(scanner, FAULT_SYNTAX);
     }
 }
 
@@ -161,93 +219,143 @@ static void read_events(Scanner *scanner, bool must_close) {
 static void seek_events(Scanner *scanner) {
     static const char key[] = "\"traceEvents\"";
     Stream *stream = scanner->stream;
+
     report(scanner, FAULT_SYNTAX, stream->at);
+
     while (!scanner->found_events) {
-        const char *found = slice_find(stream_unread(stream), key);
+        Slice unread = stream_unread(stream);
+        const char *found = slice_find(unread, key);
         if (found) {
             stream->at = found;
             return;
         }
-        stream->at = stream->end - MIN(sizeof key, stream_unread(stream).length);
+
+        stream->at = stream->end - MIN(sizeof key, unread.length); /* the key may straddle two blocks */
         if (!stream_refill(stream)) break;
     }
     scanner->stopped = true;
 }
 
+/* Succeeds only if the member ends after the value. */
+static bool parse_strict_value(Stream *stream, Json *json, JsonValue *value) {
+    do {
+        *json = cursor(stream);
+        if (json_value(json, value)) {
+            char next = *json_skip_blanks(json->at);
+            if (next == ',' || next == '}') return true;
+        }
+    } while (refill_for_retry(stream, json, MEMBER_BYTES_LIMIT));
+    return false;
+}
+
+typedef enum { MEMBER_PARSED, MEMBER_HUGE, MEMBER_DAMAGED } MemberOutcome;
+
+static MemberOutcome parse_member_value(Stream *stream, Json *json, JsonMember *member) {
+    if (parse_strict_value(stream, json, &member->value)) return MEMBER_PARSED;
+    if (json->too_deep || json_skip_blanks(json->at) >= stream->end) return MEMBER_HUGE;
+
+    *json = cursor(stream);
+    json->lenient = true;
+    if (json_lenient_value(json, member)) return MEMBER_PARSED;
+    return json->too_deep ? MEMBER_HUGE : MEMBER_DAMAGED;
+}
+
 static void read_other_member(Scanner *scanner, Slice key) {
     Stream *stream = scanner->stream;
-    JsonMember member = {.key = key};
+    const TraceHandler *handler = scanner->handler;
     uint64_t offset = stream_offset(stream, stream->at);
+    JsonMember member = {.key = key};
+    Json json;
+
+    switch (parse_member_value(stream, &json, &member)) {
+    case MEMBER_PARSED:
+        report_repairs(scanner, json.repairs & ~(unsigned)REPAIR_COMMA, stream->at);
+        stream->at = json.at;
+        break;
+    case MEMBER_HUGE:
+        if (!skip_huge(stream)) {
+            stop_truncated(scanner);
+            return;
+        }
+        member.value = (JsonValue){0};
+        break;
+    case MEMBER_DAMAGED: seek_events(scanner); return;
+    }
+
+    uint64_t length = stream_offset(stream, stream->at) - offset;
+    if (handler->member) handler->member(handler->context, &member, offset, length);
+}
+
+/* Copies the string at stream->at, which a refill would move. */
+static bool read_string(Stream *stream, Text *text) {
+    if (*stream->at != '"') return false;
+
+    JsonValue string = {0};
     Json json;
     bool ok = false;
     do {
         json = cursor(stream);
-        ok = json_value(&json, &member.value) && *json_skip_blanks(json.at) && strchr(",}", *json_skip_blanks(json.at));
-    } while (!ok && grew(stream, &json, MEMBER_BYTES_LIMIT));
-    bool unfinished = !ok && json_skip_blanks(json.at) >= stream->end;
-    if (!ok && !unfinished && !json.too_deep) {
-        json = cursor(stream);
-        json.lenient = true;
-        ok = json_lenient_value(&json, &member);
-    }
-    if (ok) {
-        report_repairs(scanner, json.repairs & ~(unsigned)REPAIR_COMMA, stream->at);
-        stream->at = json.at;
-    } else if (!unfinished && !json.too_deep) {
-        seek_events(scanner);
-        return;
-    } else if (!skip_huge(stream)) {
-        stop_truncated(scanner);
-        return;
-    } else {
-        member.value = (JsonValue){0};
-    }
-    if (scanner->handler->member)
-        scanner->handler->member(scanner->handler->context, &member, offset,
-                                 stream_offset(stream, stream->at) - offset);
+        ok = json_value(&json, &string);
+    } while (!ok && refill_for_retry(stream, &json, MEMBER_BYTES_LIMIT));
+
+    text->count = 0;
+    text_append(text, string.text);
+    stream->at = json.at;
+    return ok;
 }
 
 /* Reads `"key":` into `key`, leaving the stream at the value. */
-static bool read_key(Scanner *scanner, Text *key) {
+static bool read_key(Stream *stream, Text *key) {
+    if (!read_string(stream, key)) return false;
+    if (peek(stream) != ':') return false;
+
+    stream->at++;
+    return peek(stream) != END_OF_INPUT;
+}
+
+static void read_object(Scanner *scanner, int depth);
+
+static void read_member(Scanner *scanner, Text *key, int depth) {
     Stream *stream = scanner->stream;
-    JsonValue name = {0};
-    Json json = cursor(stream);
-    while (*stream->at == '"' && !json_value(&json, &name) && grew(stream, &json, MEMBER_BYTES_LIMIT))
-        json = cursor(stream);
-    key->count = 0;
-    text_append(key, name.text);
-    stream->at = json.at;
-    if (name.type && peek(stream) == ':') {
-        stream->at++;
-        if (peek(stream) >= 0) return true;
+
+    if (!read_key(stream, key)) {
+        if (peek(stream) == END_OF_INPUT) stop_truncated(scanner);
+        else seek_events(scanner);
+        return;
     }
-    if (peek(stream) < 0) stop_truncated(scanner);
-    else seek_events(scanner);
-    return false;
+
+    bool holds_events = slice_is(text_slice(key), "traceEvents");
+    if (holds_events && *stream->at == '[') {
+        stream->at++;
+        read_events(scanner, true);
+    } else if (holds_events && *stream->at == '{' && depth < WRAPPER_LIMIT) {
+        read_object(scanner, depth + 1);
+    } else {
+        read_other_member(scanner, text_slice(key));
+    }
 }
 
 static void read_object(Scanner *scanner, int depth) {
     Stream *stream = scanner->stream;
     Text key = {0};
-    for (stream->at++; !scanner->stopped;) {
+
+    stream->at++;
+    while (!scanner->stopped) {
         int next = peek(stream);
-        if (next == '}' || next == ',') stream->at++;
-        if (next == '}') break;
-        if (next == ',' || !read_key(scanner, &key)) continue;
-        bool holds_events = slice_is(text_slice(&key), "traceEvents");
-        if (holds_events && *stream->at == '[') {
+        if (next == '}') {
             stream->at++;
-            read_events(scanner, true);
-        } else if (holds_events && *stream->at == '{' && depth < WRAPPER_LIMIT) {
-            read_object(scanner, depth + 1);
-        } else {
-            read_other_member(scanner, text_slice(&key));
+            break;
         }
+
+        if (next == ',') stream->at++;
+        else read_member(scanner, &key, depth);
     }
     vec_free(&key);
 }
 
 static bool at_bare_event(Scanner *scanner) {
+    if (*scanner->stream->at != '{') return false;
+
     Json json = cursor(scanner->stream);
     event_parse(&json, &scanner->event);
     return scanner->event.ph.type != JSON_ABSENT;
@@ -255,43 +363,66 @@ static bool at_bare_event(Scanner *scanner) {
 
 static bool opens_document(const char *at, const char *end) {
     const char *next = json_skip_blanks(at + 1);
-    if (*at == '[') return *next == '{' || *next == ',' || *next == ']' || next >= end;
-    return (*at == '{' && *next == '"') || (*at == ',' && *next == '{');
+
+    switch (*at) {
+    case '[': return *next == '{' || *next == ',' || *next == ']' || next >= end;
+    case '{': return *next == '"';
+    case ',': return *next == '{';
+    default: return false;
+    }
 }
 
 /* Documents may be concatenated, but a line such as "[INFO] done" is not one. */
 static bool at_further_document(const Stream *stream) {
     const char *next = json_skip_blanks(stream->at + 1);
-    return *stream->at == ',' || next >= stream->end || *next == '}' || opens_document(stream->at, stream->end);
+
+    if (*stream->at == ',' || next >= stream->end || *next == '}') return true;
+    return opens_document(stream->at, stream->end);
+}
+
+static void stop_at_trailing_text(Scanner *scanner) {
+    report(scanner, FAULT_TRAILING, scanner->stream->at);
+    scanner->stopped = true;
+}
+
+static void read_document(Scanner *scanner) {
+    Stream *stream = scanner->stream;
+
+    if (*stream->at == '[') {
+        stream->at++;
+        read_events(scanner, false);
+    } else if (*stream->at == ',' || at_bare_event(scanner)) {
+        read_events(scanner, false);
+    } else if (*stream->at == '{') {
+        read_object(scanner, 0);
+    } else {
+        stop_at_trailing_text(scanner);
+    }
 }
 
 bool trace_scan(Stream *stream, const TraceHandler *handler) {
+    assert(handler->event);
+
     Scanner scanner = {.stream = stream, .handler = handler};
     bool first = true;
-    for (int next = 0; !scanner.stopped && (next = peek(stream)) >= 0; first = false) {
-        if (!first && !at_further_document(stream)) {
-            report(&scanner, FAULT_TRAILING, stream->at);
-            break;
-        }
-        if (next == '[' || next == ',' || (next == '{' && at_bare_event(&scanner))) {
-            stream->at += next == '[';
-            read_events(&scanner, false);
-        } else if (next == '{') {
-            read_object(&scanner, 0);
-        } else {
-            report(&scanner, FAULT_TRAILING, stream->at);
-            break;
-        }
+
+    while (!scanner.stopped && peek(stream) != END_OF_INPUT) {
+        if (first || at_further_document(stream)) read_document(&scanner);
+        else stop_at_trailing_text(&scanner);
+        first = false;
     }
+
     event_free(&scanner.event);
     return scanner.found_events;
 }
 
 const char *trace_candidate(const char *at, const char *end) {
-    for (; at && at < end; at = memchr(at, '\n', (size_t)(end - at))) {
+    while (at && at < end) {
         at = json_skip_blanks(at);
-        if (at >= end) break;
+        if (at >= end) return NULL;
         if (opens_document(at, end)) return at;
+
+        at = memchr(at, '\n', (size_t)(end - at));
     }
     return NULL;
 }

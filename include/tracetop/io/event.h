@@ -8,13 +8,13 @@ typedef VEC(JsonMember) JsonMembers;
 
 typedef struct Layouts Layouts;
 
-/* Start from a zeroed Event and reuse it. */
+/* Start from a zeroed Event, reuse it, and release it with event_free. */
 typedef struct {
     JsonValue ph, name, cat, pid, tid, ts, dur, args;
     JsonMembers arguments; /* the members of `args` */
     JsonMembers others;    /* every member not named above */
     JsonValue whole;
-    uint64_t offset;
+    uint64_t offset;  /* in the input; set by the caller of event_parse */
     Layouts *layouts; /* of the events read so far, which speeds up the next */
 } Event;
 
@@ -25,9 +25,12 @@ bool event_parse(Json *json, Event *event);
 bool event_parse_leniently(Json *json, Event *event);
 void event_free(Event *event);
 
+/* The last member called `key`; absent if there is none. */
 static inline JsonValue members_get(const JsonMembers *members, const char *key) {
-    for (size_t i = members->count; i--;)
-        if (slice_is(members->at[i].key, key)) return members->at[i].value;
+    for (size_t i = members->count; i > 0; i--) {
+        const JsonMember *member = &members->at[i - 1];
+        if (slice_is(member->key, key)) return member->value;
+    }
     return (JsonValue){0};
 }
 
@@ -36,7 +39,8 @@ static inline JsonValue event_other(const Event *event, const char *key) { retur
 
 /* The first letter of `ph`, or 0. */
 static inline char event_phase(const Event *event) {
-    return (char)(event->ph.type == JSON_STRING && event->ph.text.length ? event->ph.text.at[0] : 0);
+    if (event->ph.type != JSON_STRING || !event->ph.text.length) return 0;
+    return event->ph.text.at[0];
 }
 
 /* The argument at a dotted path. A key may itself hold dots, and a number picks an array's element. */

@@ -6,6 +6,7 @@
 #include "tracetop/io/event.h"
 #include "tracetop/io/stream.h"
 
+/* Takes the stream's one BlockStudy. Without it events_ahead_take gives only NULL. */
 void events_ahead_start(Stream *stream);
 
 /* The event at stream->at if it was parsed ahead, or NULL. It needed no repair, and lasts until the next refill. */

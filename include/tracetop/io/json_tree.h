@@ -15,7 +15,7 @@ void json_tree_write(Text *text, const cJSON *tree);
 /* The last member called `key`, as JSON parsers agree to read duplicates. NULL if `object` is none. */
 cJSON *json_tree_get(const cJSON *object, const char *key);
 
-/* Takes over `value`, replacing any member called `key`. */
+/* Takes over `value`, replacing any member called `key`. NULL counts as exhaustion. */
 void json_tree_set(cJSON *object, const char *key, cJSON *value);
 
 /* Sets in `into` a copy of each member of `from`; existing members stay unless `overwrite`. */

@@ -13,11 +13,11 @@ typedef struct {
     uint64_t number; /* from 1 */
     uint64_t offset;
     bool terminated; /* false for a last line that may have been cut */
-    bool shortened;
-    Text plain;
+    bool shortened;  /* it was longer than LINE_LIMIT */
+    Text plain;      /* holds `text` when colour codes were removed */
 } Lines;
 
-/* Start from a Lines that is zeroed but for `stream`. */
+/* Start from a Lines that is zeroed but for `stream`. False after the last line. */
 bool lines_next(Lines *lines);
 void lines_free(Lines *lines);
 

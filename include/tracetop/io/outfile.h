@@ -28,6 +28,7 @@ void output_discard(Output *output);
 /* Commits if `ok`, and otherwise discards, in which case `output` may be NULL. True if it was committed. */
 static inline bool output_finish(Output *output, bool ok, Error *error) {
     if (ok) return output_commit(output, error);
+
     if (output) output_discard(output);
     return false;
 }
@@ -35,9 +36,10 @@ static inline bool output_finish(Output *output, bool ok, Error *error) {
 /* Removes the temporary file of an unfinished Output. Safe in a signal handler. */
 void output_remove_pending(void);
 
-/* An unlinked file under TMPDIR, or -1. */
+/* An unlinked file under TMPDIR, for the caller to close; or -1. */
 int spool_open(Error *error);
 
+/* Waits for a descriptor that would block. False with errno set. */
 bool write_all(int fd, Slice bytes);
 
 #endif

@@ -30,7 +30,7 @@ void source_free(Source *source);
 
 const char *source_name(const Source *source);
 
-/* The first reading. Fills `buffer` unless the input ends. One thread at a time. */
+/* The first reading, which source_rest ends. Fills `buffer` unless the input ends. One thread at a time. */
 size_t source_read(Source *source, char *buffer, size_t size);
 SourceEnd source_end(const Source *source);
 
@@ -44,6 +44,7 @@ void source_rest(Source *source);
  * the next call. Fails, rather than return other bytes, when the file has changed. */
 bool source_view(Source *source, uint64_t offset, size_t wanted, Slice *view, Error *error);
 
+/* Whether a named file is no longer the one that was opened. */
 bool source_changed(const Source *source);
 
 #endif

@@ -40,11 +40,13 @@ void stream_study_blocks(Stream *stream, const BlockStudy *study);
 bool stream_refill(Stream *stream);
 
 static inline Slice stream_unread(const Stream *stream) { return slice_between(stream->at, stream->end); }
+
 static inline uint64_t stream_offset(const Stream *stream, const char *at) {
     return stream->end_offset - (uint64_t)(stream->end - at);
 }
 
-/* The line of `at`, from 1; 0 when the input so far is one line, so that a byte offset says more. */
+/* The line of `at`, which is in the window, from 1; 0 when the input so far is one line, so that a byte offset says
+ * more. */
 uint64_t stream_line(const Stream *stream, const char *at);
 
 #endif

@@ -22,7 +22,7 @@ typedef enum {
     FAULT_FILLER, /* a comma too many or too few between events, which the Chrome format tolerates */
 } ScanFault;
 
-/* Pointers given to a callback last until it returns. `member` and `fault` may be NULL. */
+/* Pointers given to a callback last until it returns. `member` and `fault` may be NULL, but not `event`. */
 typedef struct {
     bool (*event)(void *context, const Event *event); /* false stops the scan */
     /* A top-level member other than the events. A huge value comes without text, only with its place. */

@@ -4,6 +4,9 @@
 
 #include "tracetop/base/text.h"
 
+/* As many as utf16_detect needs. */
+enum { UTF16_HEAD_BYTES = 4 };
+
 typedef struct {
     bool big_endian;
     uint32_t high_surrogate; /* waiting for its other half, or 0 */
