@@ -77,6 +77,7 @@ libtracetop_a_SOURCES = \
 	include/tracetop/store/warnings.h \
 	include/tracetop/ui/app.h \
 	include/tracetop/ui/explorer.h \
+	include/tracetop/ui/glyphs.h \
 	include/tracetop/ui/grid.h \
 	include/tracetop/ui/host.h \
 	include/tracetop/ui/keys.h \
@@ -324,10 +325,14 @@ libtracetop_a_SOURCES = \
 	src/ui/sharing/export.h \
 	src/ui/terminal.c \
 	src/ui/widgets/map_view.c \
+	src/ui/widgets/table_bars.c \
 	src/ui/widgets/table_columns.c \
 	src/ui/widgets/table_draw.c \
+	src/ui/widgets/table_folds.c \
+	src/ui/widgets/table_parts.h \
 	src/ui/widgets/table_view.c \
 	src/ui/widgets/track_draw.c \
+	src/ui/widgets/track_index.c \
 	src/ui/widgets/track_lines.c \
 	src/ui/widgets/track_status.c \
 	src/ui/widgets/track_view.c \

@@ -1,8 +1,13 @@
 #include "tracetop/ui/grid.h"
 #include "tracetop/base/strings.h"
 #include "tracetop/base/utf8.h"
+#include "tracetop/ui/glyphs.h"
 
 unsigned hue_of(const char *name) { return INK_HUE + hash_bytes(slice_of(name ? name : "")) % HUES; }
+
+uint32_t fold_glyph(const Grid *grid, bool open) {
+    return open ? glyph(grid, GLYPH_POINT_DOWN, '-') : glyph(grid, GLYPH_POINT_RIGHT, '+');
+}
 
 Rect cut_top(Rect *rect, int height) {
     Rect strip = {rect->x, rect->y, rect->width, CLAMP(height, 0, rect->height)};
@@ -27,6 +32,7 @@ Rect cut_left(Rect *rect, int width) {
 void grid_reset(Grid *grid, int width, int height) {
     grid->width = MAX(width, 0);
     grid->height = MAX(height, 0);
+
     size_t count = (size_t)grid->width * (size_t)grid->height;
     grid->cells = xrealloc(grid->cells, count, sizeof *grid->cells);
     for (size_t i = 0; i < count; i++) grid->cells[i] = (GridCell){.character = ' '};
@@ -37,13 +43,17 @@ void grid_free(Grid *grid) {
     grid->cells = NULL;
 }
 
+static bool is_right_half(const GridCell *cell) { return cell->character == 0; }
+
 void grid_put(Grid *grid, int x, int y, uint32_t character, Style look) {
     if (!rect_holds((Rect){0, 0, grid->width, grid->height}, x, y)) return;
     GridCell *cell = grid_cell(grid, x, y);
+
     /* Half of a wide character cannot stay. */
-    if (!cell->character && x) cell[-1].character = ' ';
-    if (x + 1 < grid->width && !cell[1].character) cell[1].character = ' ';
-    *cell = (GridCell){character, 0, look};
+    if (x > 0 && is_right_half(cell)) cell[-1].character = ' ';
+    if (x + 1 < grid->width && is_right_half(&cell[1])) cell[1].character = ' ';
+
+    *cell = (GridCell){.character = character, .style = look};
 }
 
 void grid_fill(Grid *grid, Rect rect, uint32_t character, Style look) {
@@ -51,18 +61,31 @@ void grid_fill(Grid *grid, Rect rect, uint32_t character, Style look) {
         for (int x = rect.x; x < rect.x + rect.width; x++) grid_put(grid, x, y, character, look);
 }
 
+static void put_wide(Grid *grid, int x, int y, uint32_t character, Style look) {
+    grid_put(grid, x, y, character, look);
+    grid_put(grid, x + 1, y, ' ', look);
+    grid_cell(grid, x + 1, y)->character = 0;
+}
+
+/* Adds a combining character to the one that covers `x`. */
+static void put_mark(Grid *grid, int x, int y, uint32_t mark) {
+    if (is_right_half(grid_cell(grid, x, y))) x--;
+    grid_cell(grid, x, y)->mark = mark;
+}
+
 int grid_text(Grid *grid, int x, int y, int width, const char *text, Style look) {
-    int used = 0;
+    if (!text || x < 0 || y < 0 || y >= grid->height) return 0;
     width = MIN(width, grid->width - x);
-    if (x < 0 || y < 0 || y >= grid->height) return 0;
-    while (text && *text) {
+
+    int used = 0;
+    while (*text) {
         uint32_t character = displayable(utf8_next(&text), grid->ascii);
         int columns = character_width(character);
         if (used + columns > width) break;
-        if (columns == 0 && used)
-            grid_cell(grid, x + used - 1 - (grid_cell(grid, x + used - 1, y)->character == 0), y)->mark = character;
-        for (int i = 0; i < columns; i++) grid_put(grid, x + used + i, y, i ? ' ' : character, look);
-        if (columns == 2) grid_cell(grid, x + used + 1, y)->character = 0;
+
+        if (columns == 1) grid_put(grid, x + used, y, character, look);
+        else if (columns == 2) put_wide(grid, x + used, y, character, look);
+        else if (used > 0) put_mark(grid, x + used - 1, y, character);
         used += columns;
     }
     return used;
@@ -71,6 +94,7 @@ int grid_text(Grid *grid, int x, int y, int width, const char *text, Style look)
 int grid_name(Grid *grid, int x, int y, int width, const char *name, Style look) {
     Text fitted = {0};
     text_fit_name(&fitted, name ? name : "-", MAX(width, 0), grid->ascii);
+
     int used = grid_text(grid, x, y, width, text_str(&fitted), look);
     vec_free(&fitted);
     return used;
@@ -84,55 +108,93 @@ int grid_right(Grid *grid, int x, int y, int width, const char *text, Style look
 int grid_bar(Grid *grid, int x, int y, int width, double fraction, Style look) {
     Text bar = {0};
     text_bar(&bar, fraction, width, grid->ascii);
+
     int used = grid_text(grid, x, y, width, text_str(&bar), look);
     vec_free(&bar);
     return used;
 }
 
-int grid_wrap_from(Grid *grid, Rect rect, int skip, const char *text, Style look) {
-    int lines = 0;
-    for (; rect.width > 1 && (*text || !lines); lines++) {
-        const char *at = text, *blank = NULL;
-        for (int used = 0; *at;) {
-            const char *next = at;
-            if (*at == ' ' && at > text) blank = at;
-            if ((used += character_width(displayable(utf8_next(&next), grid->ascii))) > rect.width) break;
-            at = next;
-        }
-        if (*at && blank && blank - text > (at - text) / 2) at = blank;
-        char *line = xstrndup(text, (size_t)(at - text));
-        if (lines >= skip && lines - skip < rect.height)
-            grid_text(grid, rect.x, rect.y + lines - skip, rect.width, line, look);
-        free(line);
-        text = at + (*at == ' ');
+/* The bytes of `text` that go on a line of `width`: up to a blank, unless that would waste half of the line. */
+static size_t line_length(const char *text, int width, bool ascii) {
+    const char *end = text;
+    size_t to_blank = 0;
+    int used = 0;
+
+    while (*end) {
+        if (*end == ' ') to_blank = (size_t)(end - text);
+
+        const char *next = end;
+        uint32_t character = displayable(utf8_next(&next), ascii);
+        used += character_width(character);
+        if (used > width) break;
+        end = next;
     }
+
+    size_t length = (size_t)(end - text);
+    return *end && to_blank > length / 2 ? to_blank : length;
+}
+
+int grid_wrap_from(Grid *grid, Rect rect, int skip, const char *text, Style look) {
+    enum { WIDEST_CHARACTER = 2 };
+    if (rect.width < WIDEST_CHARACTER) return 0;
+
+    int lines = 0;
+    do {
+        size_t length = line_length(text, rect.width, grid->ascii);
+        int row = lines - skip;
+
+        if (row >= 0 && row < rect.height) {
+            char *line = xstrndup(text, length);
+            grid_text(grid, rect.x, rect.y + row, rect.width, line, look);
+            free(line);
+        }
+
+        text += length;
+        if (*text == ' ') text++;
+        lines++;
+    } while (*text);
     return lines;
 }
 
-Rect grid_box(Grid *grid, Rect rect, const char *title) {
-    Style frame = style(INK_ACCENT, 0);
-    int right = rect.x + rect.width - 1, bottom = rect.y + rect.height - 1;
-    grid_fill(grid, rect, glyph(grid, 0x2500, '-'), frame);
-    grid_fill(grid, (Rect){rect.x, rect.y + 1, rect.width, rect.height - 2}, glyph(grid, 0x2502, '|'), frame);
+static void draw_frame(Grid *grid, Rect rect) {
+    Style look = style(INK_ACCENT, 0);
+    int right = rect.x + rect.width - 1;
+    int bottom = rect.y + rect.height - 1;
+
+    grid_fill(grid, rect, glyph(grid, GLYPH_HORIZONTAL, '-'), look);
+    grid_fill(grid, (Rect){rect.x, rect.y + 1, rect.width, rect.height - 2}, glyph(grid, GLYPH_VERTICAL, '|'), look);
     grid_fill(grid, (Rect){rect.x + 1, rect.y + 1, rect.width - 2, rect.height - 2}, ' ', PLAIN);
-    grid_put(grid, rect.x, rect.y, glyph(grid, 0x250C, '+'), frame);
-    grid_put(grid, right, rect.y, glyph(grid, 0x2510, '+'), frame);
-    grid_put(grid, rect.x, bottom, glyph(grid, 0x2514, '+'), frame);
-    grid_put(grid, right, bottom, glyph(grid, 0x2518, '+'), frame);
-    grid_put(grid, rect.x + 1, rect.y, ' ', PLAIN);
-    grid_put(grid, rect.x + 2 + grid_name(grid, rect.x + 2, rect.y, rect.width - 5, title, ACCENT), rect.y, ' ', PLAIN);
-    return (Rect){rect.x + 2, rect.y + 1, MAX(rect.width - 4, 0), MAX(rect.height - 2, 0)};
+
+    grid_put(grid, rect.x, rect.y, glyph(grid, GLYPH_TOP_LEFT, '+'), look);
+    grid_put(grid, right, rect.y, glyph(grid, GLYPH_TOP_RIGHT, '+'), look);
+    grid_put(grid, rect.x, bottom, glyph(grid, GLYPH_BOTTOM_LEFT, '+'), look);
+    grid_put(grid, right, bottom, glyph(grid, GLYPH_BOTTOM_RIGHT, '+'), look);
+}
+
+Rect grid_box(Grid *grid, Rect rect, const char *title) {
+    enum { INSET = 2 }; /* the frame and a blank */
+    Rect inside = {rect.x + INSET, rect.y + 1, MAX(rect.width - 2 * INSET, 0), MAX(rect.height - 2, 0)};
+    draw_frame(grid, rect);
+
+    grid_put(grid, inside.x - 1, rect.y, ' ', PLAIN);
+    int used = grid_name(grid, inside.x, rect.y, inside.width - 1, title, ACCENT);
+    grid_put(grid, inside.x + used, rect.y, ' ', PLAIN);
+    return inside;
+}
+
+static void print_line(const Grid *grid, int y, Text *text) {
+    size_t start = text->count;
+
+    for (int x = 0; x < grid->width; x++) {
+        const GridCell *cell = grid_cell(grid, x, y);
+        if (!is_right_half(cell)) text_utf8(text, cell->character);
+        if (cell->mark) text_utf8(text, cell->mark);
+    }
+
+    while (text->count > start && vec_last(text) == ' ') text->count--;
+    text_char(text, '\n');
 }
 
 void grid_print(const Grid *grid, Text *text) {
-    for (int y = 0; y < grid->height; y++) {
-        size_t start = text->count;
-        for (int x = 0; x < grid->width; x++) {
-            const GridCell *cell = grid_cell(grid, x, y);
-            if (cell->character) text_utf8(text, cell->character);
-            if (cell->mark) text_utf8(text, cell->mark);
-        }
-        while (text->count > start && vec_last(text) == ' ') text->count--;
-        text_char(text, '\n');
-    }
+    for (int y = 0; y < grid->height; y++) print_line(grid, y, text);
 }

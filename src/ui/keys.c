@@ -93,38 +93,53 @@ static const struct {
     {PRESS_F1, "F1"},
 };
 
+static const char CONTROL_PREFIX[] = "Ctrl-";
+
+static bool binds(const Binding *binding, uint32_t key) {
+    for (size_t i = 0; i < COUNT_OF(binding->keys); i++)
+        if (binding->keys[i] == key) return true;
+    return false;
+}
+
 Action action_of_key(uint32_t key) {
-    for (const Binding *binding = BINDINGS; key && binding->action; binding++)
-        for (size_t i = 0; i < COUNT_OF(binding->keys); i++)
-            if (binding->keys[i] == key) return binding->action;
+    if (!key) return DO_NOTHING;
+
+    for (const Binding *binding = BINDINGS; binding->action != DO_NOTHING; binding++)
+        if (binds(binding, key)) return binding->action;
     return DO_NOTHING;
 }
 
 Action action_in_list(uint32_t key) {
-    return key == PRESS_WHEEL_UP ? DO_UP : key == PRESS_WHEEL_DOWN ? DO_DOWN : action_of_key(key);
+    if (key == PRESS_WHEEL_UP) return DO_UP;
+    if (key == PRESS_WHEEL_DOWN) return DO_DOWN;
+    return action_of_key(key);
 }
 
 const Binding *binding_of(Action action) {
     const Binding *binding = BINDINGS;
-    while (binding->action && binding->action != action) binding++;
+    while (binding->action != DO_NOTHING && binding->action != action) binding++;
     return binding;
 }
 
 Label key_label(uint32_t key) {
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         if (NAMES[i].key == key) return label_format("%s", NAMES[i].name);
-    return key < ' ' ? label_format("Ctrl-%c", (char)(key + '@')) : label_format("%c", (char)key);
+
+    if (key < ' ') return label_format("%s%c", CONTROL_PREFIX, (char)(key + '@'));
+    return label_format("%c", (char)key);
 }
 
 uint32_t key_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         if (strcmp(NAMES[i].name, name) == 0) return NAMES[i].key;
-    if (starts_with(name, "Ctrl-")) return CONTROL((uint32_t)name[strlen("Ctrl-")]);
+
+    if (starts_with(name, CONTROL_PREFIX)) return CONTROL((uint32_t)name[strlen(CONTROL_PREFIX)]);
     return strlen(name) == 1 ? (unsigned char)name[0] : 0;
 }
 
 Label binding_keys(const Binding *binding) {
     if (binding->action == DO_PANE) return label_format("1-7");
+
     Label all = key_label(binding->keys[0]);
     for (size_t i = 1; i < COUNT_OF(binding->keys) && binding->keys[i]; i++)
         all = label_format("%.30s %.12s", all.text, key_label(binding->keys[i]).text);
@@ -132,7 +147,9 @@ Label binding_keys(const Binding *binding) {
 }
 
 bool action_moves(Action action, int page, size_t count, size_t *cursor) {
-    int64_t step = 0, lines = MAX(page, 2);
+    int64_t lines = MAX(page, 2);
+    int64_t step = 0;
+
     switch (action) {
     case DO_UP: step = -1; break;
     case DO_DOWN: step = 1; break;
@@ -144,13 +161,20 @@ bool action_moves(Action action, int page, size_t count, size_t *cursor) {
     case DO_BOTTOM: step = (int64_t)count; break;
     default: return false;
     }
+
     *cursor = (size_t)CLAMP((int64_t)*cursor + step, 0, (int64_t)count - 1);
     return true;
 }
 
 size_t scrolled_to(size_t top, size_t cursor, size_t count, int height) {
     size_t rows = (size_t)MAX(height, 1);
-    if (cursor + 1 < top || cursor > top + rows) top = cursor - MIN(cursor, rows / 2); /* a jump: centre it */
-    top = CLAMP(top, cursor + 1 - MIN(cursor + 1, rows), cursor);
-    return MIN(top, count - MIN(count, rows));
+
+    /* A step off the page scrolls by a line, but a jump is centred. */
+    bool jumped = cursor + 1 < top || cursor > top + rows;
+    if (jumped) top = cursor - MIN(cursor, rows / 2);
+
+    size_t earliest = cursor + 1 - MIN(cursor + 1, rows);
+    size_t last_page = count - MIN(count, rows);
+    top = CLAMP(top, earliest, cursor);
+    return MIN(top, last_page);
 }

@@ -1,6 +1,7 @@
 #include "tracetop/ui/terminal.h"
 #include "tracetop/io/outfile.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -15,6 +16,12 @@
 #include <term.h>
 
 enum { ESCAPE_DELAY_MS = 25, QUEUE_LENGTH = 256 };
+enum { DEFAULT_COLOUR = -1, RICH_COLOURS = 256, DIRECT_COLOURS = 1 << 24 };
+
+/* Each ink has a colour pair for writing in it, and this much later one for writing on it. */
+enum { FILL_PAIRS = INKS, PAIRS_NEEDED = FILL_PAIRS + INKS };
+
+enum { PIPE_READ, PIPE_WRITE, PIPE_ENDS };
 
 /* How far a key sequence that curses does not know has been read. */
 typedef enum { ESCAPE_NONE, ESCAPE_BEGUN, ESCAPE_PARAMETERS, ESCAPE_LAST_LETTER } Escape;
@@ -23,10 +30,13 @@ static struct {
     SCREEN *screen;
     FILE *keyboard;
     int fd;
-    int wake[2]; /* a signal writes here to end the wait */
+    int wake[PIPE_ENDS]; /* a signal writes here to end the wait */
     bool mouse, colour, hung_up;
+
+    /* What terminal_rescue restores and writes. */
     struct termios modes;
     char farewell[512];
+
     Press queue[QUEUE_LENGTH];
     size_t queued;
     Escape escape;
@@ -38,7 +48,7 @@ static volatile sig_atomic_t in_use, resized, suspending;
 static const struct {
     short rich, basic;
 } PALETTE[INKS] = {
-    [INK_PLAIN] = {-1, -1},
+    [INK_PLAIN] = {DEFAULT_COLOUR, DEFAULT_COLOUR},
     [INK_ACCENT] = {32, COLOR_CYAN},
     [INK_BAR] = {32, COLOR_CYAN},
     [INK_BAR_REST] = {110, COLOR_BLUE},
@@ -65,19 +75,25 @@ static const struct {
     {203, COLOR_RED},
 };
 
+static int rgb(int red, int green, int blue) { return red << 16 | green << 8 | blue; }
+
 /* The red, green and blue of a colour from 16 to 255: a cube of six levels, then greys. */
 static int direct_colour(int index) {
-    enum { FIRST_OF_CUBE = 16, FIRST_GREY = 232, LEVELS = 6 };
+    enum { FIRST_OF_CUBE = 16, LEVELS = 6, FIRST_GREY = 232, DARKEST_GREY = 8, GREY_STEP = 10 };
     static const int levels[LEVELS] = {0, 95, 135, 175, 215, 255};
-    if (index >= FIRST_GREY) return (8 + 10 * (index - FIRST_GREY)) * 0x010101;
+
+    if (index >= FIRST_GREY) {
+        int grey = DARKEST_GREY + GREY_STEP * (index - FIRST_GREY);
+        return rgb(grey, grey, grey);
+    }
 
     int cube = index - FIRST_OF_CUBE;
-    return levels[cube / LEVELS / LEVELS] << 16 | levels[cube / LEVELS % LEVELS] << 8 | levels[cube % LEVELS];
+    return rgb(levels[cube / LEVELS / LEVELS], levels[cube / LEVELS % LEVELS], levels[cube % LEVELS]);
 }
 
 static int colour_number(int rich, int basic) {
-    if (tigetnum("colors") >= 1 << 24) return direct_colour(rich);
-    return COLORS >= 256 ? rich : basic;
+    if (tigetnum("colors") >= DIRECT_COLOURS) return direct_colour(rich);
+    return COLORS >= RICH_COLOURS ? rich : basic;
 }
 
 static void choose_colours(void) {
@@ -85,39 +101,48 @@ static void choose_colours(void) {
     start_color();
     use_default_colors();
 
-    for (int ink = 1; ink < INKS; ink++) {
+    int black = colour_number(RICH_BLACK, COLOR_BLACK);
+    for (int ink = INK_PLAIN + 1; ink < INKS; ink++) {
         int colour = colour_number(PALETTE[ink].rich, PALETTE[ink].basic);
-        init_extended_pair(ink, colour, -1);
-        init_extended_pair(INKS + ink, colour_number(RICH_BLACK, COLOR_BLACK), colour);
+        init_extended_pair(ink, colour, DEFAULT_COLOUR);
+        init_extended_pair(FILL_PAIRS + ink, black, colour);
     }
 }
 
 void terminal_rescue(void) {
     if (!in_use) return;
     in_use = 0;
+
     write_all(STDOUT_FILENO, slice_of(terminal.farewell));
     tcsetattr(terminal.fd, TCSANOW, &terminal.modes);
 }
 
 static void on_signal(int number) {
     int saved = errno;
+
     if (number == SIGTSTP) suspending = 1;
     else resized = 1;
-    if (write(terminal.wake[1], "!", 1) < 0) errno = saved; /* a full pipe wakes the wait anyway */
+
+    ssize_t written = write(terminal.wake[PIPE_WRITE], "!", 1);
+    if (written < 0) errno = saved; /* a full pipe wakes the wait anyway */
 }
 
 static void catch_signal(int number, void (*handler)(int)) {
-    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    sigaction(number, &action, NULL);
 }
 
 static void prepare_farewell(void) {
+    static const char mouse_off[] = "\033[?1006l\033[?1000l";
     static const char *const capabilities[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
     Text text = {0};
-    if (terminal.mouse) text_add(&text, "\033[?1006l\033[?1000l");
+
+    if (terminal.mouse) text_add(&text, mouse_off);
     for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
         const char *sequence = tigetstr(capabilities[i]);
         if (sequence) text_append(&text, (Slice){sequence, strcspn(sequence, "$")}); /* less any padding */
     }
+
     snprintf(terminal.farewell, sizeof terminal.farewell, "%s", text_str(&text));
     vec_free(&text);
 }
@@ -125,34 +150,38 @@ static void prepare_farewell(void) {
 /* Asked first because newterm leaks when it fails. */
 static bool terminfo_knows(const char *name) {
     int status = 0;
-    return name && *name && setupterm(name, STDOUT_FILENO, &status) == OK && del_curterm(cur_term) == OK;
+    if (!*name || setupterm(name, STDOUT_FILENO, &status) != OK) return false;
+    return del_curterm(cur_term) == OK;
 }
 
 static bool start_curses(Error *error) {
     const char *name = getenv("TERM");
-    terminal.screen = terminfo_knows(name) ? newterm(NULL, stdout, terminal.keyboard) : NULL;
+    if (!name) name = "";
+
+    if (terminfo_knows(name)) terminal.screen = newterm(NULL, stdout, terminal.keyboard);
     if (terminal.screen && tigetstr("cup")) return true;
+
     terminal_close();
     return fail(error,
                 "the terminal type '%s' is unknown or cannot move the cursor; set TERM, as in TERM=xterm, or ask for a "
                 "--report",
-                name ? name : "");
+                name);
 }
 
-bool terminal_open(bool mouse, bool *colour, Error *error) {
+static bool open_keyboard(Error *error) {
     terminal.keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "r");
     if (!terminal.keyboard || pipe(terminal.wake) != 0)
         return fail(error, "cannot read keys from /dev/tty: %s; ask for a --report instead", strerror(errno));
+
+    fcntl(terminal.wake[PIPE_READ], F_SETFL, O_NONBLOCK);
+    fcntl(terminal.wake[PIPE_WRITE], F_SETFL, O_NONBLOCK);
+
     terminal.fd = fileno(terminal.keyboard);
-    for (int end = 0; end < 2; end++) fcntl(terminal.wake[end], F_SETFL, O_NONBLOCK);
     tcgetattr(terminal.fd, &terminal.modes);
-    catch_signal(SIGWINCH, on_signal);
-    catch_signal(SIGCONT, on_signal);
-    catch_signal(SIGTSTP, on_signal);
-    if (!start_curses(error)) return false;
-    terminal.mouse = mouse && tigetstr("kmous");
-    prepare_farewell();
-    in_use = 1;
+    return true;
+}
+
+static void set_modes(void) {
     cbreak();
     noecho();
     nonl();
@@ -161,8 +190,26 @@ bool terminal_open(bool mouse, bool *colour, Error *error) {
     typeahead(-1);
     curs_set(0);
     if (!getenv("ESCDELAY")) set_escdelay(ESCAPE_DELAY_MS);
-    terminal.colour = *colour = *colour && has_colors() && tigetnum("pairs") >= 2 * INKS;
+}
+
+bool terminal_open(bool mouse, bool *colour, Error *error) {
+    assert(!terminal.screen);
+    if (!open_keyboard(error)) return false;
+
+    catch_signal(SIGWINCH, on_signal);
+    catch_signal(SIGCONT, on_signal);
+    catch_signal(SIGTSTP, on_signal);
+    if (!start_curses(error)) return false;
+
+    terminal.mouse = mouse && tigetstr("kmous");
+    prepare_farewell();
+    in_use = 1;
+    set_modes();
+
+    terminal.colour = *colour && has_colors() && tigetnum("pairs") >= PAIRS_NEEDED;
+    *colour = terminal.colour;
     if (terminal.colour) choose_colours();
+
     if (terminal.mouse) {
         mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
         mouseinterval(0);
@@ -172,6 +219,7 @@ bool terminal_open(bool mouse, bool *colour, Error *error) {
 
 void terminal_close(void) {
     if (!terminal.screen) return;
+
     endwin();
     delscreen(terminal.screen);
     terminal.screen = NULL;
@@ -179,21 +227,26 @@ void terminal_close(void) {
     catch_signal(SIGTSTP, SIG_DFL);
 }
 
+static void repaint(void) { clearok(curscr, TRUE); }
+
 static void follow_size(void) {
-    struct winsize size;
     resized = 0;
+
+    struct winsize size;
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
         resize_term(size.ws_row, size.ws_col);
-    clearok(curscr, TRUE);
+    repaint();
 }
 
 static void suspend(void) {
     suspending = 0;
     endwin();
     in_use = 0;
+
     catch_signal(SIGTSTP, SIG_DFL);
     raise(SIGTSTP);
     catch_signal(SIGTSTP, on_signal);
+
     in_use = 1;
     wrefresh(stdscr);
     resized = 1;
@@ -204,36 +257,59 @@ void terminal_size(int *width, int *height) {
     *height = LINES;
 }
 
+static bool is_on_ink(Style look) { return terminal.colour && look.look & LOOK_FILL && look.ink != INK_PLAIN; }
+
+static attr_t attributes_of(Style look) {
+    attr_t attributes = A_NORMAL;
+
+    if (look.look & LOOK_BOLD && !is_on_ink(look)) attributes |= A_BOLD;
+    if (look.look & LOOK_DIM) attributes |= A_DIM;
+    if (look.look & LOOK_REVERSE) attributes |= A_REVERSE;
+    return attributes;
+}
+
+static short pair_of(Style look) {
+    if (!terminal.colour) return 0;
+    return (short)(is_on_ink(look) ? FILL_PAIRS + look.ink : look.ink);
+}
+
+static void present_cell(const GridCell *cell, int x, int y) {
+    if (!cell->character) return;
+
+    wchar_t text[] = {(wchar_t)cell->character, (wchar_t)cell->mark, 0};
+    cchar_t character;
+    setcchar(&character, text, attributes_of(cell->style), pair_of(cell->style), NULL);
+    mvwadd_wch(stdscr, y, x, &character);
+}
+
 static void present(const Grid *grid) {
     if (suspending) suspend();
-    for (int y = 0; y < MIN(grid->height, LINES); y++) {
-        for (int x = 0; x < MIN(grid->width, COLS); x++) {
-            const GridCell *cell = grid_cell(grid, x, y);
-            unsigned look = cell->style.look;
-            bool on_ink = look & LOOK_FILL && terminal.colour && cell->style.ink;
-            attr_t attributes = (look & LOOK_BOLD && !on_ink ? A_BOLD : 0) | (look & LOOK_DIM ? A_DIM : 0) |
-                                (look & LOOK_REVERSE ? A_REVERSE : 0);
-            cchar_t character;
-            if (!cell->character) continue;
-            setcchar(&character, (wchar_t[]){(wchar_t)cell->character, (wchar_t)cell->mark, 0}, attributes,
-                     (short)(!terminal.colour ? 0 : cell->style.ink + (on_ink ? INKS : 0)), NULL);
-            mvwadd_wch(stdscr, y, x, &character);
-        }
-    }
+
+    for (int y = 0; y < MIN(grid->height, LINES); y++)
+        for (int x = 0; x < MIN(grid->width, COLS); x++) present_cell(grid_cell(grid, x, y), x, y);
     wrefresh(stdscr);
+}
+
+static uint32_t key_of_buttons(mmask_t state) {
+    if (state & BUTTON4_PRESSED) return PRESS_WHEEL_UP;
+    if (state & BUTTON5_PRESSED) return PRESS_WHEEL_DOWN;
+    if (state & BUTTON1_PRESSED) return PRESS_CLICK;
+    return 0;
 }
 
 static Press translate_mouse(void) {
     MEVENT event;
     if (getmouse(&event) != OK) return (Press){0};
-    uint32_t key = event.bstate & BUTTON4_PRESSED   ? PRESS_WHEEL_UP
-                   : event.bstate & BUTTON5_PRESSED ? PRESS_WHEEL_DOWN
-                   : event.bstate & BUTTON1_PRESSED ? PRESS_CLICK
-                                                    : 0;
-    return (Press){key, event.x, event.y};
+    return (Press){key_of_buttons(event.bstate), event.x, event.y};
 }
 
-static Press translate(int kind, wint_t code) {
+static uint32_t key_of_character(wint_t character) {
+    if (character == '\r') return PRESS_ENTER;
+    if (character == '\b') return PRESS_BACKSPACE;
+    return (uint32_t)character;
+}
+
+static uint32_t key_of_code(wint_t code) {
     static const struct {
         wint_t code;
         uint32_t key;
@@ -252,11 +328,17 @@ static Press translate(int kind, wint_t code) {
         {KEY_ENTER, PRESS_ENTER},
         {KEY_BACKSPACE, PRESS_BACKSPACE},
     };
-    if (kind != KEY_CODE_YES)
-        return (Press){.key = code == '\r' ? PRESS_ENTER : code == '\b' ? PRESS_BACKSPACE : (uint32_t)code};
+
     for (size_t i = 0; i < COUNT_OF(specials); i++)
-        if (specials[i].code == code) return (Press){.key = specials[i].key};
-    return code == KEY_MOUSE ? translate_mouse() : (Press){0};
+        if (specials[i].code == code) return specials[i].key;
+    return 0;
+}
+
+/* The key is 0 for one that is of no use here. */
+static Press translate(int kind, wint_t code) {
+    if (kind != KEY_CODE_YES) return (Press){.key = key_of_character(code)};
+    if (code == KEY_MOUSE) return translate_mouse();
+    return (Press){.key = key_of_code(code)};
 }
 
 /* True if the keyboard is ready. `wake` may be -1, and `limit` NULL for none. macOS cannot poll /dev/tty. */
@@ -266,7 +348,26 @@ static bool wait_for_input(int wake, struct timeval *limit) {
     FD_SET(terminal.fd, &ready);
     if (wake >= 0) FD_SET(wake, &ready);
 
-    return select(MAX(terminal.fd, wake) + 1, &ready, NULL, NULL, limit) > 0 && FD_ISSET(terminal.fd, &ready);
+    if (select(MAX(terminal.fd, wake) + 1, &ready, NULL, NULL, limit) <= 0) return false;
+    return FD_ISSET(terminal.fd, &ready);
+}
+
+static Escape after_parameter(uint32_t key) {
+    if (key == '[') return ESCAPE_LAST_LETTER; /* the Linux console's function keys */
+    if (key == '$') return ESCAPE_NONE;        /* rxvt ends some so */
+    return key < '@' ? ESCAPE_PARAMETERS : ESCAPE_NONE;
+}
+
+static void queue_press(Press press) {
+    assert(terminal.queued < QUEUE_LENGTH);
+    terminal.queue[terminal.queued] = press;
+    terminal.queued++;
+}
+
+static void drop_presses(size_t count) {
+    assert(count <= terminal.queued);
+    terminal.queued -= count;
+    memmove(terminal.queue, terminal.queue + count, terminal.queued * sizeof *terminal.queue);
 }
 
 /* The bytes of a sequence that curses does not know arrive together, and are no keys: not even its Escape. */
@@ -278,90 +379,122 @@ static void take_press(Press press) {
     if (escape == ESCAPE_BEGUN && (key == '[' || key == 'O')) {
         terminal.queued--;
         terminal.escape = ESCAPE_PARAMETERS;
-    } else if (escape == ESCAPE_PARAMETERS && key >= ' ' && key < PRESS_BACKSPACE) {
-        if (key == '[') terminal.escape = ESCAPE_LAST_LETTER;                  /* the Linux console's function keys */
-        else if (key < '@' && key != '$') terminal.escape = ESCAPE_PARAMETERS; /* rxvt ends some with '$' */
+    } else if (escape == ESCAPE_PARAMETERS && key >= ' ' && key <= '~') {
+        terminal.escape = after_parameter(key);
     } else if (key && escape != ESCAPE_LAST_LETTER) {
-        terminal.queue[terminal.queued++] = press;
+        queue_press(press);
         if (key == PRESS_ESCAPE) terminal.escape = ESCAPE_BEGUN;
     }
+}
+
+/* Waits briefly for the rest of a sequence, and otherwise not at all. */
+static bool more_input_comes(void) {
+    bool in_sequence = terminal.escape == ESCAPE_PARAMETERS || terminal.escape == ESCAPE_LAST_LETTER;
+    struct timeval patience = {.tv_usec = in_sequence ? ESCAPE_DELAY_MS * 1000 : 0};
+    return wait_for_input(-1, &patience);
 }
 
 /* The hang-up signal may be ignored or never sent, so input that stays ready and yields nothing is one too. */
 static void read_keys(void) {
     enum { EMPTY_READS = 4096 };
+    int empty = 0;
 
-    for (int empty = 0; terminal.queued < QUEUE_LENGTH && !terminal.hung_up;) {
+    while (terminal.queued < QUEUE_LENGTH && !terminal.hung_up) {
         wint_t code = 0;
         int kind = wget_wch(stdscr, &code);
-        struct timeval patience = {.tv_usec = terminal.escape >= ESCAPE_PARAMETERS ? ESCAPE_DELAY_MS * 1000 : 0};
+        if (kind != ERR) {
+            take_press(translate(kind, code));
+            continue;
+        }
 
-        if (kind != ERR) take_press(translate(kind, code));
-        else if (wait_for_input(-1, &patience)) terminal.hung_up = ++empty == EMPTY_READS;
-        else break;
+        if (!more_input_comes()) break;
+        empty++;
+        terminal.hung_up = empty == EMPTY_READS;
     }
     terminal.escape = ESCAPE_NONE;
 }
 
 static uint32_t waiting_key(void) {
     if (!terminal.queued) read_keys();
-    return terminal.hung_up ? 'q' : terminal.queued ? terminal.queue[0].key : 0;
+
+    if (terminal.hung_up) return 'q';
+    return terminal.queued ? terminal.queue[0].key : 0;
 }
 
-static void drop_key(void) {
-    if (terminal.queued) memmove(terminal.queue, terminal.queue + 1, --terminal.queued * sizeof *terminal.queue);
-}
+static bool text_follows(Action action) { return action == DO_FILTER || action == DO_OPEN || action == DO_EXPORT; }
 
-/* Escape and the keys before it are used up. A quitting key stays, and alone. */
+/* Escape and the keys before it are used up. A quitting key stays, and comes first. */
 static bool called_off(void) {
     read_keys();
 
     for (size_t i = 0; i < terminal.queued; i++) {
         uint32_t key = terminal.queue[i].key;
-        if (action_of_key(key) == DO_FILTER || action_of_key(key) == DO_OPEN || action_of_key(key) == DO_EXPORT)
-            break; /* text follows */
-        if (key != PRESS_ESCAPE && action_of_key(key) != DO_QUIT) continue;
+        Action action = action_of_key(key);
+        if (text_follows(action)) break;
 
-        for (size_t used = i + (key == PRESS_ESCAPE); used; used--) drop_key();
-        return true;
+        if (key == PRESS_ESCAPE) {
+            drop_presses(i + 1);
+            return true;
+        }
+        if (action == DO_QUIT) {
+            drop_presses(i);
+            return true;
+        }
     }
     return terminal.hung_up;
 }
 
+static void drain_wake_pipe(void) {
+    char signals[64];
+    while (read(terminal.wake[PIPE_READ], signals, sizeof signals) > 0) {}
+}
+
 WaitResult terminal_wait(Press *press) {
     for (;;) {
-        char signals[64];
-        while (read(terminal.wake[0], signals, sizeof signals) > 0) {}
+        drain_wake_pipe();
         if (suspending) suspend();
+
         if (resized) {
             follow_size();
             return WAIT_REDRAW;
         }
         if (waiting_key()) {
             *press = terminal.queue[0];
-            drop_key();
+            if (terminal.queued) drop_presses(1);
             return terminal.hung_up ? WAIT_CLOSED : WAIT_PRESS;
         }
-        wait_for_input(terminal.wake[0], NULL);
+        wait_for_input(terminal.wake[PIPE_READ], NULL);
     }
 }
 
-static void copy(const char *text) {
+static void add_base64(Text *text, const char *bytes, size_t length) {
+    enum { GROUP_BYTES = 3, GROUP_DIGITS = 4, DIGIT_BITS = 6, DIGIT_MASK = 63 };
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+    for (size_t at = 0; at < length; at += GROUP_BYTES) {
+        size_t taken = MIN(length - at, GROUP_BYTES);
+        unsigned char padded[GROUP_BYTES] = {0};
+        memcpy(padded, bytes + at, taken);
+        uint32_t group = (uint32_t)(padded[0] << 16 | padded[1] << 8 | padded[2]);
+
+        for (size_t digit = 0; digit < GROUP_DIGITS; digit++) {
+            size_t shift = DIGIT_BITS * (GROUP_DIGITS - 1 - digit);
+            if (digit <= taken) text_char(text, digits[group >> shift & DIGIT_MASK]);
+            else text_char(text, '=');
+        }
+    }
+}
+
+/* Through OSC 52, which reaches the user's own clipboard over ssh too. */
+static void copy(const char *text) {
     Text sequence = {0};
     text_add(&sequence, "\033]52;c;");
-    for (size_t i = 0, length = strlen(text); i < length; i += 3) {
-        uint32_t group = 0;
-        for (size_t k = 0; k < 3; k++) group = group << 8 | (i + k < length ? (unsigned char)text[i + k] : 0U);
-        for (size_t k = 0; k < 4; k++)
-            text_char(&sequence, (char)(i + k <= length ? digits[group >> (18 - 6 * k) & 63] : '='));
-    }
+    add_base64(&sequence, text, strlen(text));
     text_char(&sequence, '\a');
+
     write_all(STDOUT_FILENO, text_slice(&sequence));
     vec_free(&sequence);
 }
-
-static void repaint(void) { clearok(curscr, TRUE); }
 
 const Host TERMINAL_HOST = {
     .present = present, .waiting_key = waiting_key, .called_off = called_off, .copy = copy, .repaint = repaint};

@@ -4,6 +4,8 @@
 
 #include "tracetop/base/text.h"
 
+#include <assert.h>
+
 enum { HUES = 12, HEATS = 5 };
 
 typedef enum {
@@ -67,6 +69,7 @@ void grid_free(Grid *grid);
 
 /* For a place inside the grid. */
 static inline GridCell *grid_cell(const Grid *grid, int x, int y) {
+    assert(x >= 0 && x < grid->width && y >= 0 && y < grid->height);
     return &grid->cells[(size_t)y * (size_t)grid->width + (size_t)x];
 }
 
@@ -80,8 +83,8 @@ int grid_name(Grid *grid, int x, int y, int width, const char *name, Style look)
 int grid_right(Grid *grid, int x, int y, int width, const char *text, Style look);
 int grid_bar(Grid *grid, int x, int y, int width, double fraction, Style look);
 
-/* Breaks at blanks and returns the lines needed, which may be more than `rect` has. The first `skip` are not painted.
- */
+/* Breaks at blanks and returns the lines needed, which may be more than `rect` has. The first `skip` of them are
+ * not painted. */
 int grid_wrap_from(Grid *grid, Rect rect, int skip, const char *text, Style look);
 static inline int grid_wrap(Grid *grid, Rect rect, const char *text, Style look) {
     return grid_wrap_from(grid, rect, 0, text, look);
@@ -94,6 +97,9 @@ Rect grid_box(Grid *grid, Rect rect, const char *title);
 static inline uint32_t glyph(const Grid *grid, uint32_t unicode, char ascii) {
     return grid->ascii ? (uint32_t)ascii : unicode;
 }
+
+/* What stands before something that folds. */
+uint32_t fold_glyph(const Grid *grid, bool open);
 
 /* Appends the grid as lines of text. */
 void grid_print(const Grid *grid, Text *text);

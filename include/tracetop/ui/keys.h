@@ -115,9 +115,15 @@ typedef struct {
 /* Ends with DO_NOTHING. */
 extern const Binding BINDINGS[];
 
+/* DO_NOTHING for a key that is not bound. */
 Action action_of_key(uint32_t key);
-Action action_in_list(uint32_t key); /* the wheel moves too */
+
+/* The same, but the wheel moves too. */
+Action action_in_list(uint32_t key);
+
+/* The end of BINDINGS for an action that has no key. */
 const Binding *binding_of(Action action);
+
 Label key_label(uint32_t key);
 
 /* The inverse of key_label; 0 if there is no such key. */

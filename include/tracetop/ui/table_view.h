@@ -11,6 +11,12 @@ typedef struct {
     int x, width;
 } PlacedColumn;
 
+/* What the user has asked of a column. */
+typedef enum { TOGGLE_UNSET, TOGGLE_SHOWN, TOGGLE_HIDDEN } ColumnToggle;
+
+/* Which rows of a tree are open, apart from those folded by hand. */
+typedef enum { UNFOLD_HOT_PATH, UNFOLD_ALL, UNFOLD_NONE } Unfolding;
+
 typedef struct {
     Table *table;    /* owned; NULL until the pane builds one */
     IndexList shown; /* the items that no fold hides, in order */
@@ -20,22 +26,22 @@ typedef struct {
     char *sort; /* a column's id, or NULL for the table's own order */
     bool ascending;
     Strings toggled_ids;
-    VEC(int8_t) toggles; /* by id there: 1 shown, -1 hidden */
-    size_t scrolled;     /* columns to the left */
+    VEC(ColumnToggle) toggles; /* in the order of toggled_ids */
+    size_t scrolled;           /* steps to the right: the first gives up the bar, and each later one a column */
 
     /* Of a tree. */
-    Map folds;    /* a path's hash to whether the user has opened it */
-    int fold_all; /* 1 all open, -1 all closed, 0 along the hot path */
-    uint32_t *depth, *children;
-    uint64_t *path_hash;
+    Map folds; /* a path's hash to whether the user has opened it */
+    Unfolding unfolding;
+    uint32_t *depth, *children; /* by item */
+    uint64_t *path_hash;        /* by item; NULL until needed */
     Bits open;
 
     /* From the last drawing. */
     VEC(int) widths; /* by column */
     VEC(PlacedColumn) placed;
     const TableColumn *measured_bar;
-    long double largest;
-    bool more_columns; /* than fit */
+    long double largest; /* in measured_bar */
+    bool more_columns;   /* than fit */
     Rect body;
     VEC(Rect) map_cells; /* by item */
 } TableView;
@@ -47,39 +53,37 @@ void table_view_free(TableView *view);
 /* Back to the first row, in the table's own order. */
 void table_view_reset(TableView *view);
 
-/* NONE if there are no rows. */
-uint32_t table_view_item(const TableView *view);
+/* The selected item, or NONE if there are no rows. */
+static inline uint32_t table_view_item(const TableView *view) {
+    return view->cursor < view->shown.count ? view->shown.at[view->cursor] : NONE;
+}
+
+/* Selects `item`, unfolding what hides it. Does nothing if the table has no such item. */
 void table_view_reveal(TableView *view, uint32_t item);
 
+/* False if the action means nothing here. */
 bool table_view_act(TableView *view, Action action);
 
 /* Sorts by a heading or selects a row. True if the click was on the row already selected. */
 bool table_view_click(TableView *view, int x, int y);
 
+/* Whether a column is wanted, though it may not fit. */
 bool table_view_shows(const TableView *view, const TableColumn *column);
-bool columns_go_together(const TableColumn *first, const TableColumn *second); /* one misleads without the other */
-Prominence table_view_prominence(const TableView *view, const TableColumn *column);
 void table_view_toggle(TableView *view, const TableColumn *column);
 
-/* Chooses the columns that fit in `rect` and their places. Returns the width left for a bar. */
-int table_view_place_columns(TableView *view, const Grid *grid, Rect rect, bool has_bar);
-enum { COLUMN_GAP = 2 };
-
-/* A cell as the screen shows it, in `text`. */
-const char *table_cell_text(Table *table, uint32_t item, const TableColumn *column, Text *text);
-
-/* The notes, the rows and what goes with the selected one. */
+/* Drawing needs a table. This draws the notes, the rows and what goes with the selected one. */
 void table_view_draw(TableView *view, Grid *grid, Rect rect);
+
+/* Cuts the lines that it uses from the top of `rect`. */
 void table_view_draw_notes(const TableView *view, Grid *grid, Rect *rect);
 void table_view_draw_rows(TableView *view, Grid *grid, Rect rect, bool focused);
 
 /* A table with a map. The colours run from `low` to `high`, or over its own values if those are NaN. Returns the part
  * of `rect` that it used. */
 Rect map_draw(TableView *view, Grid *grid, Rect rect, long double low, long double high);
+
+/* Widens a range, which may start as NaN, to hold the map's values. */
 void map_range(Table *table, long double *low, long double *high);
 bool map_act(TableView *view, Action action);
-
-/* One line: the least value, the bins, the greatest. Returns the columns used. */
-int histogram_draw(Grid *grid, int x, int y, int width, const Histogram *histogram, Style look);
 
 #endif

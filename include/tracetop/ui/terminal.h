@@ -18,7 +18,7 @@ void terminal_size(int *width, int *height);
 
 typedef enum { WAIT_PRESS, WAIT_REDRAW, WAIT_CLOSED } WaitResult;
 
-/* Sleeps until something happens. */
+/* Sleeps until something happens. `press` means something only after WAIT_PRESS. */
 WaitResult terminal_wait(Press *press);
 
 #endif

@@ -1,143 +1,282 @@
 /* A table's rows placed by their coordinates: a chip's cores as the chip has them. */
-#include "tracetop/ui/table_view.h"
+#include "table_parts.h"
+#include "tracetop/ui/glyphs.h"
 
-enum { AXIS = 4, COORDINATES = 1024 };
+enum { COORDINATES = 1024, NO_PLACE = -1 };
+
+/* The numbers of the rows and of the columns, and what lies below the cells. */
+enum { AXIS_WIDTH = 3, AXIS_HEIGHT = 1, LEGEND_WIDTH = 38, LEGEND_HEIGHT = 2 };
 
 typedef struct {
     int x, y, sheet;
 } Spot;
 
+typedef struct {
+    bool used[COORDINATES];
+    int count;              /* of those used */
+    int place[COORDINATES]; /* from the start of the axis, or NO_PLACE */
+    int length;
+    int scrolled;
+} Axis;
+
+/* Where the cells of the cursor's sheet go. */
+typedef struct {
+    Spot cursor;
+    Axis across, down;
+    int cell_width, cell_height;
+    Rect field;
+} MapLayout;
+
+typedef struct {
+    long double low, high;
+} HeatScale;
+
 static int coordinate(Table *table, uint32_t item, const char *id) {
-    const char *text = table_cell(table, item, table_column(table, id)).text;
+    const char *text = cell_by_id(table, item, id).text;
     long value = text ? strtol(text, NULL, 10) : 0;
     return (int)CLAMP(value, 0, COORDINATES - 1);
 }
 
 static Spot spot_of(Table *table, uint32_t item) {
-    return (Spot){coordinate(table, item, table->look.map.x), coordinate(table, item, table->look.map.y),
-                  coordinate(table, item, table->look.map.sheet)};
+    const MapColumns *map = &table->look.map;
+    Spot spot;
+
+    spot.x = coordinate(table, item, map->x);
+    spot.y = coordinate(table, item, map->y);
+    spot.sheet = coordinate(table, item, map->sheet);
+    return spot;
+}
+
+/* False for an action that does not move over a map. */
+static bool direction_of(Action action, Spot *direction) {
+    switch (action) {
+    case DO_LEFT: *direction = (Spot){.x = -1}; break;
+    case DO_RIGHT: *direction = (Spot){.x = 1}; break;
+    case DO_UP: *direction = (Spot){.y = -1}; break;
+    case DO_DOWN: *direction = (Spot){.y = 1}; break;
+    case DO_PAGE_UP: *direction = (Spot){.sheet = -1}; break;
+    case DO_PAGE_DOWN: *direction = (Spot){.sheet = 1}; break;
+    default: return false;
+    }
+    return true;
+}
+
+/* How poorly `to` answers a move in `direction`; INT32_MAX if it does not lie that way. */
+static int cost_of_move(Spot from, Spot to, Spot direction) {
+    enum { SIDESTEP_COST = 16, SHEET_COST = 100000 };
+    Spot offset = {to.x - from.x, to.y - from.y, to.sheet - from.sheet};
+
+    int ahead = offset.x * direction.x + offset.y * direction.y + offset.sheet * direction.sheet;
+    if (ahead <= 0 || (offset.sheet && !direction.sheet)) return INT32_MAX;
+
+    int cost = direction.sheet ? ahead * SHEET_COST : ahead;
+    if (!direction.x) cost += SIDESTEP_COST * abs(offset.x);
+    if (!direction.y) cost += SIDESTEP_COST * abs(offset.y);
+    return cost;
 }
 
 bool map_act(TableView *view, Action action) {
-    int dx = (action == DO_RIGHT) - (action == DO_LEFT), dy = (action == DO_DOWN) - (action == DO_UP),
-        sheets = (action == DO_PAGE_DOWN) - (action == DO_PAGE_UP), least = INT32_MAX;
-    if ((!dx && !dy && !sheets) || table_view_item(view) == NONE) return false;
-    Spot from = spot_of(view->table, table_view_item(view));
+    uint32_t selected = table_view_item(view);
+    Spot direction;
+    if (selected == NONE || !direction_of(action, &direction)) return false;
+
+    Spot from = spot_of(view->table, selected);
+    int least = INT32_MAX;
     for (size_t row = 0; row < view->shown.count; row++) {
-        Spot to = spot_of(view->table, view->shown.at[row]);
-        int ahead = (to.x - from.x) * dx + (to.y - from.y) * dy + (to.sheet - from.sheet) * sheets;
-        int distance =
-            ahead * (sheets ? 100000 : 1) + 16 * ((dx ? 0 : abs(to.x - from.x)) + (dy ? 0 : abs(to.y - from.y)));
-        if (ahead <= 0 || (!sheets && to.sheet != from.sheet) || distance >= least) continue;
-        least = distance;
-        view->cursor = row;
+        int cost = cost_of_move(from, spot_of(view->table, view->shown.at[row]), direction);
+        if (cost < least) {
+            least = cost;
+            view->cursor = row;
+        }
     }
     return true;
 }
 
 void map_range(Table *table, long double *low, long double *high) {
-    const TableColumn *value = table_column(table, table->look.map.value);
+    const TableColumn *column = table_column(table, table->look.map.value);
+
     for (uint32_t item = 0; item < table->item_count; item++) {
-        *low = fminl(*low, cell_size(table_cell(table, item, value)));
-        *high = fmaxl(*high, cell_size(table_cell(table, item, value)));
+        long double value = cell_size(table_cell(table, item, column));
+        *low = fminl(*low, value);
+        *high = fmaxl(*high, value);
     }
 }
 
-/* Turns flags for the coordinates in use into places, leaving one blank for each hole. Returns the length. */
-static int lay_out_axis(int *place, int size) {
-    int length = 0;
-    for (int i = 0, last = -1; i < COORDINATES; i++) {
-        bool used = place[i] != 0;
-        length += used && last >= 0 && i > last + 1;
-        place[i] = used ? length : -1;
-        if (used) last = i;
-        if (used) length += size;
+static void use_coordinate(Axis *axis, int at) {
+    if (!axis->used[at]) axis->count++;
+    axis->used[at] = true;
+}
+
+/* Gives `pitch` to each coordinate in use, and one blank to each hole between them. */
+static void lay_out_axis(Axis *axis, int pitch) {
+    for (int at = 0; at < COORDINATES; at++) {
+        axis->place[at] = NO_PLACE;
+        if (!axis->used[at]) continue;
+
+        bool after_hole = axis->length > 0 && !axis->used[at - 1];
+        if (after_hole) axis->length++;
+        axis->place[at] = axis->length;
+        axis->length += pitch;
     }
-    return length;
 }
 
-static uint32_t heat_glyph(const Grid *grid, int heat) {
-    static const uint32_t shades[HEATS] = {0x00B7, 0x2591, 0x2592, 0x2593, 0x2588};
-    return glyph(grid, shades[grid->colour ? MAX(heat, 2) : heat], ".:+*#"[heat]);
+/* From the edge of the field; negative for a coordinate that is unused or scrolled away. */
+static int offset_on(const Axis *axis, int at) { return axis->place[at] - axis->scrolled; }
+
+static void lay_out_map(Table *table, uint32_t selected, Rect rect, MapLayout *layout) {
+    enum { NARROWEST_CELL = 3, WIDEST_CELL = 6, SQUARE_WIDTH = 5, SQUARE_PITCH = 3, LINES_BESIDES = 6 };
+    Axis *across = &layout->across;
+    Axis *down = &layout->down;
+    Spot cursor = spot_of(table, selected);
+
+    *layout = (MapLayout){.cursor = cursor};
+    for (uint32_t item = 0; item < table->item_count; item++) {
+        Spot spot = spot_of(table, item);
+        if (spot.sheet != cursor.sheet) continue;
+        use_coordinate(across, spot.x);
+        use_coordinate(down, spot.y);
+    }
+
+    /* The map aims at two fifths of the width. With room, its cells are square. */
+    int room = rect.width * 2 / 5 - AXIS_WIDTH - 1;
+    layout->cell_width = CLAMP(room / MAX(across->count, 1), NARROWEST_CELL, WIDEST_CELL);
+    bool square = layout->cell_width >= SQUARE_WIDTH && rect.height - LINES_BESIDES >= SQUARE_PITCH * down->count;
+    layout->cell_height = square ? SQUARE_PITCH - 1 : 1;
+    lay_out_axis(across, layout->cell_width);
+    lay_out_axis(down, square ? SQUARE_PITCH : 1);
+
+    /* The cursor's closing bracket takes one more column. */
+    layout->field = (Rect){.x = rect.x + AXIS_WIDTH,
+                           .y = rect.y + AXIS_HEIGHT,
+                           .width = MIN(across->length + 1, rect.width - AXIS_WIDTH),
+                           .height = MIN(down->length, rect.height - AXIS_HEIGHT - LEGEND_HEIGHT)};
+    across->scrolled = MAX(across->place[cursor.x] + layout->cell_width + 1 - layout->field.width, 0);
+    down->scrolled = MAX(down->place[cursor.y] + layout->cell_height - layout->field.height, 0);
 }
 
-static void draw_core(Table *table, uint32_t item, Grid *grid, Rect cell, long double low, long double high) {
-    long double value = cell_size(table_cell(table, item, table_column(table, table->look.map.value)));
-    /* Differences under a tenth of the value do not reach the hot end. */
-    int heat = value > low ? (int)MIN((value - low) / MAX(high - low, fabsl(high) / 10) * HEATS, HEATS - 1) : 0;
+/* Empty unless all of the cell is in view. */
+static Rect cell_at(const MapLayout *layout, Spot spot) {
+    Rect field = layout->field;
+    Rect cell = {.x = field.x + offset_on(&layout->across, spot.x),
+                 .y = field.y + offset_on(&layout->down, spot.y),
+                 .width = layout->cell_width,
+                 .height = layout->cell_height};
+
+    bool fits =
+        rect_holds(field, cell.x, cell.y) && rect_holds(field, cell.x + cell.width - 1, cell.y + cell.height - 1);
+    return fits && spot.sheet == layout->cursor.sheet ? cell : (Rect){0};
+}
+
+static void draw_coordinate(Grid *grid, int x, int y, int width, int at, int cursor) {
+    grid_right(grid, x, y, width, label_format("%d", at).text, at == cursor ? ACCENT : DIM);
+}
+
+static void draw_axes(const MapLayout *layout, Grid *grid, Rect rect) {
+    Rect field = layout->field;
+    grid_text(grid, rect.x, rect.y, AXIS_WIDTH, "y\\x", DIM);
+
+    for (int at = 0; at < COORDINATES; at++) {
+        int x = offset_on(&layout->across, at);
+        if (x >= 0 && x + layout->cell_width <= field.width)
+            draw_coordinate(grid, field.x + x, rect.y, layout->cell_width, at, layout->cursor.x);
+
+        int y = offset_on(&layout->down, at);
+        if (y >= 0 && y < field.height) draw_coordinate(grid, rect.x, field.y + y, AXIS_WIDTH, at, layout->cursor.y);
+    }
+}
+
+/* Differences under a tenth of the value do not reach the hot end. */
+static int heat_of(long double value, HeatScale scale) {
+    long double range = MAX(scale.high - scale.low, fabsl(scale.high) / 10);
+    if (value > scale.low) return (int)MIN((value - scale.low) / range * HEATS, HEATS - 1);
+    return 0;
+}
+
+static void fill_with_heat(Grid *grid, Rect rect, int heat) {
+    enum { FAINTEST_IN_COLOUR = 2 };
+    static const uint32_t shades[HEATS] = {GLYPH_DOT, GLYPH_LIGHT_SHADE, GLYPH_MEDIUM_SHADE, GLYPH_DARK_SHADE,
+                                           GLYPH_BLOCK};
+    static const char stand_ins[] = ".:+*#";
+
+    int shade = grid->colour ? MAX(heat, FAINTEST_IN_COLOUR) : heat;
+    grid_fill(grid, rect, glyph(grid, shades[shade], stand_ins[heat]), style(INK_HEAT + (unsigned)heat, 0));
+}
+
+static void draw_core(Table *table, uint32_t item, Grid *grid, Rect cell, HeatScale scale) {
+    long double value = cell_size(cell_by_id(table, item, table->look.map.value));
+    bool flagged = cell_by_id(table, item, table->look.map.flag).number > 0;
     Rect inside = {cell.x + 1, cell.y, cell.width - 1, cell.height};
-    if (isnan(value)) grid_fill(grid, inside, '-', DIM);
-    else grid_fill(grid, inside, heat_glyph(grid, heat), style(INK_HEAT + (unsigned)heat, 0));
-    if (table_cell(table, item, table_column(table, table->look.map.flag)).number > 0)
-        grid_fill(grid, inside, '!', style(INK_HEAT + HEATS - 1, LOOK_FILL | LOOK_BOLD));
+
+    if (flagged) grid_fill(grid, inside, '!', style(INK_HEAT + HEATS - 1, LOOK_FILL | LOOK_BOLD));
+    else if (isnan(value)) grid_fill(grid, inside, '-', DIM);
+    else fill_with_heat(grid, inside, heat_of(value, scale));
 }
 
-static void draw_legend(const TableView *view, Grid *grid, Rect rect, long double low, long double high) {
+static void draw_cores(TableView *view, const MapLayout *layout, Grid *grid, HeatScale scale) {
     Table *table = view->table;
-    uint32_t item = table_view_item(view);
+
+    view->placed.count = 0;
+    view->map_cells.count = 0;
+    for (uint32_t item = 0; item < table->item_count; item++) {
+        Rect cell = cell_at(layout, spot_of(table, item));
+        vec_push(&view->map_cells, cell);
+        if (cell.width) draw_core(table, item, grid, cell, scale);
+    }
+}
+
+static void draw_brackets(Grid *grid, Rect cell) {
+    grid_fill(grid, (Rect){cell.x, cell.y, 1, cell.height}, '[', BOLD);
+    grid_fill(grid, (Rect){cell.x + cell.width, cell.y, 1, cell.height}, ']', BOLD);
+}
+
+static void draw_scale(const Table *table, Grid *grid, Rect line, HeatScale scale) {
     bool in_cycles = table->run->clock.ticks_per_us == 0;
-    int x = rect.x + 1;
-    x += grid_text(grid, x, rect.y, rect.width, label_time(time_of_size(low, in_cycles)).text, DIM) + 1;
-    for (int heat = 0; heat < HEATS; heat++)
-        grid_put(grid, x++, rect.y, heat_glyph(grid, heat), style(INK_HEAT + (unsigned)heat, 0));
-    x += grid_text(grid, x + 1, rect.y, rect.width, label_time(time_of_size(high, in_cycles)).text, DIM) + 1;
-    grid_text(grid, x + 2, rect.y, rect.x + rect.width - x - 2, "!! straggler", DIM);
+    Label low = label_time(time_of_size(scale.low, in_cycles));
+    Label high = label_time(time_of_size(scale.high, in_cycles));
+
+    int x = line.x + 1;
+    x += grid_text(grid, x, line.y, line.width, low.text, DIM) + 1;
+
+    for (int heat = 0; heat < HEATS; heat++) fill_with_heat(grid, (Rect){x + heat, line.y, 1, 1}, heat);
+    x += HEATS + 1;
+
+    x += grid_text(grid, x, line.y, line.width, high.text, DIM) + COLUMN_GAP;
+    grid_text(grid, x, line.y, line.x + line.width - x, "!! straggler", DIM);
+}
+
+static void draw_status(Table *table, uint32_t item, Grid *grid, Rect line) {
     Spot spot = spot_of(table, item);
-    Label sheet = spot.sheet || spot_of(table, table->item_count - 1).sheet
-                      ? label_format(" of %s %d (PgDn)", table->look.map.sheet, spot.sheet)
-                      : label_format("%s", "");
-    char *status =
-        xformat("core %d,%d%s: %s", spot.x, spot.y, sheet.text,
-                label_time(cell_time(table_cell(table, item, table_column(table, table->look.map.value)))).text);
-    grid_text(grid, rect.x + 1, rect.y + 1, rect.width - 1, status, BOLD);
+    bool has_sheets = spot.sheet || spot_of(table, table->item_count - 1).sheet;
+
+    Label sheet = {{0}};
+    if (has_sheets) sheet = label_format(" of %s %d (PgDn)", table->look.map.sheet, spot.sheet);
+    Label value = label_time(cell_time(cell_by_id(table, item, table->look.map.value)));
+
+    char *status = xformat("core %d,%d%s: %s", spot.x, spot.y, sheet.text, value.text);
+    grid_text(grid, line.x + 1, line.y, line.width - 1, status, BOLD);
     free(status);
 }
 
 Rect map_draw(TableView *view, Grid *grid, Rect rect, long double low, long double high) {
     Table *table = view->table;
     uint32_t selected = table_view_item(view);
-    if (selected == NONE || rect.height < 4) {
+    if (selected == NONE || rect.height <= AXIS_HEIGHT + LEGEND_HEIGHT) {
         table_view_draw_rows(view, grid, rect, true);
         return rect;
     }
-    if (isnan(low)) map_range(table, &low, &high);
-    Spot cursor = spot_of(table, selected);
-    int columns[COORDINATES] = {0}, rows[COORDINATES] = {0}, count = 0, lines = 0;
-    for (uint32_t item = 0; item < table->item_count; item++) {
-        Spot spot = spot_of(table, item);
-        if (spot.sheet != cursor.sheet) continue;
-        count += !columns[spot.x];
-        lines += !rows[spot.y];
-        columns[spot.x] = rows[spot.y] = 1;
-    }
-    int size = CLAMP((rect.width * 2 / 5 - AXIS) / MAX(count, 1), 3, 6);
-    int pitch = size >= 5 && rect.height - 6 >= 3 * lines ? 3 : 1,
-        tall = MAX(pitch - 1, 1); /* with room, cores are square */
-    int width = lay_out_axis(columns, size), height = lay_out_axis(rows, pitch);
-    Rect field = {rect.x + AXIS - 1, rect.y + 1, MIN(width + 1, rect.width - AXIS + 1), MIN(height, rect.height - 3)};
-    int left = MAX(columns[cursor.x] + size + 1 - field.width, 0), top = MAX(rows[cursor.y] + tall - field.height, 0);
-    grid_text(grid, rect.x, rect.y, AXIS, "y\\x", DIM);
-    for (int i = 0; i < COORDINATES; i++) {
-        if (columns[i] >= left && columns[i] - left + size <= field.width)
-            grid_right(grid, field.x + columns[i] - left, rect.y, size, label_format("%d", i).text,
-                       i == cursor.x ? ACCENT : DIM);
-        if (rows[i] >= top && rows[i] - top < field.height)
-            grid_right(grid, rect.x, field.y + rows[i] - top, AXIS - 1, label_format("%d", i).text,
-                       i == cursor.y ? ACCENT : DIM);
-    }
-    view->map_cells.count = view->placed.count = 0;
-    for (uint32_t item = 0; item < table->item_count; item++) {
-        Spot spot = spot_of(table, item);
-        Rect cell = {field.x + columns[spot.x] - left, field.y + rows[spot.y] - top, size, tall};
-        bool visible = spot.sheet == cursor.sheet && rect_holds(field, cell.x, cell.y) &&
-                       rect_holds(field, cell.x + size - 1, cell.y + tall - 1);
-        vec_push(&view->map_cells, visible ? cell : (Rect){0});
-        if (visible) draw_core(table, item, grid, cell, low, high);
-    }
-    Rect cell = view->map_cells.at[selected];
-    grid_fill(grid, (Rect){cell.x, cell.y, 1, cell.height}, '[', BOLD);
-    grid_fill(grid, (Rect){cell.x + size, cell.y, 1, cell.height}, ']', BOLD);
-    Rect used = {rect.x, rect.y, MIN(MAX(AXIS - 1 + field.width, 38), rect.width), field.height + 3};
-    draw_legend(view, grid, (Rect){rect.x, field.y + field.height, used.width, 2}, low, high);
-    return used;
+
+    HeatScale scale = {low, high};
+    if (isnan(low)) map_range(table, &scale.low, &scale.high);
+
+    MapLayout layout;
+    lay_out_map(table, selected, rect, &layout);
+    draw_axes(&layout, grid, rect);
+    draw_cores(view, &layout, grid, scale);
+    draw_brackets(grid, view->map_cells.at[selected]);
+
+    int width = MIN(MAX(AXIS_WIDTH + layout.field.width, LEGEND_WIDTH), rect.width);
+    int below = layout.field.y + layout.field.height;
+    draw_scale(table, grid, (Rect){rect.x, below, width, 1}, scale);
+    draw_status(table, selected, grid, (Rect){rect.x, below + 1, width, 1});
+    return (Rect){rect.x, rect.y, width, AXIS_HEIGHT + layout.field.height + LEGEND_HEIGHT};
 }

@@ -1,49 +1,121 @@
-/* Fits a table's columns to the width: names give way first, then the least prominent columns. */
+/* Which columns are shown, and how they fit the width: names give way first, then the least prominent columns. */
+#include "table_parts.h"
 #include "tracetop/base/utf8.h"
-#include "tracetop/ui/table_view.h"
 
-enum {
-    SAMPLED_ROWS = 100,
-    WIDTH_FOR_BARS = 56,
-    LEAST_NAME = 18,
-    GOOD_NAME = 34,
-    NAME_LIMIT = 90,
-    LEAST_TEXT = 10,
-    GOOD_TEXT = 26,
-    TEXT_LIMIT = 48,
-    LEAST_BAR = 6,
-    GOOD_BAR = 12,
-    BAR_LIMIT = 50
-};
+enum { SAMPLED_ROWS = 100, NAME_LIMIT = 90, TEXT_LIMIT = 48 };
+enum { WIDTH_FOR_BARS = 56, LEAST_BAR = 6, GOOD_BAR = 12, BAR_LIMIT = 50 };
+
+/* How narrow columns of names, and of other text, may become. */
+typedef struct {
+    int name, text;
+} TextWidths;
+
+static const TextWidths GOOD = {34, 26};
+static const TextWidths FAIR = {26, 20};
+static const TextWidths TIGHT = {24, 16};
+static const TextWidths LEAST = {18, 10};
+static const TextWidths STUMPS = {4, 4};
+
+static ColumnToggle toggle_of(const TableView *view, const TableColumn *column) {
+    StrId id = strings_find(&view->toggled_ids, slice_of(column->id));
+    return id ? view->toggles.at[id - 1] : TOGGLE_UNSET;
+}
+
+bool table_view_shows(const TableView *view, const TableColumn *column) {
+    ColumnToggle toggle = toggle_of(view, column);
+    if (toggle == TOGGLE_UNSET) return column->prominence != SHOW_ON_REQUEST;
+    return toggle == TOGGLE_SHOWN;
+}
+
+void table_view_toggle(TableView *view, const TableColumn *column) {
+    ColumnToggle toggle = table_view_shows(view, column) ? TOGGLE_HIDDEN : TOGGLE_SHOWN;
+    StrId id = intern_text(&view->toggled_ids, column->id);
+
+    vec_extend(&view->toggles, (size_t)id, 0);
+    view->toggles.at[id - 1] = toggle;
+    view->widths.count = 0;
+}
+
+/* Whether one would mislead without the other. */
+static bool go_together(const Table *table, const TableColumn *first, const TableColumn *second) {
+    if (first->key && same_text(first->key->qualifier, second->id)) return true;
+
+    const char *const *pairs = table->look.pairs;
+    return pairs[0] && starts_with(first->id, pairs[0]) && starts_with(second->id, pairs[1]);
+}
+
+static Prominence prominence_of(const TableView *view, const TableColumn *column) {
+    const Table *table = view->table;
+
+    if (!table_view_shows(view, column)) return SHOW_ON_REQUEST;
+    if (column > table->columns.at && go_together(table, column - 1, column)) return prominence_of(view, column - 1);
+    if (toggle_of(view, column) == TOGGLE_SHOWN || same_text(column->id, table->sorted_by)) return SHOW_ALWAYS;
+    return column->prominence;
+}
+
+static bool is_more_prominent(Prominence first, Prominence second) { return first < second; }
 
 const char *table_cell_text(Table *table, uint32_t item, const TableColumn *column, Text *text) {
     Cell cell = table_cell(table, item, column);
+    bool says_something = cell.text || fabsl(cell_size(cell)) > 0;
+
     text->count = 0;
-    if (!table->look.zero_is_blank || cell.text || fabsl(cell_size(cell)) > 0) cell_format(cell, column->type, text);
+    if (says_something || !table->look.zero_is_blank) cell_format(cell, column->type, text);
     return text_str(text);
+}
+
+static int indent_of(const TableView *view, uint32_t item, const TableColumn *column) {
+    if (!is_indented(view->table, column)) return 0;
+    return LEVEL_INDENT * (int)MIN(view->depth[item], NAME_LIMIT) + FOLD_MARK_WIDTH;
+}
+
+/* What the heading needs, and the rows from the top one up to `end`. */
+static int measure_column(const TableView *view, const TableColumn *column, size_t end, bool ascii) {
+    int limit = column->type == TYPE_NAME ? NAME_LIMIT : TEXT_LIMIT;
+    int width = display_width(column->title, ascii);
+    Text text = {0};
+
+    for (size_t row = view->top; row < end; row++) {
+        uint32_t item = view->shown.at[row];
+        const char *shown = table_cell_text(view->table, item, column, &text);
+        int needed = indent_of(view, item, column) + display_width(shown, ascii);
+        width = MAX(width, MIN(needed, limit));
+    }
+
+    vec_free(&text);
+    return width;
 }
 
 /* Widths only grow while one table is shown, so that scrolling does not make the columns jump. */
 static void measure_columns(TableView *view, const Grid *grid, int height) {
-    Table *table = view->table;
-    size_t to = MIN(view->shown.count, view->top + (size_t)(view->widths.count ? height : MAX(height, SAMPLED_ROWS)));
+    const Table *table = view->table;
+    int rows = view->widths.count ? height : MAX(height, SAMPLED_ROWS);
+    size_t end = MIN(view->shown.count, view->top + (size_t)rows);
+
     vec_extend(&view->widths, table->columns.count, 0);
-    Text text = {0};
-    for (size_t c = 0; c < table->columns.count; c++) {
-        const TableColumn *column = &table->columns.at[c];
-        int *width = &view->widths.at[c];
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const TableColumn *column = &table->columns.at[i];
         if (!table_view_shows(view, column)) continue;
-        *width = MAX(*width, display_width(column->title, grid->ascii));
-        for (size_t row = view->top; row < to; row++) {
-            int indent = table->parent && column->type == TYPE_NAME
-                             ? 2 * (int)MIN(view->depth[view->shown.at[row]], NAME_LIMIT) + 2
-                             : 0;
-            int needed =
-                indent + display_width(table_cell_text(table, view->shown.at[row], column, &text), grid->ascii);
-            *width = MAX(*width, MIN(needed, column->type == TYPE_NAME ? NAME_LIMIT : TEXT_LIMIT));
-        }
+
+        int needed = measure_column(view, column, end, grid->ascii);
+        view->widths.at[i] = MAX(view->widths.at[i], needed);
     }
-    vec_free(&text);
+}
+
+/* The first column stays however far the others are scrolled. */
+static void list_columns(TableView *view) {
+    const Table *table = view->table;
+    size_t skip = view->scrolled > 0 ? view->scrolled - 1 : 0;
+
+    view->placed.count = 0;
+    view->more_columns = false;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const TableColumn *column = &table->columns.at[i];
+        if (!table_view_shows(view, column)) continue;
+
+        if (view->placed.count && skip) skip--;
+        else vec_push(&view->placed, (PlacedColumn){.column = column, .width = view->widths.at[i]});
+    }
 }
 
 static int used_width(const TableView *view) {
@@ -52,62 +124,105 @@ static int used_width(const TableView *view) {
     return used;
 }
 
-/* Narrows the text columns towards the given widths, the widest first, until `room` holds them. */
-static void shrink_texts(TableView *view, int room, int name, int text) {
-    for (int excess = used_width(view) - room; excess > 0; excess--) {
-        PlacedColumn *widest = NULL;
-        int most = 0;
-        for (size_t i = 0; i < view->placed.count; i++) {
-            PlacedColumn *placed = &view->placed.at[i];
-            int spare =
-                is_left_aligned(placed->column) ? placed->width - (placed->column->type == TYPE_NAME ? name : text) : 0;
-            if (spare > most) widest = placed;
-            most = MAX(most, spare);
+static int spare_width(const PlacedColumn *placed, TextWidths least) {
+    if (!is_left_aligned(placed->column)) return 0;
+    return placed->width - (placed->column->type == TYPE_NAME ? least.name : least.text);
+}
+
+/* NULL if no column is wider than `least`. */
+static PlacedColumn *most_to_spare(TableView *view, TextWidths least) {
+    PlacedColumn *widest = NULL;
+    int most = 0;
+
+    for (size_t i = 0; i < view->placed.count; i++) {
+        int spare = spare_width(&view->placed.at[i], least);
+        if (spare > most) {
+            widest = &view->placed.at[i];
+            most = spare;
         }
+    }
+    return widest;
+}
+
+/* Narrows the text columns towards `least`, the widest first, until `room` holds them. */
+static void shrink_texts(TableView *view, int room, TextWidths least) {
+    for (int excess = used_width(view) - room; excess > 0; excess--) {
+        PlacedColumn *widest = most_to_spare(view, least);
         if (!widest) return;
         widest->width--;
     }
 }
 
-static void drop_columns(TableView *view, int room, Prominence least) {
+static void remove_column(TableView *view, size_t at) {
+    PlacedColumn *placed = &view->placed.at[at];
+
+    view->placed.count--;
+    memmove(placed, placed + 1, (view->placed.count - at) * sizeof *placed);
+    view->more_columns = true;
+}
+
+/* Drops columns no more prominent than `limit`, from the right, until `room` holds the rest. The first always stays. */
+static void drop_columns(TableView *view, int room, Prominence limit) {
     bool orphaned = false;
-    for (size_t i = view->placed.count; i-- > 1 && (orphaned || used_width(view) > room);) {
-        if (!orphaned && table_view_prominence(view, view->placed.at[i].column) < least) continue;
-        orphaned = columns_go_together(view->placed.at[i - 1].column, view->placed.at[i].column);
-        memmove(view->placed.at + i, view->placed.at + i + 1, (--view->placed.count - i) * sizeof(PlacedColumn));
-        view->more_columns = true;
+
+    for (size_t end = view->placed.count; end > 1; end--) {
+        size_t at = end - 1;
+        const TableColumn *column = view->placed.at[at].column;
+
+        if (!orphaned) {
+            if (used_width(view) <= room) return;
+            if (is_more_prominent(prominence_of(view, column), limit)) continue;
+        }
+        orphaned = go_together(view->table, view->placed.at[at - 1].column, column);
+        remove_column(view, at);
     }
 }
 
-int table_view_place_columns(TableView *view, const Grid *grid, Rect rect, bool has_bar) {
-    const Table *table = view->table;
-    size_t skip = view->scrolled > 0 ? view->scrolled - 1 : 0;
-    measure_columns(view, grid, rect.height);
-    view->placed.count = 0;
-    view->more_columns = false;
-    for (size_t c = 0; c < table->columns.count; c++) {
-        if (!table_view_shows(view, &table->columns.at[c])) continue;
-        if (view->placed.count && skip) skip--;
-        else vec_push(&view->placed, (PlacedColumn){&table->columns.at[c], 0, view->widths.at[c]});
-    }
-    int bar = has_bar && !view->scrolled && rect.width >= WIDTH_FOR_BARS ? MAX(GOOD_BAR, rect.width / 8) : 0,
-        name = table->parent ? GOOD_NAME + rect.width / 12 : GOOD_NAME;
-    shrink_texts(view, rect.width - bar, MAX(name, rect.width / 4), GOOD_TEXT);
-    if (!view->scrolled) drop_columns(view, rect.width - bar, SHOW_IF_WIDE);
-    shrink_texts(view, rect.width - bar, name - 8, GOOD_TEXT - 6);
-    if (!view->scrolled) drop_columns(view, rect.width - MIN(bar, LEAST_BAR), SHOW_IF_ROOM);
-    shrink_texts(view, rect.width - MIN(bar, LEAST_BAR), LEAST_NAME + 6, LEAST_TEXT + 6);
-    shrink_texts(view, rect.width + COLUMN_GAP, LEAST_NAME, LEAST_TEXT);
-    drop_columns(view, rect.width + COLUMN_GAP, SHOW_ALWAYS);
-    shrink_texts(view, rect.width + COLUMN_GAP, 4, 4);
-    int spare = rect.width - used_width(view) - bar, x = rect.x + 1;
+/* Gives things up, the least missed first, until the columns fit beside a bar or at last without it. */
+static void fit_columns(TableView *view, int width, int bar) {
+    int beside_bar = width - bar;
+    int beside_short_bar = width - MIN(bar, LEAST_BAR);
+    int without_bar = width + COLUMN_GAP; /* the last column needs no gap */
+    int for_indents = view->table->parent ? width / 12 : 0;
+
+    TextWidths good = {MAX(GOOD.name + for_indents, width / 4), GOOD.text};
+    shrink_texts(view, beside_bar, good);
+    if (!view->scrolled) drop_columns(view, beside_bar, SHOW_IF_WIDE);
+
+    TextWidths fair = {FAIR.name + for_indents, FAIR.text};
+    shrink_texts(view, beside_bar, fair);
+    if (!view->scrolled) drop_columns(view, beside_short_bar, SHOW_IF_ROOM);
+
+    shrink_texts(view, beside_short_bar, TIGHT);
+    shrink_texts(view, without_bar, LEAST);
+    drop_columns(view, without_bar, SHOW_ALWAYS);
+    shrink_texts(view, without_bar, STUMPS);
+}
+
+/* Sets the columns side by side from `x`, giving `spare` back to those that were narrowed. Returns where they end. */
+static int spread_columns(TableView *view, int x, int spare) {
     for (size_t i = 0; i < view->placed.count; i++) {
         PlacedColumn *placed = &view->placed.at[i];
-        int regained = CLAMP(view->widths.at[placed->column - table->columns.at] - placed->width, 0, spare);
+        int wanted = view->widths.at[placed->column - view->table->columns.at];
+        int regained = CLAMP(wanted - placed->width, 0, spare);
+
+        placed->x = x;
         placed->width += regained;
         spare -= regained;
-        placed->x = x;
         x += placed->width + COLUMN_GAP;
     }
-    return bar ? MIN(rect.x + rect.width - x, BAR_LIMIT) : 0;
+    return x;
+}
+
+int table_view_place_columns(TableView *view, const Grid *grid, Rect rect, bool has_bar) {
+    int bar = 0;
+    if (has_bar && !view->scrolled && rect.width >= WIDTH_FOR_BARS) bar = MAX(GOOD_BAR, rect.width / 8);
+
+    measure_columns(view, grid, rect.height);
+    list_columns(view);
+    fit_columns(view, rect.width, bar);
+
+    int spare = rect.width - used_width(view) - bar;
+    int end = spread_columns(view, rect.x + 1, spare);
+    return bar ? MIN(rect.x + rect.width - end, BAR_LIMIT) : 0;
 }

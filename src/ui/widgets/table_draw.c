@@ -1,74 +1,8 @@
-#include "tracetop/base/utf8.h"
-#include "tracetop/ui/table_view.h"
+/* A table as lines of text: notes, headings, rows and the status of the selected one. */
+#include "table_parts.h"
+#include "tracetop/ui/glyphs.h"
 
-static const unsigned STACK_INKS[MAX_STACK] = {INK_HUE, INK_HUE + 1, INK_HUE + 2, INK_HUE + 4, INK_HUE + 5, INK_GREY};
-
-/* The bar follows the sorted column where that is a quantity. */
-static const TableColumn *choose_bar(TableView *view) {
-    Table *table = view->table;
-    const TableColumn *bar = table_column(table, view->sort);
-    if (!bar || type_is_text(bar->type) || bar->type == TYPE_FLAG || !table->look.bar)
-        bar = table_column(table, table->look.bar);
-    if (bar != view->measured_bar) {
-        bool known = table->look.longest_bar > 0 && bar == table_column(table, table->look.bar);
-        view->largest = known ? table->look.longest_bar : 0;
-        for (uint32_t item = 0; !known && item < table->item_count; item++)
-            view->largest = fmaxl(view->largest, fabsl(cell_size(table_cell(table, item, bar))));
-    }
-    return view->measured_bar = bar;
-}
-
-static uint32_t stack_glyph(const Grid *grid, size_t part) {
-    static const uint32_t shades[MAX_STACK] = {0x2588, 0x2593, 0x2592, 0x2591, 0x00B7, 0x2500};
-    return glyph(grid, grid->colour ? 0x2588 : shades[part], "#=+:.-"[part]);
-}
-
-static void draw_stack(Table *table, uint32_t item, Grid *grid, Rect rect) {
-    long double parts[MAX_STACK], all = 0, before = 0;
-    for (size_t i = 0; i < MAX_STACK; i++)
-        all += parts[i] = fmaxl(cell_size(table_cell(table, item, table_column(table, table->look.stack[i]))), 0);
-    for (size_t i = 0; all > 0 && isfinite(all) && i < MAX_STACK; i++) {
-        int from = (int)lroundl(before / all * rect.width), to = (int)lroundl((before + parts[i]) / all * rect.width);
-        grid_fill(grid, (Rect){rect.x + from, rect.y, to - from, 1}, stack_glyph(grid, i), style(STACK_INKS[i], 0));
-        before += parts[i];
-    }
-}
-
-static void draw_diverging(Grid *grid, Rect rect, double fraction) {
-    int half = (rect.width - 1) / 2, middle = rect.x + half;
-    grid_put(grid, middle, rect.y, glyph(grid, 0x2502, '|'), DIM);
-    if (fraction > 0) grid_bar(grid, middle + 1, rect.y, half, fraction, style(INK_WORSE, 0));
-    if (!(fraction < 0)) return;
-    int halves = (int)MAX(lround(-fraction * half * 2), 1);
-    grid_fill(grid, (Rect){middle - halves / 2, rect.y, halves / 2, 1}, glyph(grid, 0x2588, '#'), style(INK_BETTER, 0));
-    if (halves % 2)
-        grid_put(grid, middle - halves / 2 - 1, rect.y,
-                 -fraction * half < 0.25 ? glyph(grid, 0x2595, '|') : glyph(grid, 0x2590, '#'), style(INK_BETTER, 0));
-}
-
-static void draw_bar(const TableView *view, uint32_t item, Grid *grid, Rect rect) {
-    Table *table = view->table;
-    const TableColumn *bar = view->measured_bar;
-    double fraction = (double)(cell_size(table_cell(table, item, bar)) / view->largest);
-    if (table->look.stack[0]) {
-        draw_stack(table, item, grid, rect);
-    } else if (bar->type == TYPE_DELTA) {
-        draw_diverging(grid, rect, fraction);
-    } else {
-        const TableColumn *inner =
-            same_text(bar->id, table->look.bar) ? table_column(table, table->look.bar_part) : NULL;
-        double part = (double)(cell_size(table_cell(table, item, inner)) / view->largest);
-        int length = grid_bar(grid, rect.x, rect.y, rect.width, fraction, style(INK_BAR, 0));
-        for (int x = part < fraction ? (int)lround(fmax(part, 0) * rect.width) : length; x < length; x++) {
-            uint32_t drawn = grid_cell(grid, rect.x + x, rect.y)->character;
-            grid_put(grid, rect.x + x, rect.y,
-                     grid->ascii                       ? '='
-                     : grid->colour || drawn != 0x2588 ? drawn
-                                                       : 0x2592,
-                     style(INK_BAR_REST, 0));
-        }
-    }
-}
+#include <assert.h>
 
 /* How to indent a deep tree so that names keep some room: the levels that all visible rows share are cut. */
 typedef struct {
@@ -76,163 +10,224 @@ typedef struct {
     int step;
 } Indent;
 
+/* One past the last row on the screen. */
+static size_t end_of_page(const TableView *view) {
+    return MIN(view->shown.count, view->top + (size_t)view->body.height);
+}
+
+static int end_of_columns(const TableView *view) {
+    const PlacedColumn *last = &vec_last(&view->placed);
+    return last->x + last->width;
+}
+
 static Indent choose_indent(const TableView *view, int width) {
-    uint32_t least = UINT32_MAX, most = 0;
-    for (size_t row = view->top;
-         view->table->parent && row < MIN(view->shown.count, view->top + (size_t)view->body.height); row++) {
-        least = MIN(least, view->depth[view->shown.at[row]]);
-        most = MAX(most, view->depth[view->shown.at[row]]);
+    enum { KEPT_FOR_NAME = 22, LEAST_ROOM = 8 };
+    const Indent in_full = {.base = 0, .step = LEVEL_INDENT};
+    if (!view->table->parent) return in_full;
+
+    uint32_t least = UINT32_MAX;
+    uint32_t most = 0;
+    for (size_t row = view->top; row < end_of_page(view); row++) {
+        uint32_t depth = view->depth[view->shown.at[row]];
+        least = MIN(least, depth);
+        most = MAX(most, depth);
     }
-    uint32_t room = (uint32_t)MAX(width - 22, 8);
-    if (most * 2 <= room) return (Indent){0, 2};
-    return (Indent){MAX(least, most - MIN(most, room)), (most - least) * 2 <= room ? 2 : 1};
+
+    uint32_t room = (uint32_t)MAX(width - KEPT_FOR_NAME, LEAST_ROOM);
+    if (most * LEVEL_INDENT <= room) return in_full;
+
+    uint32_t least_that_fits = most - MIN(most, room);
+    bool full_steps_fit = (most - least) * LEVEL_INDENT <= room;
+    return (Indent){.base = MAX(least, least_that_fits), .step = full_steps_fit ? LEVEL_INDENT : 1};
+}
+
+/* Indents from `x` and marks a row that has children. Returns where its name starts. */
+static int draw_branch(const TableView *view, uint32_t item, Indent indent, Grid *grid, int x, int y, Style look) {
+    uint32_t depth = view->depth[item];
+    if (depth > indent.base) x += (int)(depth - indent.base) * indent.step;
+
+    if (view->children[item]) grid_put(grid, x, y, fold_glyph(grid, bits_has(&view->open, item)), look);
+    return x + FOLD_MARK_WIDTH;
+}
+
+/* By the sign as it is written. */
+static Style delta_style(const char *shown) {
+    if (strchr(shown, '+')) return style(INK_WORSE, 0);
+    if (strchr(shown, '-')) return style(INK_BETTER, 0);
+    return PLAIN;
+}
+
+static Style row_style(Table *table, uint32_t item, bool selected) {
+    if (selected) return SELECTED;
+    return table_describe(table, item).dim ? DIM : PLAIN;
+}
+
+static void draw_cell(const TableColumn *column, const char *shown, Grid *grid, Rect cell, Style look) {
+    if (column->type == TYPE_DELTA && !look.look) look = delta_style(shown);
+
+    if (is_left_aligned(column)) grid_name(grid, cell.x, cell.y, cell.width, shown, look);
+    else grid_right(grid, cell.x, cell.y, cell.width, shown, look);
 }
 
 static void draw_row(const TableView *view, uint32_t item, Indent indent, Grid *grid, int y, bool selected) {
     Table *table = view->table;
-    const PlacedColumn *last = &vec_last(&view->placed);
-    Style look = selected ? SELECTED : table_describe(table, item).dim ? DIM : PLAIN;
-    if (selected) grid_fill(grid, (Rect){view->body.x, y, last->x + last->width + 1 - view->body.x, 1}, ' ', look);
-    if (selected) grid_put(grid, view->body.x, y, '>', look);
+    Style look = row_style(table, item, selected);
+
+    if (selected) {
+        int left = view->body.x;
+        grid_fill(grid, (Rect){left, y, end_of_columns(view) + 1 - left, 1}, ' ', look);
+        grid_put(grid, left, y, '>', look);
+    }
+
     Text text = {0};
-    for (const PlacedColumn *placed = view->placed.at; placed <= last; placed++) {
+    for (size_t i = 0; i < view->placed.count; i++) {
+        const PlacedColumn *placed = &view->placed.at[i];
         int x = placed->x;
-        if (table->parent && placed->column->type == TYPE_NAME) {
-            x += (int)(view->depth[item] - MIN(view->depth[item], indent.base)) * indent.step;
-            if (view->children[item])
-                grid_put(grid, x, y, bits_has(&view->open, item) ? glyph(grid, 0x25BE, '-') : glyph(grid, 0x25B8, '+'),
-                         look);
-            x += 2;
-        }
+        if (is_indented(table, placed->column)) x = draw_branch(view, item, indent, grid, x, y, look);
+
         const char *shown = table_cell_text(table, item, placed->column, &text);
-        Style ink = look;
-        if (placed->column->type == TYPE_DELTA && !look.look)
-            ink.ink = strchr(shown, '+') ? INK_WORSE : strchr(shown, '-') ? INK_BETTER : INK_PLAIN;
-        (is_left_aligned(placed->column) ? grid_name : grid_right)(grid, x, y, placed->x + placed->width - x, shown,
-                                                                   ink);
+        draw_cell(placed->column, shown, grid, (Rect){x, y, placed->x + placed->width - x, 1}, look);
     }
     vec_free(&text);
 }
 
+/* The headings are a stack's legend. */
+static Style heading_style(const Table *table, const TableColumn *column, bool sorted) {
+    Style look = sorted ? ACCENT : BOLD;
+    for (size_t part = 0; part < MAX_STACK; part++)
+        if (same_text(table->look.stack[part], column->id)) look = style(stack_ink(part), look.look);
+    return look;
+}
+
+static void draw_heading(const Table *table, const PlacedColumn *placed, Grid *grid, int y) {
+    const TableColumn *column = placed->column;
+    bool sorted = same_text(column->id, table->sorted_by);
+    Style look = heading_style(table, column, sorted);
+
+    int used = placed->width;
+    if (is_left_aligned(column)) used = grid_text(grid, placed->x, y, placed->width, column->title, look);
+    else grid_right(grid, placed->x, y, placed->width, column->title, look);
+    if (!sorted) return;
+
+    uint32_t arrow = table->ascending ? glyph(grid, GLYPH_POINT_UP, '^') : glyph(grid, GLYPH_POINT_DOWN, 'v');
+    grid_put(grid, placed->x + used, y, arrow, ACCENT);
+}
+
 static void draw_headings(const TableView *view, Grid *grid, Rect line) {
-    const Table *table = view->table;
-    for (size_t i = 0; i < view->placed.count; i++) {
-        const PlacedColumn *placed = &view->placed.at[i];
-        bool sorted = same_text(placed->column->id, table->sorted_by), left = is_left_aligned(placed->column);
-        Style look = sorted ? ACCENT : BOLD;
-        for (size_t part = 0; part < MAX_STACK; part++) /* the headings are the stack's legend */
-            if (same_text(table->look.stack[part], placed->column->id)) look.ink = (uint8_t)STACK_INKS[part];
-        int used = (left ? grid_text : grid_right)(grid, placed->x, line.y, placed->width, placed->column->title, look);
-        if (sorted)
-            grid_put(grid, placed->x + (left ? used : placed->width), line.y,
-                     table->ascending ? glyph(grid, 0x25B4, '^') : glyph(grid, 0x25BE, 'v'), ACCENT);
+    for (size_t i = 0; i < view->placed.count; i++) draw_heading(view->table, &view->placed.at[i], grid, line.y);
+
+    int corner = line.x + line.width - 1;
+    bool can_scroll = view->more_columns && !view->table->parent;
+    if (can_scroll && end_of_columns(view) < corner)
+        grid_put(grid, corner, line.y, glyph(grid, GLYPH_RIGHT_ARROW, '>'), DIM);
+}
+
+static const char *why_empty(const Table *table) {
+    if (!selection_is_whole(table->selection) && !table->selection->count)
+        return "Nothing matches. Backspace widens the view.";
+    return table->look.empty ? table->look.empty : "There is nothing to list.";
+}
+
+static void draw_page(const TableView *view, Grid *grid, int bar_width, bool focused) {
+    enum { SHORTEST_BAR = 3 };
+    Indent indent = choose_indent(view, view->placed.at[0].width);
+    int bar_x = end_of_columns(view) + COLUMN_GAP;
+
+    for (int line = 0; line < view->body.height; line++) {
+        size_t row = view->top + (size_t)line;
+        if (row >= view->shown.count) break;
+
+        uint32_t item = view->shown.at[row];
+        int y = view->body.y + line;
+        draw_row(view, item, indent, grid, y, focused && row == view->cursor);
+        if (bar_width >= SHORTEST_BAR) table_view_draw_bar(view, item, grid, (Rect){bar_x, y, bar_width, 1});
     }
-    if (view->more_columns && !table->parent &&
-        vec_last(&view->placed).x + vec_last(&view->placed).width < line.x + line.width - 1)
-        grid_put(grid, line.x + line.width - 1, line.y, glyph(grid, 0x2192, '>'), DIM);
 }
 
 void table_view_draw_rows(TableView *view, Grid *grid, Rect rect, bool focused) {
-    Table *table = view->table;
+    enum { MARGIN = 2 };
+    assert(view->table);
+
     Rect headings = cut_top(&rect, 1);
     view->body = rect;
     view->top = scrolled_to(view->top, view->cursor, view->shown.count, rect.height);
+
     if (!view->shown.count) {
-        bool unmatched = !selection_is_whole(table->selection) && !table->selection->count;
-        grid_wrap(grid, (Rect){rect.x + 2, rect.y, rect.width - 4, rect.height},
-                  unmatched           ? "Nothing matches. Backspace widens the view."
-                  : table->look.empty ? table->look.empty
-                                      : "There is nothing to list.",
-                  DIM);
+        Rect inside = {rect.x + MARGIN, rect.y, rect.width - 2 * MARGIN, rect.height};
+        grid_wrap(grid, inside, why_empty(view->table), DIM);
         return;
     }
-    int bar_width =
-        table_view_place_columns(view, grid, rect, (choose_bar(view) && view->largest > 0) || table->look.stack[0]);
+
+    bool has_bar = table_view_choose_bar(view);
+    int bar_width = table_view_place_columns(view, grid, rect, has_bar);
     if (!view->placed.count || !headings.height) return;
+
     draw_headings(view, grid, headings);
-    Indent indent = choose_indent(view, view->placed.at[0].width);
-    int bar_x = vec_last(&view->placed).x + vec_last(&view->placed).width + COLUMN_GAP;
-    for (int line = 0; line < rect.height && view->top + (size_t)line < view->shown.count; line++) {
-        size_t row = view->top + (size_t)line;
-        draw_row(view, view->shown.at[row], indent, grid, rect.y + line, focused && row == view->cursor);
-        if (bar_width >= 3) draw_bar(view, view->shown.at[row], grid, (Rect){bar_x, rect.y + line, bar_width, 1});
-    }
-}
-
-int histogram_draw(Grid *grid, int x, int y, int width, const Histogram *histogram, Style look) {
-    uint32_t most = 1;
-    for (size_t i = 0; i < HISTOGRAM_BINS; i++) most = MAX(most, histogram->bins[i]);
-    int used = grid_text(grid, x, y, width, label_time(histogram->low).text, DIM) + 1;
-    for (size_t i = 0; i < HISTOGRAM_BINS && used < width; i++)
-        grid_put(grid, x + used++, y,
-                 histogram->bins[i] ? level_glyph((double)histogram->bins[i] / most, grid->ascii)
-                                    : glyph(grid, 0x00B7, ' '),
-                 histogram->bins[i] ? look : DIM);
-    return used + 1 + grid_text(grid, x + used + 1, y, width - used - 1, label_time(histogram->high).text, DIM);
-}
-
-static void draw_breakdown(Table *table, uint32_t item, Grid *grid, Rect rect) {
-    long double all = 0;
-    for (size_t i = 0; i < MAX_STACK && table->look.breakdown[i]; i++)
-        all += cell_size(table_cell(table, item, table_column(table, table->look.breakdown[i])));
-    for (int i = 0; i < MIN(MAX_STACK, rect.height) && table->look.breakdown[i]; i++) {
-        const TableColumn *column = table_column(table, table->look.breakdown[i]);
-        Cell cell = table_cell(table, item, column);
-        grid_put(grid, rect.x + 1, rect.y + i, stack_glyph(grid, (size_t)i), style(STACK_INKS[i], 0));
-        grid_text(grid, rect.x + 3, rect.y + i, 14, column->title, PLAIN);
-        grid_right(grid, rect.x + 17, rect.y + i, 9, label_time(cell_time(cell)).text, PLAIN);
-        grid_right(grid, rect.x + 26, rect.y + i, 8, label_percent(percent_of(cell_size(cell), all)).text, PLAIN);
-        grid_bar(grid, rect.x + 36, rect.y + i, MIN(rect.width - 37, 100), percent_of(cell_size(cell), all) / 100,
-                 style(STACK_INKS[i], 0));
-    }
+    draw_page(view, grid, bar_width, focused);
 }
 
 /* The selected row's place and full name, and its histogram or the stack's legend. */
 static void draw_status(const TableView *view, uint32_t item, Grid *grid, Rect line) {
-    enum { HISTOGRAM_WIDTH = HISTOGRAM_BINS + 18 };
+    enum { HISTOGRAM_WIDTH = HISTOGRAM_BINS + 18, SHORTEST_NAME = 12 };
     Table *table = view->table;
     RowInfo info = table_describe(table, item);
+
     Label place = label_format("%.20s/%.20s", label_count(view->cursor + 1).text, label_count(view->shown.count).text);
-    line.width -= grid_right(grid, line.x, line.y, line.width - 1, place.text, DIM) + 3;
-    if (info.has_histogram && line.width > HISTOGRAM_WIDTH)
-        cut_left(&line,
-                 histogram_draw(grid, line.x + 1, line.y, HISTOGRAM_WIDTH, &info.histogram, style(INK_BAR, 0)) + 2);
-    for (size_t part = 0; part < MAX_STACK && table->look.stack[part] && line.width > 16; part++) {
-        const TableColumn *column = table_column(table, table->look.stack[part]);
-        grid_put(grid, line.x + 1, line.y, stack_glyph(grid, part), style(STACK_INKS[part], 0));
-        cut_left(&line, grid_text(grid, line.x + 3, line.y, line.width - 3,
-                                  label_format("%.20s %.20s", column->title,
-                                               label_percent(table_cell(table, item, column).number).text)
-                                      .text,
-                                  DIM) +
-                            4);
+    int place_width = grid_right(grid, line.x, line.y, line.width - 1, place.text, DIM);
+    line.width -= COLUMN_GAP + place_width + 1;
+
+    if (info.has_histogram && line.width > HISTOGRAM_WIDTH) {
+        int used = histogram_draw(&info.histogram, grid, (Rect){line.x + 1, line.y, HISTOGRAM_WIDTH, 1});
+        cut_left(&line, used + COLUMN_GAP);
     }
-    const TableColumn *name = view->placed.count ? view->placed.at[0].column : NULL;
-    if (name && name->type == TYPE_NAME && line.width > 12)
-        grid_name(grid, line.x + 1, line.y, line.width - 1, table_cell(table, item, name).text, DIM);
+    stack_draw_legend(table, item, grid, &line);
+
+    const TableColumn *first = view->placed.count ? view->placed.at[0].column : NULL;
+    if (first && first->type == TYPE_NAME && line.width > SHORTEST_NAME)
+        grid_name(grid, line.x + 1, line.y, line.width - 1, table_cell(table, item, first).text, DIM);
+}
+
+static Style note_style(const Table *table, size_t note) {
+    if (!table->look.notes_matter) return DIM;
+    return note == 0 ? BOLD : PLAIN;
 }
 
 void table_view_draw_notes(const TableView *view, Grid *grid, Rect *rect) {
-    for (size_t i = 0; i < view->table->notes.count; i++) {
-        Rect inside = {rect->x + 1, rect->y, rect->width - 2, MIN(rect->height / 3, 4)};
-        int lines = grid_wrap(grid, inside, view->table->notes.at[i],
-                              view->table->look.notes_matter ? (i ? PLAIN : BOLD) : DIM);
+    enum { MOST_LINES = 4 };
+    const Table *table = view->table;
+    assert(table);
+
+    for (size_t note = 0; note < table->notes.count; note++) {
+        Rect inside = {rect->x + 1, rect->y, rect->width - 2, MIN(rect->height / 3, MOST_LINES)};
+        int lines = grid_wrap(grid, inside, table->notes.at[note], note_style(table, note));
         cut_top(rect, MIN(lines, inside.height));
     }
 }
 
+static void draw_with_breakdown(TableView *view, uint32_t item, Grid *grid, Rect rect) {
+    enum { LEAST_LINES = 3, MOST_ROWS = 1000 };
+    int wanted = (int)MIN(view->shown.count, MOST_ROWS) + 1;
+    int room = MAX(rect.height - MAX_STACK - 1, LEAST_LINES);
+
+    Rect rows = cut_top(&rect, MIN(wanted, room));
+    table_view_draw_rows(view, grid, rows, true);
+
+    cut_top(&rect, 1);
+    breakdown_draw(view->table, item, grid, rect);
+}
+
 void table_view_draw(TableView *view, Grid *grid, Rect rect) {
-    Table *table = view->table;
+    enum { HEIGHT_FOR_STATUS = 5 };
     uint32_t item = table_view_item(view);
+
     table_view_draw_notes(view, grid, &rect);
-    if (item != NONE && table->look.breakdown[0]) {
-        Rect rows = cut_top(&rect, MIN((int)MIN(view->shown.count, 1000) + 1, MAX(rect.height - MAX_STACK - 1, 3)));
-        table_view_draw_rows(view, grid, rows, true);
-        cut_top(&rect, 1);
-        draw_breakdown(table, item, grid, rect);
+    if (item != NONE && view->table->look.breakdown[0]) {
+        draw_with_breakdown(view, item, grid, rect);
         return;
     }
-    Rect status = cut_bottom(&rect, item != NONE && rect.height > 4);
+
+    bool has_status = item != NONE && rect.height >= HEIGHT_FOR_STATUS;
+    Rect status = cut_bottom(&rect, has_status ? 1 : 0);
     table_view_draw_rows(view, grid, rect, true);
-    if (status.height) draw_status(view, item, grid, status);
+    if (has_status) draw_status(view, item, grid, status);
 }

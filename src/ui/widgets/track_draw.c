@@ -1,9 +1,18 @@
+/* The timeline's lines as cells: a label, then spans, marks, a counter or how busy a folded part is. */
 #include "tracetop/base/utf8.h"
+#include "tracetop/ui/glyphs.h"
 #include "tracetop/ui/tracks.h"
 
 /* A folded line looks at no more rows or tracks than this. */
-enum { FOLDED_ROWS = 16, FOLDED_TRACKS = 64, LEAST_LABELLED = 3 };
+enum { FOLDED_ROWS = 16, FOLDED_TRACKS = 64 };
 
+/* The columns that a span needs to be a bar, and that a name needs inside a bar or after a mark. */
+enum { SHORTEST_BAR = 3, SHORTEST_BAR_NAME = 3, SHORTEST_MARK_NAME = 5 };
+
+/* Tells the least that is something from nothing. */
+#define BARELY 1e-9
+
+/* One line of the screen, from the viewport's first column. */
 typedef struct {
     const TrackView *view;
     const Viewport *viewport;
@@ -11,20 +20,36 @@ typedef struct {
     int x, y;
 } Painter;
 
-int track_label_width(int width) { return CLAMP(width / 6 + 7, 12, 34); }
-
 static Ticks edge(const Painter *painter, int column) {
-    return track_view_ticks(painter->view, painter->viewport, viewport_edge(painter->viewport, column));
+    return track_view_edge(painter->view, painter->viewport, column);
+}
+
+static void paint(const Painter *painter, int column, uint32_t character, Style look) {
+    grid_put(painter->grid, painter->x + column, painter->y, character, look);
+}
+
+static void paint_name(const Painter *painter, int column, int width, const char *name, Style look) {
+    grid_name(painter->grid, painter->x + column, painter->y, width, name, look);
+}
+
+static void paint_level(const Painter *painter, int column, double level, Ink ink) {
+    paint(painter, column, level_glyph(level, painter->grid->ascii), style(ink, 0));
+}
+
+static double busy_share(LaneCell cell, Ticks from, Ticks to) {
+    return (double)cell.busy / ((double)to - (double)from);
 }
 
 static uint32_t shade(const Grid *grid, double busy) {
-    static const uint32_t shades[] = {0x2591, 0x2592, 0x2593, 0x2588};
-    int level = busy > 0.9 ? 3 : busy > 0.6 ? 2 : busy > 0.3;
-    return glyph(grid, shades[level], ".:+#"[level]);
+    if (busy > 0.9) return glyph(grid, GLYPH_BLOCK, '#');
+    if (busy > 0.6) return glyph(grid, GLYPH_DARK_SHADE, '+');
+    if (busy > 0.3) return glyph(grid, GLYPH_MEDIUM_SHADE, ':');
+    return glyph(grid, GLYPH_LIGHT_SHADE, '.');
 }
 
 unsigned track_value_ink(const Run *run, const Key *key, StrId value) {
     const IndexList *values = key_distinct(run, key);
+
     for (unsigned i = 0; i < MIN(values->count, HUES); i++)
         if (values->at[i] == value) return INK_HUE + i;
     return value ? INK_HUE + value % HUES : INK_GREY;
@@ -32,206 +57,333 @@ unsigned track_value_ink(const Run *run, const Key *key, StrId value) {
 
 static unsigned ink_of(const TrackView *view, uint32_t span, bool chosen) {
     const Run *run = view->run;
+    const Key *key = view->colour_key;
+
     if (!chosen || span >= run->span_count) return INK_GREY;
-    return view->colour_key ? track_value_ink(run, view->colour_key, key_value(run, view->colour_key, span))
-                            : hue_of(run_text(run, span_slot(run, span, SITE_NAME)));
+    if (key) return track_value_ink(run, key, key_value(run, key, span));
+    return hue_of(run_text(run, span_slot(run, span, SITE_NAME)));
 }
 
 /* A short bar has no room for the prefix that its neighbours share: "file.py(3): ", "aten::" or "aten.". */
 static const char *bar_label(const char *name, int room) {
-    const char *colon = strrchr(name, ':'), *dot = strchr(name, '.');
     if (strlen(name) <= (size_t)room || strchr(name, '<')) return name;
-    if (colon && colon > name && colon[1] && (colon[1] == ' ' || colon[-1] == ':'))
-        return colon + 1 + (colon[1] == ' ');
-    return dot && strchr(dot + 1, '.') && !strchr(name, '/') ? dot + 1 : name;
+
+    const char *colon = strrchr(name, ':');
+    if (colon && colon > name && colon[1]) {
+        if (colon[1] == ' ') return colon + 2;
+        if (colon[-1] == ':') return colon + 1;
+    }
+
+    const char *dot = strchr(name, '.');
+    if (dot && strchr(dot + 1, '.') && !strchr(name, '/')) return dot + 1;
+    return name;
 }
 
-/* A span that has columns to itself: a labelled bar. */
-static void draw_bar(const Painter *painter, int from, int to, uint32_t span, bool chosen) {
-    Grid *grid = painter->grid;
+/* A span that has the columns [from, to) to itself. */
+typedef struct {
+    uint32_t span;
+    int from, to;
+    bool chosen, selected;
+} Bar;
+
+static Style bar_text_style(const Grid *grid, const Bar *bar, unsigned ink) {
+    if (bar->selected) return SELECTED;
+    if (grid->colour) return style(ink, LOOK_FILL);
+    return bar->chosen ? PLAIN : DIM;
+}
+
+static void fill_bar(const Painter *painter, const Bar *bar, uint32_t character, Style look) {
+    for (int column = bar->from; column < bar->to; column++) paint(painter, column, character, look);
+}
+
+static uint32_t bracketed_filling(const Bar *bar) {
+    if (bar->selected) return '#';
+    return bar->chosen ? '=' : '-';
+}
+
+static void draw_bar(const Painter *painter, const Bar *bar) {
+    const Grid *grid = painter->grid;
     const Run *run = painter->view->run;
-    unsigned ink = ink_of(painter->view, span, chosen);
-    Rect bar = {painter->x + from, painter->y, to - from, 1};
-    bool selected = span == painter->view->span, solid = grid->colour && !grid->ascii;
-    Style label = selected ? SELECTED : grid->colour ? style(ink, LOOK_FILL) : chosen ? PLAIN : DIM;
-    if (solid) grid_fill(grid, bar, 0x2588, selected ? PLAIN : style(ink, 0));
-    else grid_fill(grid, bar, selected ? '#' : chosen ? '=' : '-', label);
-    grid_put(grid, bar.x, bar.y,
-             run->start[span] < edge(painter, 0) ? glyph(grid, 0x2039, '<')
-             : solid                             ? 0x258F
-                                                 : '[',
-             label);
-    if (!solid)
-        grid_put(grid, bar.x + bar.width - 1, bar.y,
-                 to == painter->viewport->columns && span_end(run, span) > edge(painter, to) ? '>' : ']', label);
-    int room = bar.width - 1 - !solid;
-    if (room >= 3) grid_name(grid, bar.x + 1, bar.y, room, bar_label(span_name(run, span), room), label);
+    unsigned ink = ink_of(painter->view, bar->span, bar->chosen);
+    Style look = bar_text_style(grid, bar, ink);
+    int room = bar->to - bar->from - 1;
+
+    if (grid->colour && !grid->ascii) {
+        fill_bar(painter, bar, GLYPH_BLOCK, bar->selected ? PLAIN : style(ink, 0));
+        paint(painter, bar->from, GLYPH_LEFT_EIGHTH, look);
+    } else {
+        bool ends_later = bar->to == painter->viewport->columns && span_end(run, bar->span) > edge(painter, bar->to);
+        fill_bar(painter, bar, bracketed_filling(bar), look);
+        paint(painter, bar->from, '[', look);
+        paint(painter, bar->to - 1, ends_later ? '>' : ']', look);
+        room--;
+    }
+
+    bool starts_earlier = run->start[bar->span] < edge(painter, 0);
+    if (starts_earlier) paint(painter, bar->from, glyph(grid, GLYPH_LEFT_ANGLE, '<'), look);
+
+    if (room >= SHORTEST_BAR_NAME)
+        paint_name(painter, bar->from + 1, room, bar_label(span_name(run, bar->span), room), look);
+}
+
+typedef struct {
+    LaneCell cell;
+    bool chosen;
+} RowColumn;
+
+/* A column of spans too short for bars shows how busy it is. */
+static void draw_shade(const Painter *painter, int column, const RowColumn *shown) {
+    double busy = busy_share(shown->cell, edge(painter, column), edge(painter, column + 1));
+    unsigned ink = ink_of(painter->view, shown->cell.owner, shown->chosen);
+    bool dim = !shown->chosen && !painter->grid->colour;
+
+    paint(painter, column, shade(painter->grid, busy), style(ink, dim ? LOOK_DIM : 0));
+}
+
+/* The columns [from, to) have one owner. */
+static void draw_stretch(const Painter *painter, const RowColumn *row, int from, int to) {
+    uint32_t span = row[from].cell.owner;
+    if (span == NONE) return;
+
+    if (to - from >= SHORTEST_BAR) {
+        Bar bar = {span, from, to, row[from].chosen, span == painter->view->span};
+        draw_bar(painter, &bar);
+    } else {
+        for (int column = from; column < to; column++) draw_shade(painter, column, &row[column]);
+    }
 }
 
 static void draw_row(const Painter *painter, const TrackLine *line) {
-    const TrackView *view = painter->view;
     int columns = painter->viewport->columns;
-    LaneCell *cells = xmalloc((size_t)columns, sizeof *cells);
-    bool *chosen = xmalloc((size_t)columns, sizeof *chosen);
+    RowColumn *row = xmalloc((size_t)columns, sizeof *row);
     for (int column = 0; column < columns; column++)
-        cells[column] = track_view_cell(view, painter->viewport, line, column, &chosen[column]);
-    for (int from = 0, to = 0; from < columns; from = to) {
-        uint32_t span = cells[from].owner;
-        while (to < columns && cells[to].owner == span) to++;
-        if (span != NONE && to - from >= LEAST_LABELLED) draw_bar(painter, from, to, span, chosen[from]);
-        for (int column = from; span != NONE && to - from < LEAST_LABELLED && column < to; column++) {
-            double busy =
-                (double)cells[column].busy / ((double)edge(painter, column + 1) - (double)edge(painter, column));
-            Style look =
-                style(ink_of(view, span, chosen[column]), chosen[column] || painter->grid->colour ? 0 : LOOK_DIM);
-            grid_put(painter->grid, painter->x + column, painter->y, shade(painter->grid, busy), look);
-        }
+        row[column].cell = track_view_cell(painter->view, painter->viewport, line, column, &row[column].chosen);
+
+    int from = 0;
+    while (from < columns) {
+        int to = from + 1;
+        while (to < columns && row[to].cell.owner == row[from].cell.owner) to++;
+
+        draw_stretch(painter, row, from, to);
+        from = to;
     }
-    free(cells);
-    free(chosen);
+    free(row);
 }
 
-/* The busy share of some tracks, as heights. */
+/* The busy share of the first row that has anything in [from, to). */
+static double lane_share(const Lane *lane, Ticks from, Ticks to) {
+    uint32_t rows = MIN(lane_rows(lane), FOLDED_ROWS);
+
+    for (uint32_t row = 0; row < rows; row++) {
+        LaneCell cell = lane_cell(lane, row, from, to);
+        if (cell.count) return busy_share(cell, from, to) + BARELY;
+    }
+    return 0;
+}
+
+/* The busy share of the tracks [first, end), as heights. */
 static void draw_strip(const Painter *painter, uint32_t first, uint32_t end) {
+    const TrackView *view = painter->view;
     end = MIN(end, first + FOLDED_TRACKS);
+
     for (int column = 0; column < painter->viewport->columns; column++) {
-        Ticks from = edge(painter, column), to = edge(painter, column + 1);
-        double busy = 0, tracks = 0;
+        Ticks from = edge(painter, column);
+        Ticks to = edge(painter, column + 1);
+        double busy = 0;
+        int counted = 0;
+
         for (uint32_t track = first; track < end; track++) {
-            const Lane *lane = painter->view->index->lanes[track];
-            if (!lane_rows(lane) || painter->view->run->tracks.at[track].kind == TRACK_SUMMARY) continue;
-            LaneCell cell = {0};
-            for (uint32_t row = 0; !cell.count && row < MIN(lane_rows(lane), FOLDED_ROWS); row++)
-                cell = lane_cell(lane, row, from, to);
-            busy += cell.count ? (double)cell.busy / ((double)to - (double)from) + 1e-9 : 0;
-            tracks++;
+            const Lane *lane = view->index->lanes[track];
+            if (!lane_rows(lane) || view->run->tracks.at[track].kind == TRACK_SUMMARY) continue;
+
+            busy += lane_share(lane, from, to);
+            counted++;
         }
-        if (busy > 0)
-            grid_put(painter->grid, painter->x + column, painter->y, level_glyph(busy / tracks, painter->grid->ascii),
-                     style(INK_BAR, 0));
+        if (busy > 0) paint_level(painter, column, busy / counted, INK_BAR);
     }
 }
 
-uint32_t track_first_mark_from(const Run *run, const Track *track, Ticks time) {
-    uint32_t low = track->first_mark, high = track->end_mark;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (run->marks.at[middle].time < time) low = middle + 1;
-        else high = middle;
-    }
-    return low;
-}
-
+/* From the right, so that each name knows its room. */
 static void draw_marks(const Painter *painter, const Track *track) {
     const Run *run = painter->view->run;
     int next = painter->viewport->columns;
-    for (int column = next; column--;) {
+
+    for (int column = next - 1; column >= 0; column--) {
         uint32_t mark = track_first_mark_from(run, track, edge(painter, column));
         if (mark == track->end_mark || run->marks.at[mark].time >= edge(painter, column + 1)) continue;
+
         const char *name = run_text(run, run->marks.at[mark].name);
-        grid_put(painter->grid, painter->x + column, painter->y, glyph(painter->grid, 0x25B4, '^'),
-                 style(hue_of(name), 0));
-        if (next - column > 6)
-            grid_name(painter->grid, painter->x + column + 1, painter->y, next - column - 2, name, DIM);
+        paint(painter, column, glyph(painter->grid, GLYPH_POINT_UP, '^'), style(hue_of(name), 0));
+
+        int room = next - column - 2;
+        if (room >= SHORTEST_MARK_NAME) paint_name(painter, column + 1, room, name, DIM);
         next = column;
     }
 }
 
-static double highest_sample(const TrackView *view, uint32_t from, uint32_t to) {
-    double highest = NAN;
+/* The highest sample in a column. A counter keeps its value until its next sample, and is NaN before its first. */
+static double counter_value(const Painter *painter, const Track *track, int column) {
+    const Run *run = painter->view->run;
+    uint32_t from = track_first_mark_from(run, track, edge(painter, column));
+    uint32_t to = track_first_mark_from(run, track, edge(painter, column + 1));
 
-    while (from < to) {
-        bool takes_block = from % PEAK_BLOCK == 0 && to - from >= PEAK_BLOCK;
-        highest = fmax(highest, takes_block ? view->index->peaks[from / PEAK_BLOCK] : view->run->marks.at[from].value);
-        from += takes_block ? PEAK_BLOCK : 1;
-    }
-    return highest;
+    if (from == to && from > track->first_mark) return run->marks.at[from - 1].value;
+    return track_index_peak(painter->view->index, run, from, to);
 }
 
-/* A counter keeps its value until its next sample. Heights are of the highest in view. */
+/* Heights are of the highest in view. */
 static void draw_counter(const Painter *painter, const Track *track) {
-    const Run *run = painter->view->run;
     int columns = painter->viewport->columns;
-    double *values = xmalloc((size_t)columns, sizeof *values), low = 0, high = 0;
+    double *values = xmalloc((size_t)columns, sizeof *values);
+    double low = 0, high = 0;
+
     for (int column = 0; column < columns; column++) {
-        uint32_t from = track_first_mark_from(run, track, edge(painter, column)),
-                 to = track_first_mark_from(run, track, edge(painter, column + 1));
-        values[column] = from == to && from > track->first_mark ? run->marks.at[from - 1].value : NAN;
-        values[column] = fmax(values[column], highest_sample(painter->view, from, to));
+        values[column] = counter_value(painter, track, column);
         low = fmin(low, values[column]);
         high = fmax(high, values[column]);
     }
-    for (int column = 0; column < columns; column++)
-        if (!isnan(values[column]))
-            grid_put(painter->grid, painter->x + column, painter->y,
-                     level_glyph(fmax((values[column] - low) / (high - low), 1e-9), painter->grid->ascii),
-                     style(INK_BETTER, 0));
+
+    for (int column = 0; column < columns; column++) {
+        if (isnan(values[column])) continue;
+        double level = (values[column] - low) / (high - low);
+        paint_level(painter, column, fmax(level, BARELY), INK_BETTER);
+    }
     free(values);
 }
 
-static void draw_label(const TrackView *view, const TrackLine *line, Grid *grid, Rect rect, bool current) {
-    const Run *run = view->run;
-    const Track *track = &run->tracks.at[line->track];
-    Style look = current ? SELECTED : is_process(line) ? BOLD : track->kind == TRACK_SUMMARY ? DIM : PLAIN;
-    if (current) grid_fill(grid, (Rect){rect.x, rect.y, rect.width - 1, 1}, ' ', look);
-    grid_put(grid, rect.x, rect.y,
-             current                                                                   ? '>'
-             : view->states.at[line->track].pinned && line->first && !is_process(line) ? '*'
-                                                                                       : ' ',
-             look);
-    if (is_process(line)) {
-        grid_put(grid, rect.x + 1, rect.y,
-                 line->kind == SHOW_PROCESS ? glyph(grid, 0x25BE, '-') : glyph(grid, 0x25B8, '+'), look);
-        grid_name(grid, rect.x + 3, rect.y,
-                  line->kind == SHOW_PROCESS && !current ? view->body.width - 4 : rect.width - 4,
-                  run_text(run, track->slot[TRACK_PROCESS]), look);
-        return;
+static void draw_line(const Painter *painter, const TrackLine *line) {
+    const Track *track = &painter->view->run->tracks.at[line->track];
+
+    switch (line->kind) {
+    case SHOW_PROCESS: break;
+    case SHOW_PROCESS_FOLDED: draw_strip(painter, line->track, line->end_track); break;
+    case SHOW_TRACK_FOLDED: draw_strip(painter, line->track, line->track + 1); break;
+    case SHOW_ROW: draw_row(painter, line); break;
+    case SHOW_MARKS: draw_marks(painter, track); break;
+    case SHOW_COUNTER: draw_counter(painter, track); break;
     }
-    Label note = {{0}};
-    if (line->hidden_rows) note = label_format(line->first ? "+%u" : "%u more", line->hidden_rows);
-    else if (line->first && line->kind <= SHOW_TRACK_FOLDED && track->kind != TRACK_SUMMARY)
-        note = label_format(
-            "%.0f%%", percent_of((long double)lane_busy(view->index->lanes[line->track]), (long double)run->extent));
-    int used = grid_right(grid, rect.x, rect.y, rect.width - 1, note.text, current ? look : DIM);
-    const char *label = run_text(run, track->slot[TRACK_LABEL]);
-    int room = rect.width - 3 - used - (used > 0);
-    if (display_width(label, grid->ascii) > room && starts_with(label, "thread ")) label += strlen("thread ");
-    if (track->kind == TRACK_SUMMARY && line->track && track[-1].slot[TRACK_TID] == track->slot[TRACK_TID])
-        label = " summaries";
-    if (line->first) grid_name(grid, rect.x + 2, rect.y, room, label, look);
+}
+
+static void draw_process_label(const TrackView *view, const TrackLine *line, Grid *grid, Rect rect, bool current) {
+    enum { INDENT = 3 };
+    const Track *track = &view->run->tracks.at[line->track];
+    Style look = current ? SELECTED : BOLD;
+    bool open = line->kind == SHOW_PROCESS;
+
+    /* Nothing else is drawn on the line of an open process. */
+    int width = open && !current ? view->body.width : rect.width;
+    const char *name = run_text(view->run, track->slot[TRACK_PROCESS]);
+
+    grid_put(grid, rect.x, rect.y, current ? '>' : ' ', look);
+    grid_put(grid, rect.x + 1, rect.y, fold_glyph(grid, open), look);
+    grid_name(grid, rect.x + INDENT, rect.y, width - INDENT - 1, name, look);
+}
+
+/* How many of a track's rows are left out, or else how busy it is. */
+static Label track_note(const TrackView *view, const TrackLine *line) {
+    const Run *run = view->run;
+    if (line->hidden_rows && line->first) return label_format("+%u", line->hidden_rows);
+    if (line->hidden_rows) return label_format("%u more", line->hidden_rows);
+    if (!line->first || line_shows_marks(line) || run->tracks.at[line->track].kind == TRACK_SUMMARY)
+        return (Label){{0}};
+
+    Ticks busy = lane_busy(view->index->lanes[line->track]);
+    return label_format("%.0f%%", percent_of((long double)busy, (long double)run->extent));
+}
+
+static const char *track_name(const Run *run, uint32_t number, int room, bool ascii) {
+    static const char prefix[] = "thread ";
+    const Track *track = &run->tracks.at[number];
+
+    bool follows_its_thread = number > 0 && track[-1].slot[TRACK_TID] == track->slot[TRACK_TID];
+    if (track->kind == TRACK_SUMMARY && follows_its_thread) return " summaries";
+
+    const char *name = run_text(run, track->slot[TRACK_LABEL]);
+    if (display_width(name, ascii) > room && starts_with(name, prefix)) return name + strlen(prefix);
+    return name;
+}
+
+static Style track_style(const Track *track, bool current) {
+    if (current) return SELECTED;
+    return track->kind == TRACK_SUMMARY ? DIM : PLAIN;
+}
+
+static uint32_t track_sign(const TrackView *view, const TrackLine *line, bool current) {
+    if (current) return '>';
+    return line->first && view->states.at[line->track].pinned ? '*' : ' ';
+}
+
+static void draw_track_label(const TrackView *view, const TrackLine *line, Grid *grid, Rect rect, bool current) {
+    enum { INDENT = 2 };
+    Style look = track_style(&view->run->tracks.at[line->track], current);
+    grid_put(grid, rect.x, rect.y, track_sign(view, line, current), look);
+
+    Label note = track_note(view, line);
+    int used = grid_right(grid, rect.x, rect.y, rect.width - 1, note.text, current ? SELECTED : DIM);
+    if (!line->first) return;
+
+    int room = rect.width - INDENT - 1;
+    if (used) room -= used + 1;
+    grid_name(grid, rect.x + INDENT, rect.y, room, track_name(view->run, line->track, room, grid->ascii), look);
+}
+
+static void draw_label(const TrackView *view, const TrackLine *line, Grid *grid, Rect rect, bool current) {
+    if (current) grid_fill(grid, (Rect){rect.x, rect.y, rect.width - 1, 1}, ' ', SELECTED);
+
+    if (is_process(line)) draw_process_label(view, line, grid, rect, current);
+    else draw_track_label(view, line, grid, rect, current);
+}
+
+static bool selection_has_bar(const Painter *painter, const TrackLine *line, int cursor) {
+    const TrackView *view = painter->view;
+    if (view->span == NONE || line->kind != SHOW_ROW) return false;
+
+    int from = MAX(cursor - SHORTEST_BAR + 1, 0);
+    int to = MIN(cursor + SHORTEST_BAR, painter->viewport->columns);
+    int owned = 0;
+    for (int column = from; column < to; column++) {
+        bool chosen = false;
+        if (track_view_cell(view, painter->viewport, line, column, &chosen).owner == view->span) owned++;
+    }
+    return owned >= SHORTEST_BAR;
+}
+
+/* Where the selection has no bar of its own, a mark shows the cursor. */
+static void draw_cursor(const Painter *painter, const TrackLine *line) {
+    Grid *grid = painter->grid;
+    int column = viewport_column(painter->viewport, painter->viewport->cursor);
+    if (selection_has_bar(painter, line, column) || painter->x + column >= grid->width) return;
+
+    GridCell *cell = grid_cell(grid, painter->x + column, painter->y);
+    if (painter->view->span != NONE) paint(painter, column, '*', SELECTED);
+    else if (cell->character == ' ') paint(painter, column, glyph(grid, GLYPH_VERTICAL, '|'), ACCENT);
+    else cell->style = SELECTED;
+}
+
+static const char *why_empty(const Run *run) {
+    if (!run->drawn_count) return "There is nothing to draw.";
+    return "No track is in view: Backspace widens it, and E shows hidden ones.";
 }
 
 void track_view_draw(TrackView *view, const Viewport *viewport, Grid *grid, Rect rect, bool focused) {
-    int labels = track_label_width(rect.width), cursor = viewport_column(viewport, viewport->cursor);
+    enum { MARGIN = 2 };
     view->body = rect;
     view->top = scrolled_to(view->top, view->cursor, view->lines.count, rect.height);
-    if (!view->lines.count)
-        grid_text(grid, rect.x + 2, rect.y + 1, rect.width - 2,
-                  view->run->drawn_count ? "No track is in view: Backspace widens it, and E shows hidden ones."
-                                         : "There is nothing to draw.",
-                  DIM);
-    for (size_t i = view->top; i < view->lines.count && i - view->top < (size_t)rect.height; i++) {
-        const TrackLine *line = &view->lines.at[i];
-        const Track *track = &view->run->tracks.at[line->track];
-        Painter painter = {view, viewport, grid, rect.x + labels, rect.y + (int)(i - view->top)};
-        bool current = focused && i == view->cursor, chosen = false;
-        if (line->kind == SHOW_ROW) draw_row(&painter, line);
-        else if (line->kind == SHOW_MARKS) draw_marks(&painter, track);
-        else if (line->kind == SHOW_COUNTER) draw_counter(&painter, track);
-        else if (line->kind != SHOW_PROCESS)
-            draw_strip(&painter, line->track, line->kind == SHOW_PROCESS_FOLDED ? line->row : line->track + 1);
+
+    if (!view->lines.count) {
+        grid_text(grid, rect.x + MARGIN, rect.y + 1, rect.width - MARGIN, why_empty(view->run), DIM);
+        return;
+    }
+
+    int labels = track_label_width(rect.width);
+    size_t shown = MIN(view->lines.count - view->top, (size_t)rect.height);
+    for (size_t i = 0; i < shown; i++) {
+        const TrackLine *line = &view->lines.at[view->top + i];
+        bool current = focused && view->top + i == view->cursor;
+        Painter painter = {view, viewport, grid, rect.x + labels, rect.y + (int)i};
+
+        draw_line(&painter, line);
         draw_label(view, line, grid, (Rect){rect.x, painter.y, labels, 1}, current);
-        /* Where the selection has no bar of its own, a mark shows the cursor. */
-        int owned = 0;
-        for (int column = cursor - 2; current && view->span != NONE && line->kind == SHOW_ROW && column <= cursor + 2;
-             column++)
-            owned += column >= 0 && column < viewport->columns &&
-                     track_view_cell(view, viewport, line, column, &chosen).owner == view->span;
-        if (!current || owned >= LEAST_LABELLED || painter.x + cursor >= grid->width) continue;
-        GridCell *cell = grid_cell(grid, painter.x + cursor, painter.y);
-        if (view->span != NONE) grid_put(grid, painter.x + cursor, painter.y, '*', SELECTED);
-        else if (cell->character == ' ')
-            grid_put(grid, painter.x + cursor, painter.y, glyph(grid, 0x2502, '|'), ACCENT);
-        else cell->style = SELECTED;
+        if (current) draw_cursor(&painter, line);
     }
 }

@@ -1,55 +1,28 @@
 /* Which lines the timeline has: tracks under their processes, each with as many rows as fit. */
-#include "tracetop/base/parallel.h"
 #include "tracetop/ui/tracks.h"
 
+#include <assert.h>
+
+/* Processes start folded when their tracks would fill more pages than this, unless they are few. */
+enum { CROWDED_PAGES = 3, FEW_LINES = 3 };
+
+/* What a track may have where the page overflows in any case. */
+enum { ROWS_WHEN_SCROLLING = 4 };
+
+/* How to list whatever the user has not folded or unfolded. */
 typedef struct {
-    TrackIndex *index;
-    const Run *run;
-    Progress *progress;
-} Indexing;
+    uint32_t row_limit;
+    bool fold_processes;
+} LinePlan;
 
-static void index_track(void *context, size_t track) {
-    const Indexing *job = context;
-    if (!job->index->lanes[track] && !progress_cancelled(job->progress))
-        job->index->lanes[track] = lane_new(job->run, (uint32_t)track, job->progress);
-}
-
-static double *find_peaks(const Run *run) {
-    size_t blocks = run->marks.count / PEAK_BLOCK;
-    double *peaks = xmalloc(blocks, sizeof *peaks);
-
-    for (size_t block = 0; block < blocks; block++) {
-        const Mark *marks = run->marks.at + block * PEAK_BLOCK;
-        peaks[block] = NAN;
-        for (size_t i = 0; i < PEAK_BLOCK; i++) peaks[block] = fmax(peaks[block], marks[i].value);
-    }
-    return peaks;
-}
-
-bool track_index_build(TrackIndex *index, const Run *run, Progress *progress) {
-    if (index->calls) return true;
-    if (!index->lanes) index->lanes = (Lane **)xcalloc(index->count = run->tracks.count, sizeof(Lane *));
-    parallel_for_items(run->drawn_count, index->count, index_track, &(Indexing){index, run, progress});
-    if (progress_cancelled(progress)) return false; /* the lanes made so far are kept */
-    index->calls = xcalloc(run->sites.count, sizeof *index->calls);
-    index->total = xcalloc(run->sites.count, sizeof *index->total);
-    for (uint32_t span = 0; span < run->span_count; span++) {
-        if (run->flags[span] & SPAN_UNFINISHED) continue;
-        index->calls[run->site[span]]++;
-        index->total[run->site[span]] += (double)run->duration[span];
-    }
-    index->peaks = find_peaks(run);
-    return true;
-}
-
-void track_index_free(TrackIndex *index) {
-    for (size_t i = 0; i < index->count; i++) lane_free(index->lanes[i]);
-    free((void *)index->lanes);
-    free(index->calls);
-    free(index->total);
-    free(index->peaks);
-    *index = (TrackIndex){0};
-}
+typedef struct {
+    const TrackView *view;
+    const Bits *listed; /* of tracks */
+    LinePlan plan;
+    TrackLines *lines; /* NULL when they are only counted */
+    size_t count;
+    size_t wanted; /* those that should fit the page: summaries and empty processes at the end may lie below it */
+} LineLister;
 
 void track_view_reset(TrackView *view) {
     vec_free(&view->states);
@@ -58,79 +31,156 @@ void track_view_reset(TrackView *view) {
     *view = (TrackView){.span = NONE};
 }
 
-/* Under a filter only the tracks with a match stay. */
-static bool is_listed(const TrackView *view, uint32_t number) {
-    const Track *track = &view->run->tracks.at[number];
-    if (view->states.at[number].hidden || (track->first == track->end && !track->end_mark)) return false;
-    uint32_t end = MIN(track->end, view->run->span_count);
-    return !view->selection->filtered || view->states.at[number].pinned ||
-           bits_next(&view->selection->spans, track->first, end) < end ||
-           (view->span >= track->first && view->span < track->end);
-}
-
-static void add_track(TrackView *view, uint32_t number, uint32_t limit, bool counting, size_t *count) {
-    const Track *track = &view->run->tracks.at[number];
-    const TrackState *state = &view->states.at[number];
-    uint32_t rows = lane_rows(view->index->lanes[number]);
-    bool folded = state->fold == FOLD_CLOSED && rows;
-    uint32_t shown = folded ? 1 : state->fold == FOLD_OPEN ? rows : MIN(rows, track->kind == TRACK_SUMMARY ? 1 : limit);
-    bool has_marks = track->end_mark && !folded;
-    *count += shown + has_marks;
-    if (counting) return;
-    uint32_t first = folded ? 0 : MIN(state->wanted_row + 1 - MIN(state->wanted_row + 1, shown), rows - shown);
-    for (uint32_t i = 0; i < shown; i++)
-        vec_push(&view->lines, (TrackLine){folded ? SHOW_TRACK_FOLDED : SHOW_ROW, number, first + i, i == 0,
-                                           i + 1 == shown && !folded ? rows - shown : 0});
-    if (has_marks)
-        vec_push(&view->lines,
-                 (TrackLine){track->kind == TRACK_COUNTER ? SHOW_COUNTER : SHOW_MARKS, number, 0, !shown, 0});
-}
-
 bool tracks_share_process(const Track *a, const Track *b) {
     return a->origin == b->origin && a->slot[TRACK_PID] == b->slot[TRACK_PID] &&
            a->slot[TRACK_PROCESS] == b->slot[TRACK_PROCESS];
+}
+
+/* Under a filter only the tracks with a match stay. */
+static bool is_listed(const TrackView *view, uint32_t number) {
+    const Track *track = &view->run->tracks.at[number];
+    const TrackState *state = &view->states.at[number];
+    bool is_empty = track->first == track->end && !track->end_mark;
+
+    if (state->hidden || is_empty) return false;
+    if (!view->selection->filtered || state->pinned) return true;
+    if (view->span >= track->first && view->span < track->end) return true;
+
+    uint32_t end = MIN(track->end, view->run->span_count);
+    return bits_next(&view->selection->spans, track->first, end) < end;
+}
+
+static Bits listed_tracks(const TrackView *view) {
+    Bits listed = bits_new((uint32_t)view->run->tracks.count, false);
+    for (uint32_t number = 0; number < listed.length; number++)
+        if (is_listed(view, number)) bits_add(&listed, number);
+    return listed;
+}
+
+static void add_line(LineLister *lister, TrackLine line) {
+    lister->count++;
+    if (lister->lines) vec_push(lister->lines, line);
+}
+
+/* Lists `shown` of a track's rows: the first ones, or as early ones as hold the wanted row. */
+static void add_rows(LineLister *lister, uint32_t number, uint32_t shown, uint32_t rows) {
+    lister->count += shown;
+    if (!lister->lines || !shown) return;
+
+    uint32_t through_wanted = lister->view->states.at[number].wanted_row + 1;
+    uint32_t first = MIN(through_wanted - MIN(through_wanted, shown), rows - shown);
+
+    for (uint32_t i = 0; i < shown; i++)
+        vec_push(lister->lines, (TrackLine){.kind = SHOW_ROW, .track = number, .row = first + i, .first = i == 0});
+    vec_last(lister->lines).hidden_rows = rows - shown;
+}
+
+static void add_track(LineLister *lister, uint32_t number) {
+    const TrackView *view = lister->view;
+    const Track *track = &view->run->tracks.at[number];
+    Fold fold = view->states.at[number].fold;
+    uint32_t rows = lane_rows(view->index->lanes[number]);
+
+    if (fold == FOLD_CLOSED && rows) {
+        add_line(lister, (TrackLine){.kind = SHOW_TRACK_FOLDED, .track = number, .first = true});
+        return;
+    }
+
+    uint32_t limit = track->kind == TRACK_SUMMARY ? 1 : lister->plan.row_limit;
+    uint32_t shown = fold == FOLD_OPEN ? rows : MIN(rows, limit);
+    add_rows(lister, number, shown, rows);
+
+    if (track->end_mark) {
+        TrackLineKind kind = track->kind == TRACK_COUNTER ? SHOW_COUNTER : SHOW_MARKS;
+        add_line(lister, (TrackLine){.kind = kind, .track = number, .first = shown == 0});
+    }
 }
 
 static bool track_matters(const Track *track) {
     return track->kind == TRACK_COUNTER || (track->kind != TRACK_SUMMARY && track->first < track->end);
 }
 
-/* Lists at most `limit` rows to a track. A process with no spans starts folded. Returns the number of lines that should
- * fit the page: summaries and empty processes at the end may lie below it. */
-static size_t add_lines(TrackView *view, const Bits *listed, uint32_t limit, bool fold_processes, bool counting) {
-    const Run *run = view->run;
-    size_t count = 0;
-    FOR_BITS (number, listed)
-        if (view->states.at[number].pinned) add_track(view, number, limit, counting, &count);
-    size_t wanted = count;
-    for (uint32_t first = 0, end = 0; first < run->tracks.count; first = end) {
-        bool matters = !run->span_count;
-        for (; end < run->tracks.count && tracks_share_process(&run->tracks.at[first], &run->tracks.at[end]); end++)
-            matters |= track_matters(&run->tracks.at[end]);
-        if (bits_next(listed, first, end) == end) continue;
-        Fold fold = view->states.at[first].process_fold;
-        bool folded = fold == FOLD_AUTO ? fold_processes || !matters : fold == FOLD_CLOSED;
-        count++;
-        if (!counting)
-            vec_push(&view->lines, (TrackLine){folded ? SHOW_PROCESS_FOLDED : SHOW_PROCESS, first, end, true, 0});
-        uint32_t open_end = folded ? first : end;
-        if (matters) wanted = count;
-        FOR_BITS_IN (number, listed, first, open_end) {
-            if (!view->states.at[number].pinned) add_track(view, number, limit, counting, &count);
-            if (track_matters(&run->tracks.at[number])) wanted = count;
-        }
-    }
-    return wanted;
+static bool process_matters(const Run *run, uint32_t first, uint32_t end) {
+    for (uint32_t number = first; number < end; number++)
+        if (track_matters(&run->tracks.at[number])) return true;
+    return run->span_count == 0;
 }
 
-/* The first row of the busiest track on the first page. */
+static uint32_t end_of_process(const Run *run, uint32_t first) {
+    uint32_t end = first + 1;
+    while (end < run->tracks.count && tracks_share_process(&run->tracks.at[first], &run->tracks.at[end])) end++;
+    return end;
+}
+
+/* A process with no spans starts folded. */
+static void add_process(LineLister *lister, uint32_t first, uint32_t end) {
+    const TrackView *view = lister->view;
+    bool matters = process_matters(view->run, first, end);
+    Fold fold = view->states.at[first].process_fold;
+
+    bool folded = fold == FOLD_CLOSED;
+    if (fold == FOLD_AUTO) folded = lister->plan.fold_processes || !matters;
+
+    TrackLineKind kind = folded ? SHOW_PROCESS_FOLDED : SHOW_PROCESS;
+    add_line(lister, (TrackLine){.kind = kind, .track = first, .end_track = end, .first = true});
+    if (matters) lister->wanted = lister->count;
+    if (folded) return;
+
+    FOR_BITS_IN (number, lister->listed, first, end) {
+        if (!view->states.at[number].pinned) add_track(lister, number);
+        if (track_matters(&view->run->tracks.at[number])) lister->wanted = lister->count;
+    }
+}
+
+/* Pinned tracks come first. */
+static void add_lines(LineLister *lister) {
+    const TrackView *view = lister->view;
+
+    FOR_BITS (number, lister->listed)
+        if (view->states.at[number].pinned) add_track(lister, number);
+    lister->wanted = lister->count;
+
+    uint32_t first = 0;
+    while (first < view->run->tracks.count) {
+        uint32_t end = end_of_process(view->run, first);
+        if (bits_next(lister->listed, first, end) < end) add_process(lister, first, end);
+        first = end;
+    }
+}
+
+static size_t lines_wanted(const TrackView *view, const Bits *listed, LinePlan plan) {
+    LineLister lister = {.view = view, .listed = listed, .plan = plan};
+    add_lines(&lister);
+    return lister.wanted;
+}
+
+static LinePlan plan_lines(const TrackView *view, const Bits *listed, size_t page) {
+    size_t when_folded = lines_wanted(view, listed, (LinePlan){.row_limit = 1, .fold_processes = true});
+    size_t when_flat = lines_wanted(view, listed, (LinePlan){.row_limit = 1, .fold_processes = false});
+
+    LinePlan plan = {.row_limit = when_flat > page ? ROWS_WHEN_SCROLLING : 1,
+                     .fold_processes = when_flat > CROWDED_PAGES * page && when_folded > FEW_LINES};
+
+    while (plan.row_limit < page) {
+        LinePlan deeper = {plan.row_limit + 1, plan.fold_processes};
+        if (lines_wanted(view, listed, deeper) > page) break;
+        plan = deeper;
+    }
+    return plan;
+}
+
+/* The first row of the busiest track on the first page. An asynchronous track counts only if it comes first. */
 static size_t busiest_line(const TrackView *view, size_t page) {
     size_t best = 0;
     Ticks most = -1;
+
     for (size_t i = 0; i < MIN(view->lines.count, page); i++) {
-        Ticks busy = view->lines.at[i].kind == SHOW_ROW ? lane_busy(view->index->lanes[view->lines.at[i].track]) : -1;
-        TrackKind kind = view->run->tracks.at[view->lines.at[i].track].kind;
-        if (busy > most && kind != TRACK_SUMMARY && (kind != TRACK_ASYNC || most < 0)) {
+        const TrackLine *line = &view->lines.at[i];
+        TrackKind kind = view->run->tracks.at[line->track].kind;
+        if (line->kind != SHOW_ROW || kind == TRACK_SUMMARY || (kind == TRACK_ASYNC && most >= 0)) continue;
+
+        Ticks busy = lane_busy(view->index->lanes[line->track]);
+        if (busy > most) {
             most = busy;
             best = i;
         }
@@ -138,30 +188,127 @@ static size_t busiest_line(const TrackView *view, size_t page) {
     return best;
 }
 
+/* Moves the cursor to the nearest line of the same track or process, if that is still listed. */
+static void return_to_line(TrackView *view, const TrackLine *before) {
+    for (size_t i = 0; i < view->lines.count; i++) {
+        const TrackLine *line = &view->lines.at[i];
+        if (line->track != before->track || is_process(line) != is_process(before)) continue;
+
+        if (line->first || (line->kind == before->kind && line->row <= before->row)) view->cursor = i;
+    }
+}
+
 void track_view_list_lines(TrackView *view, int height) {
-    enum { CROWDED = 3 };
+    assert(view->run && view->selection && view->index);
     if (view->lines_version == view->selection->version && view->lines_height == height) return;
+
     view->lines_version = view->selection->version;
     view->lines_height = height;
     vec_extend(&view->states, view->run->tracks.count, 0);
-    Bits listed = bits_new((uint32_t)view->run->tracks.count, false);
-    for (uint32_t number = 0; number < listed.length; number++)
-        if (is_listed(view, number)) bits_add(&listed, number);
-    size_t room = (size_t)MAX(height, 1), fewest = add_lines(view, &listed, 1, true, true),
-           flat = add_lines(view, &listed, 1, false, true);
-    bool fold_processes = flat > CROWDED * room && fewest > CROWDED;
-    uint32_t limit = flat > room ? CROWDED + 1 : 1;
-    while (limit < room && add_lines(view, &listed, limit + 1, fold_processes, true) <= room) limit++;
 
-    bool had_cursor = view->cursor < view->lines.count;
-    TrackLine before = had_cursor ? view->lines.at[view->cursor] : (TrackLine){0};
+    const TrackLine *current = track_view_line(view);
+    bool had_cursor = current != NULL;
+    TrackLine before = had_cursor ? *current : (TrackLine){0};
+
+    size_t page = (size_t)MAX(height, 1);
+    Bits listed = listed_tracks(view);
+    LineLister lister = {
+        .view = view, .listed = &listed, .plan = plan_lines(view, &listed, page), .lines = &view->lines};
     view->lines.count = 0;
-    add_lines(view, &listed, limit, fold_processes, false);
+    add_lines(&lister);
     bits_free(&listed);
-    view->cursor = busiest_line(view, room);
-    for (size_t i = 0; had_cursor && i < view->lines.count; i++) {
+
+    view->cursor = busiest_line(view, page);
+    if (had_cursor) return_to_line(view, &before);
+}
+
+static void list_again(TrackView *view) {
+    view->lines_version = 0;
+    track_view_list_lines(view, view->lines_height);
+}
+
+static bool move_to_row(TrackView *view, uint32_t track, uint32_t row) {
+    for (size_t i = 0; i < view->lines.count; i++) {
         const TrackLine *line = &view->lines.at[i];
-        bool same = line->track == before.track && is_process(line) == is_process(&before);
-        if (same && (line->first || (line->kind == before.kind && line->row <= before.row))) view->cursor = i;
+        if (line->kind == SHOW_ROW && line->track == track && line->row == row) {
+            view->cursor = i;
+            return true;
+        }
     }
+    return false;
+}
+
+static uint32_t start_of_process(const Run *run, uint32_t track) {
+    uint32_t first = track;
+    while (first > 0 && tracks_share_process(&run->tracks.at[first - 1], &run->tracks.at[track])) first--;
+    return first;
+}
+
+void track_view_reveal_row(TrackView *view, uint32_t track, uint32_t row) {
+    if (move_to_row(view, track, row)) return;
+
+    TrackState *state = &view->states.at[track];
+    if (state->fold == FOLD_CLOSED) state->fold = FOLD_AUTO;
+    state->hidden = false;
+    state->wanted_row = row;
+    view->states.at[start_of_process(view->run, track)].process_fold = FOLD_OPEN;
+
+    list_again(view);
+    move_to_row(view, track, row);
+}
+
+static void expand_all(TrackView *view) {
+    for (size_t track = 0; track < view->states.count; track++) {
+        TrackState *state = &view->states.at[track];
+        state->fold = FOLD_OPEN;
+        state->process_fold = FOLD_OPEN;
+        state->hidden = false;
+        state->wanted_row = 0;
+    }
+}
+
+static void collapse_all(TrackView *view) {
+    for (size_t track = 0; track < view->states.count; track++) {
+        TrackState *state = &view->states.at[track];
+        state->fold = FOLD_CLOSED;
+        state->process_fold = FOLD_AUTO;
+        state->wanted_row = 0;
+    }
+}
+
+static void change_process(TrackView *view, const TrackLine *line, Action action) {
+    if (action == DO_FOLD) {
+        view->states.at[line->track].process_fold = line->kind == SHOW_PROCESS ? FOLD_CLOSED : FOLD_OPEN;
+    } else if (action == DO_HIDE) {
+        for (uint32_t track = line->track; track < line->end_track; track++) view->states.at[track].hidden = true;
+    }
+}
+
+/* A track goes from folded to the rows that fit, to all its rows, and back to folded. */
+static Fold next_fold(const TrackView *view, const TrackLine *line) {
+    if (line->kind == SHOW_TRACK_FOLDED) return FOLD_AUTO;
+
+    const TrackLine *end = view->lines.at + view->lines.count;
+    for (const TrackLine *below = line; below < end && below->track == line->track; below++)
+        if (below->hidden_rows) return FOLD_OPEN;
+    return FOLD_CLOSED;
+}
+
+static void change_track(TrackView *view, const TrackLine *line, Action action) {
+    TrackState *state = &view->states.at[line->track];
+
+    if (action == DO_FOLD) state->fold = next_fold(view, line);
+    else if (action == DO_PIN) state->pinned = !state->pinned;
+    else if (action == DO_HIDE) state->hidden = true;
+}
+
+void track_view_change_lines(TrackView *view, Action action) {
+    const TrackLine *line = track_view_line(view);
+
+    if (action == DO_EXPAND) expand_all(view);
+    else if (action == DO_COLLAPSE) collapse_all(view);
+    else if (line && is_process(line)) change_process(view, line, action);
+    else if (line) change_track(view, line, action);
+
+    list_again(view);
 }

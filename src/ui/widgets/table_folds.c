@@ -1,0 +1,237 @@
+/* Which rows of a table are listed: all of a list, and of a tree those that no fold hides. */
+#include "table_parts.h"
+
+#include <assert.h>
+
+/* A tree opens along children that have at least this share of their parent. */
+#define HOT_SHARE 0.3
+
+#define PATH_MULTIPLIER 0x9E3779B97F4A7C15U
+
+/* The way to a filter's matches is opened until the tree has this many rows. */
+enum { FILTERED_ROWS = 400 };
+
+static uint32_t parent_of(const Table *table, uint32_t item) { return table->parent ? table->parent[item] : NONE; }
+
+static bool is_open(const TableView *view, uint32_t item) { return bits_has(&view->open, item); }
+
+static void set_open(TableView *view, uint32_t item, bool open) {
+    if (open) bits_add(&view->open, item);
+    else bits_remove(&view->open, item);
+}
+
+static void move_cursor_to(TableView *view, uint32_t item) {
+    for (size_t row = 0; row < view->shown.count; row++)
+        if (view->shown.at[row] == item) view->cursor = row;
+}
+
+void table_view_list_rows(TableView *view, uint32_t item) {
+    const Table *table = view->table;
+    Bits visible = bits_new(table->item_count, false);
+
+    view->shown.count = 0;
+    for (size_t row = 0; row < table->rows.count; row++) {
+        uint32_t listed = table->rows.at[row];
+        uint32_t parent = parent_of(table, listed);
+        if (parent != NONE && !(bits_has(&visible, parent) && is_open(view, parent))) continue;
+
+        bits_add(&visible, listed);
+        vec_push(&view->shown, listed);
+    }
+
+    while (item != NONE && !bits_has(&visible, item)) item = parent_of(table, item);
+    bits_free(&visible);
+
+    if (item != NONE) move_cursor_to(view, item);
+    view->cursor = MIN(view->cursor, MAX(view->shown.count, 1) - 1);
+}
+
+static long double weight_of(Table *table, uint32_t item) {
+    long double weight = fabsl(cell_size(cell_by_id(table, item, table->look.bar)));
+    return isnan(weight) ? 0 : weight;
+}
+
+static bool could_open(const TableView *view, uint32_t item) {
+    uint32_t parent = view->table->parent[item];
+    return view->children[item] && !is_open(view, item) && (parent == NONE || is_open(view, parent));
+}
+
+static void add_openable_children(const TableView *view, uint32_t parent, IndexList *openable) {
+    const Table *table = view->table;
+    for (uint32_t item = parent + 1; item < table->item_count; item++)
+        if (table->parent[item] == parent && could_open(view, item)) vec_push(openable, item);
+}
+
+/* The heaviest item whose children fit in `room` lines, the earlier on a tie; or NONE. */
+static uint32_t heaviest_that_fits(const TableView *view, const IndexList *openable, size_t room) {
+    uint32_t best = NONE;
+    long double most = -1;
+
+    for (size_t i = 0; i < openable->count; i++) {
+        uint32_t item = openable->at[i];
+        if (!could_open(view, item) || view->children[item] > room) continue;
+
+        long double weight = weight_of(view->table, item);
+        if (weight > most || (weight == most && item < best)) {
+            best = item;
+            most = weight;
+        }
+    }
+    return best;
+}
+
+static void open_heaviest(TableView *view, size_t room) {
+    IndexList openable = {0};
+    for (uint32_t item = 0; item < view->table->item_count; item++)
+        if (could_open(view, item)) vec_push(&openable, item);
+
+    while (room) {
+        uint32_t best = heaviest_that_fits(view, &openable, room);
+        if (best == NONE) break;
+
+        set_open(view, best, true);
+        room -= view->children[best];
+        add_openable_children(view, best, &openable);
+    }
+    vec_free(&openable);
+}
+
+static size_t count_roots(const Table *table) {
+    size_t roots = 0;
+    for (uint32_t item = 0; item < table->item_count; item++)
+        if (table->parent[item] == NONE) roots++;
+    return roots;
+}
+
+/* Opens the first child of the first child while it stays hot. Returns the rows that this adds. */
+static size_t open_hot_path(TableView *view) {
+    Table *table = view->table;
+    size_t added = 0;
+
+    for (size_t row = 0; row < table->rows.count; row++) {
+        uint32_t item = table->rows.at[row];
+        if (view->depth[item] != row) break;
+        if (row > 0 && weight_of(table, item) < HOT_SHARE * weight_of(table, table->parent[item])) break;
+
+        set_open(view, item, true);
+        added += view->children[item];
+    }
+    return added;
+}
+
+/* Opens the rows that only lead to a filter's matches. Takes and returns the number of rows on show. */
+static size_t open_to_matches(TableView *view, size_t rows) {
+    Table *table = view->table;
+    const TableColumn *matched = table_column(table, table->look.matched);
+    if (!table->selection->filtered || !matched) return rows;
+
+    for (size_t row = 0; row < table->rows.count && rows < FILTERED_ROWS; row++) {
+        uint32_t item = table->rows.at[row];
+        if (!could_open(view, item) || table_cell(table, item, matched).number != 0) continue;
+
+        set_open(view, item, true);
+        rows += view->children[item];
+    }
+    return rows;
+}
+
+static void open_what_matters(TableView *view, int page) {
+    size_t room = (size_t)MAX(page, 1);
+    size_t rows = count_roots(view->table);
+
+    rows += open_hot_path(view);
+    rows = open_to_matches(view, rows);
+    if (rows < room) open_heaviest(view, room - rows);
+}
+
+static uint64_t *hash_paths(Table *table) {
+    const TableColumn *label = table_column(table, table->look.label);
+    uint64_t *hashes = xmalloc(table->item_count, sizeof *hashes);
+
+    for (uint32_t item = 0; item < table->item_count; item++) {
+        uint32_t parent = table->parent[item];
+        uint64_t above = parent == NONE ? 1 : hashes[parent];
+        Slice name = slice_of(table_cell(table, item, label).text);
+        hashes[item] = above * PATH_MULTIPLIER + hash_bytes(name);
+    }
+    return hashes;
+}
+
+/* What names a row across tables. Made on first use: most trees are never folded by hand. */
+static uint64_t path_hash(TableView *view, uint32_t item) {
+    if (!view->path_hash) view->path_hash = hash_paths(view->table);
+    return view->path_hash[item];
+}
+
+static void apply_folds(TableView *view, int page) {
+    const Table *table = view->table;
+
+    bits_free(&view->open);
+    view->open = bits_new(table->item_count, view->unfolding == UNFOLD_ALL);
+    if (view->unfolding == UNFOLD_HOT_PATH) open_what_matters(view, page);
+    if (!view->folds.count) return;
+
+    for (uint32_t item = 0; item < table->item_count; item++) {
+        uint32_t opened = map_get(&view->folds, path_hash(view, item));
+        if (opened != NONE) set_open(view, item, opened != 0);
+    }
+}
+
+void table_view_index_tree(TableView *view, int page) {
+    const Table *table = view->table;
+    assert(table->parent);
+
+    view->depth = table_depths(table);
+    view->children = xcalloc(table->item_count, sizeof *view->children);
+    for (uint32_t item = 0; item < table->item_count; item++)
+        if (table->parent[item] != NONE) view->children[table->parent[item]]++;
+
+    apply_folds(view, page);
+}
+
+static void fold_by_hand(TableView *view, uint32_t item, bool open) {
+    set_open(view, item, open);
+    map_put(&view->folds, path_hash(view, item), open);
+}
+
+void table_view_reveal(TableView *view, uint32_t item) {
+    const Table *table = view->table;
+    if (item >= table->item_count) return;
+
+    for (uint32_t above = parent_of(table, item); above != NONE; above = parent_of(table, above))
+        fold_by_hand(view, above, true);
+
+    view->cursor = 0;
+    table_view_list_rows(view, item);
+}
+
+static void fold_all(TableView *view, Unfolding unfolding) {
+    map_free(&view->folds);
+    view->unfolding = unfolding;
+    apply_folds(view, 0);
+}
+
+void table_view_fold(TableView *view, Action action) {
+    assert(view->table->parent);
+    uint32_t item = table_view_item(view);
+    if (item == NONE) return;
+
+    uint32_t parent = view->table->parent[item];
+    bool open = is_open(view, item) && view->children[item];
+
+    if (action == DO_EXPAND) {
+        fold_all(view, UNFOLD_ALL);
+    } else if (action == DO_COLLAPSE) {
+        fold_all(view, UNFOLD_NONE);
+    } else if (action == DO_LEFT && !open) {
+        if (parent != NONE) item = parent;
+    } else if (action == DO_RIGHT && open) {
+        view->cursor++;
+        item = table_view_item(view);
+    } else {
+        fold_by_hand(view, item, !open);
+    }
+
+    view->moved = true;
+    table_view_list_rows(view, item);
+}

@@ -1,0 +1,56 @@
+/* What the files of the table widget ask of each other. */
+#ifndef TRACETOP_UI_WIDGETS_TABLE_PARTS_H
+#define TRACETOP_UI_WIDGETS_TABLE_PARTS_H
+
+#include "tracetop/ui/table_view.h"
+
+enum {
+    COLUMN_GAP = 2,
+    LEVEL_INDENT = 2,   /* of a tree that has room */
+    FOLD_MARK_WIDTH = 2 /* before a name in a tree */
+};
+
+/* Unknown if the table has no such column, or `id` is NULL. */
+static inline Cell cell_by_id(Table *table, uint32_t item, const char *id) {
+    return table_cell(table, item, table_column(table, id));
+}
+
+static inline bool is_indented(const Table *table, const TableColumn *column) {
+    return table->parent && column->type == TYPE_NAME;
+}
+
+/* table_folds.c */
+
+/* Measures a new tree and decides which of its rows are open. `page` is the height that it should fill. */
+void table_view_index_tree(TableView *view, int page);
+
+/* Lists the rows that no fold hides, and selects `item` or the row that hides it. With NONE the cursor stays. */
+void table_view_list_rows(TableView *view, uint32_t item);
+
+/* Applies DO_FOLD, DO_EXPAND, DO_COLLAPSE, DO_LEFT or DO_RIGHT to a tree. */
+void table_view_fold(TableView *view, Action action);
+
+/* table_columns.c */
+
+/* A cell as the screen shows it, in `text`. */
+const char *table_cell_text(Table *table, uint32_t item, const TableColumn *column, Text *text);
+
+/* Chooses the columns that fit in `rect` and their places. Returns the width left for a bar. */
+int table_view_place_columns(TableView *view, const Grid *grid, Rect rect, bool has_bar);
+
+/* table_bars.c */
+
+/* Chooses what the bars show and measures it. False if there are none to draw. */
+bool table_view_choose_bar(TableView *view);
+void table_view_draw_bar(const TableView *view, uint32_t item, Grid *grid, Rect line);
+
+unsigned stack_ink(size_t part);
+
+/* Cuts the columns that it uses from the left of `line`. */
+void stack_draw_legend(Table *table, uint32_t item, Grid *grid, Rect *line);
+void breakdown_draw(Table *table, uint32_t item, Grid *grid, Rect rect);
+
+/* The least value, the bins, the greatest. Returns the columns used. */
+int histogram_draw(const Histogram *histogram, Grid *grid, Rect line);
+
+#endif
