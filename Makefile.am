@@ -158,18 +158,23 @@ libtracetop_a_SOURCES = \
 	src/formats/tensile/analysis.c \
 	src/formats/tensile/hierarchy.c \
 	src/formats/tensile/hierarchy.h \
+	src/formats/tensile/keys.c \
 	src/formats/tensile/layout.c \
 	src/formats/tensile/phases.c \
 	src/formats/tensile/problems.c \
 	src/formats/tensile/read.c \
+	src/formats/tensile/tallies.c \
 	src/formats/tensile/tensile.c \
 	src/formats/tensile/tensile.h \
 	src/formats/tensorcast/analysis.c \
 	src/formats/tensorcast/averages.c \
+	src/formats/tensorcast/averages_table.c \
+	src/formats/tensorcast/bounds.c \
+	src/formats/tensorcast/calls.c \
 	src/formats/tensorcast/cost.c \
+	src/formats/tensorcast/findings.c \
 	src/formats/tensorcast/print.c \
 	src/formats/tensorcast/schedule.c \
-	src/formats/tensorcast/tables.c \
 	src/formats/tensorcast/tensorcast.c \
 	src/formats/tensorcast/tensorcast.h \
 	src/formats/tenstorrent/align.c \

@@ -7,26 +7,50 @@
 
 enum { FILE_BYTES_LIMIT = 4 << 20 };
 
+/* What holds where a file says nothing. */
+static const Hierarchy DEFAULTS = {
+    .grouped = NONE,
+    .remainder = UNTRACKED_LABEL,
+    .warn_above = 10,
+    .parts =
+        {
+            [PART_DATA_INIT] = "cpu_data_init",
+            [PART_REFERENCE] = "cpu_reference_gemm",
+            [PART_GPU] = "gpu_kernel_execution",
+            [PART_LAST] = "post_problem",
+            [PART_SOLUTION_FIRST] = "solution_selection",
+            [PART_SOLUTION_LAST] = "post_solution",
+            [PART_LAUNCH_FIRST] = "hip_initialization",
+            [PART_OVERHEAD] = "timing_overhead",
+        },
+};
+
 typedef struct {
     Hierarchy *hierarchy;
     const char *file;
-    Text path;
+    Text path; /* to the item being read */
     Error *error;
 } Parser;
 
 typedef bool (*ItemReader)(Parser *parser, const cJSON *item, void *context);
 
+/* Always false. `subject` may be NULL. */
 static bool wrong(Parser *parser, const char *cause, const char *subject) {
-    return fail(parser->error, "%s: %s: %s%s%s%s", parser->file,
-                parser->path.count ? text_str(&parser->path) : "<root>", subject ? "'" : "", subject ? subject : "",
-                subject ? "' " : "", cause);
+    const char *path = parser->path.count ? text_str(&parser->path) : "<root>";
+
+    if (subject) return fail(parser->error, "%s: %s: '%s' %s", parser->file, path, subject, cause);
+    return fail(parser->error, "%s: %s: %s", parser->file, path, cause);
 }
 
 /* Reads `item` with `step` added to the path that errors name. */
 static bool read_at(Parser *parser, const char *step, const cJSON *item, ItemReader read, void *context) {
     size_t length = parser->path.count;
+    bool ok;
+
     text_join(&parser->path, "/", step);
-    bool ok = item ? read(parser, item, context) : wrong(parser, "is missing", NULL);
+    if (item) ok = read(parser, item, context);
+    else ok = wrong(parser, "is missing", NULL);
+
     parser->path.count = length;
     return ok;
 }
@@ -36,9 +60,11 @@ static bool read_member(Parser *parser, const cJSON *object, const char *key, It
 }
 
 static bool read_optional(Parser *parser, const cJSON *object, const char *key, ItemReader read, void *context) {
-    return !json_tree_get(object, key) || read_member(parser, object, key, read, context);
+    if (!json_tree_get(object, key)) return true;
+    return read_member(parser, object, key, read, context);
 }
 
+/* The context of read_each: how to read an array's items. */
 typedef struct {
     ItemReader read;
     void *context;
@@ -47,190 +73,271 @@ typedef struct {
 static bool read_each(Parser *parser, const cJSON *array, void *context) {
     const Each *each = context;
     if (!cJSON_IsArray(array)) return wrong(parser, "must be an array", NULL);
+
     unsigned index = 0;
-    for (const cJSON *item = array->child; item; item = item->next)
-        if (!read_at(parser, label_format("%u", index++).text, item, each->read, each->context)) return false;
+    for (const cJSON *item = array->child; item; item = item->next) {
+        Label step = label_format("%u", index);
+        if (!read_at(parser, step.text, item, each->read, each->context)) return false;
+        index++;
+    }
     return true;
+}
+
+static bool has_word(const char *words, const char *wanted) {
+    Slice rest = slice_of(words);
+    Slice word;
+
+    while (slice_split(&rest, ' ', &word))
+        if (slice_is(word, wanted)) return true;
+    return false;
 }
 
 /* A misspelt key would otherwise be dropped in silence. */
 static bool expect_object(Parser *parser, const cJSON *object, const char *keys) {
     if (!cJSON_IsObject(object)) return wrong(parser, "must be an object", NULL);
+
     for (const cJSON *member = object->child; member; member = member->next) {
-        bool known = strcmp(member->string, "comment") == 0;
-        for (Slice rest = slice_of(keys), key; slice_split(&rest, ' ', &key);) known |= slice_is(key, member->string);
-        if (known) continue;
-        wrong(parser, "is no key here", member->string);
-        return fail(parser->error, "%s; the keys are: %s", parser->error->message, keys);
+        if (same_text(member->string, "comment") || has_word(keys, member->string)) continue;
+
+        char *cause = xformat("is no key here; the keys are: %s", keys);
+        wrong(parser, cause, member->string);
+        free(cause);
+        return false;
     }
     return true;
 }
 
-static bool read_text(Parser *parser, const cJSON *item, void *text) {
+static bool read_text(Parser *parser, const cJSON *item, void *context) {
+    const char **text = (const char **)context;
     if (!cJSON_IsString(item) || !*item->valuestring) return wrong(parser, "must be a string that is not empty", NULL);
-    *(const char **)text = strings_keep(&parser->hierarchy->texts, item->valuestring);
+
+    *text = strings_keep(&parser->hierarchy->texts, item->valuestring);
     return true;
 }
 
-static bool read_number(Parser *parser, const cJSON *item, void *number) {
-    *(double *)number = item->valuedouble;
-    return cJSON_IsNumber(item) || wrong(parser, "must be a number", NULL);
+static bool read_number(Parser *parser, const cJSON *item, void *context) {
+    double *number = context;
+    if (!cJSON_IsNumber(item)) return wrong(parser, "must be a number", NULL);
+
+    *number = item->valuedouble;
+    return true;
+}
+
+static bool read_name(Parser *parser, const cJSON *object, const char **name) {
+    return read_member(parser, object, "name", read_text, (void *)name);
+}
+
+static bool read_optional_text(Parser *parser, const cJSON *object, const char *key, const char **text) {
+    return read_optional(parser, object, key, read_text, (void *)text);
+}
+
+/* A leaf may be written as its name alone. */
+static bool read_node_name(Parser *parser, const cJSON *node, const char **name) {
+    if (cJSON_IsString(node)) return read_text(parser, node, (void *)name);
+    return expect_object(parser, node, "name children") && read_name(parser, node, name);
 }
 
 static bool read_node(Parser *parser, const cJSON *node, void *context) {
     Hierarchy *hierarchy = parser->hierarchy;
-    uint32_t parent = *(const uint32_t *)context, number = (uint32_t)hierarchy->categories.count, depth = 0;
+    const uint32_t *parent = context;
+    uint32_t number = (uint32_t)hierarchy->categories.count;
     const char *name = NULL;
-    if (cJSON_IsString(node) ? !read_text(parser, node, (void *)&name)
-                             : !expect_object(parser, node, "name children") ||
-                                   !read_member(parser, node, "name", read_text, (void *)&name))
-        return false;
-    for (uint32_t above = parent; above != NONE; above = hierarchy->categories.at[above].parent) depth++;
-    if (depth >= HIERARCHY_DEPTH_LIMIT || number >= CATEGORY_LIMIT)
+
+    if (!read_node_name(parser, node, &name)) return false;
+    if (category_depth(hierarchy, *parent) >= HIERARCHY_DEPTH_LIMIT || number >= CATEGORY_LIMIT)
         return wrong(parser, "is past the limit of 64 levels or 4096 categories", name);
-    if (intern_text(&hierarchy->names, name) != number + 1) return wrong(parser, "is in the tree twice", name);
-    vec_push(&hierarchy->categories, (Category){.parent = parent, .group = NONE});
+    if (category_named(hierarchy, name) != NONE) return wrong(parser, "is in the tree twice", name);
+
+    intern_text(&hierarchy->names, name);
+    vec_push(&hierarchy->categories, (Category){.parent = *parent, .group = NONE});
+
     bool ok = read_optional(parser, node, "children", read_each, &(Each){read_node, &number});
     hierarchy->categories.at[number].end = (uint32_t)hierarchy->categories.count;
     return ok;
 }
 
-static bool read_category(Parser *parser, const cJSON *item, void *category) {
+static bool read_category(Parser *parser, const cJSON *item, void *context) {
+    uint32_t *category = context;
     const char *name = NULL;
-    return read_text(parser, item, (void *)&name) &&
-           ((*(uint32_t *)category = category_named(parser->hierarchy, name)) != NONE ||
-            wrong(parser, "is not in the tree", name));
+    if (!read_text(parser, item, (void *)&name)) return false;
+
+    *category = category_named(parser->hierarchy, name);
+    if (*category == NONE) return wrong(parser, "is not in the tree", name);
+    return true;
 }
 
 static bool read_group_member(Parser *parser, const cJSON *item, void *context) {
     Hierarchy *hierarchy = parser->hierarchy;
+    const uint32_t *group = context;
     uint32_t number = NONE;
-    (void)context;
     if (!read_category(parser, item, &number)) return false;
+
     Category *category = &hierarchy->categories.at[number];
     if (category->parent != hierarchy->grouped)
         return wrong(parser, "is not a child of the groups' parent", item->valuestring);
     if (category->group != NONE) return wrong(parser, "is in two groups", item->valuestring);
-    category->group = (uint32_t)hierarchy->groups.count - 1;
+
+    category->group = *group;
     return true;
 }
 
 static bool read_group(Parser *parser, const cJSON *group, void *context) {
+    Hierarchy *hierarchy = parser->hierarchy;
+    uint32_t number = (uint32_t)hierarchy->groups.count;
     const char *name = NULL;
-    if (!expect_object(parser, group, "name members") || !read_member(parser, group, "name", read_text, (void *)&name))
-        return false;
-    vec_push(&parser->hierarchy->groups, name);
-    return read_member(parser, group, "members", read_each, &(Each){read_group_member, context});
+    (void)context;
+
+    if (!expect_object(parser, group, "name members") || !read_name(parser, group, &name)) return false;
+
+    vec_push(&hierarchy->groups, name);
+    return read_member(parser, group, "members", read_each, &(Each){read_group_member, &number});
 }
 
 static bool read_groups(Parser *parser, const cJSON *groups, void *context) {
     Hierarchy *hierarchy = parser->hierarchy;
+    (void)context;
+
     return expect_object(parser, groups, "parent remainder list") &&
            read_member(parser, groups, "parent", read_category, &hierarchy->grouped) &&
-           read_optional(parser, groups, "remainder", read_text, (void *)&hierarchy->remainder) &&
-           read_member(parser, groups, "list", read_each, &(Each){read_group, context});
+           read_optional_text(parser, groups, "remainder", &hierarchy->remainder) &&
+           read_member(parser, groups, "list", read_each, &(Each){read_group, NULL});
 }
 
-static void add_members(const Hierarchy *hierarchy, const char *group, IndexList *members) {
-    for (uint32_t i = 0; i < hierarchy->categories.count; i++)
-        if (hierarchy->categories.at[i].group != NONE &&
-            same_text(hierarchy->groups.at[hierarchy->categories.at[i].group], group))
-            vec_push(members, i);
+static bool is_in_group(const Hierarchy *hierarchy, uint32_t category, const char *name) {
+    uint32_t group = hierarchy->categories.at[category].group;
+    return group != NONE && same_text(hierarchy->groups.at[group], name);
 }
 
+/* The name of a group, or else of a category. */
 static bool read_summand(Parser *parser, const cJSON *item, void *context) {
+    const Hierarchy *hierarchy = parser->hierarchy;
+    const char *name = cJSON_GetStringValue(item);
     IndexList *categories = context;
     size_t before = categories->count;
-    uint32_t category = NONE;
-    add_members(parser->hierarchy, cJSON_GetStringValue(item), categories);
+
+    for (uint32_t member = 0; member < hierarchy->categories.count; member++)
+        if (is_in_group(hierarchy, member, name)) vec_push(categories, member);
     if (categories->count > before) return true;
+
+    uint32_t category = NONE;
     if (!read_category(parser, item, &category)) return false;
+
     vec_push(categories, category);
     return true;
 }
 
 static bool read_insight(Parser *parser, const cJSON *item, void *context) {
+    Hierarchy *hierarchy = parser->hierarchy;
     (void)context;
-    vec_push(&parser->hierarchy->insights, (Insight){0});
-    Insight *insight = &vec_last(&parser->hierarchy->insights);
-    return expect_object(parser, item, "name note sum") &&
-           read_member(parser, item, "name", read_text, (void *)&insight->name) &&
-           read_optional(parser, item, "note", read_text, (void *)&insight->note) &&
+
+    vec_push(&hierarchy->insights, (Insight){0});
+    Insight *insight = &vec_last(&hierarchy->insights);
+
+    return expect_object(parser, item, "name note sum") && read_name(parser, item, &insight->name) &&
+           read_optional_text(parser, item, "note", &insight->note) &&
            read_member(parser, item, "sum", read_each, &(Each){read_summand, &insight->categories});
 }
 
-static bool read_pattern(Parser *parser, const cJSON *item, void *is_wrapper) {
-    Hierarchy *hierarchy = parser->hierarchy;
+/* The name of a group also stands for its members. */
+static bool read_pattern(Parser *parser, const cJSON *item, void *context) {
+    const Hierarchy *hierarchy = parser->hierarchy;
+    Patterns *patterns = context;
     const char *name = NULL;
     if (!read_text(parser, item, (void *)&name)) return false;
-    IndexList members = {0};
-    add_members(hierarchy, name, &members);
-    for (size_t i = 0; i <= members.count; i++) {
-        const char *pattern = i < members.count ? category_name(hierarchy, members.at[i]) : name;
-        if (*(const bool *)is_wrapper) vec_push(&hierarchy->wrappers, pattern);
-        else vec_push(&hierarchy->outside, pattern);
-    }
-    vec_free(&members);
+
+    for (uint32_t member = 0; member < hierarchy->categories.count; member++)
+        if (is_in_group(hierarchy, member, name)) vec_push(patterns, category_name(hierarchy, member));
+    vec_push(patterns, name);
     return true;
 }
 
 static bool read_problem(Parser *parser, const cJSON *problem, void *context) {
-    static const char *const keys[] = {"data_init",      "reference",     "gpu",         "last",
-                                       "solution_first", "solution_last", "launch_first"};
+    static const char keys[] =
+        "data_init reference gpu warn_above last solution_first solution_last launch_first outside";
     Hierarchy *hierarchy = parser->hierarchy;
+    const char **parts = hierarchy->parts;
     (void)context;
-    bool ok = expect_object(
-        parser, problem, "data_init reference gpu warn_above last solution_first solution_last launch_first outside");
-    for (size_t part = 0; ok && part < COUNT_OF(keys); part++)
-        ok = read_optional(parser, problem, keys[part], read_text, (void *)&hierarchy->parts[part]);
-    return ok && read_optional(parser, problem, "warn_above", read_number, &hierarchy->warn_above) &&
-           read_optional(parser, problem, "outside", read_each, &(Each){read_pattern, &(bool){false}});
+
+    return expect_object(parser, problem, keys) &&
+           read_optional_text(parser, problem, "data_init", &parts[PART_DATA_INIT]) &&
+           read_optional_text(parser, problem, "reference", &parts[PART_REFERENCE]) &&
+           read_optional_text(parser, problem, "gpu", &parts[PART_GPU]) &&
+           read_optional_text(parser, problem, "last", &parts[PART_LAST]) &&
+           read_optional_text(parser, problem, "solution_first", &parts[PART_SOLUTION_FIRST]) &&
+           read_optional_text(parser, problem, "solution_last", &parts[PART_SOLUTION_LAST]) &&
+           read_optional_text(parser, problem, "launch_first", &parts[PART_LAUNCH_FIRST]) &&
+           read_optional(parser, problem, "warn_above", read_number, &hierarchy->warn_above) &&
+           read_optional(parser, problem, "outside", read_each, &(Each){read_pattern, &hierarchy->outside});
 }
 
 static bool read_version(Parser *parser, const cJSON *item, void *context) {
     (void)context;
-    return (cJSON_IsNumber(item) && item->valuedouble == HIERARCHY_VERSION) ||
-           wrong(parser, "must be 1; a higher version needs a newer tracetop", NULL);
+
+    if (cJSON_IsNumber(item) && item->valuedouble == HIERARCHY_VERSION) return true;
+    return wrong(parser, "must be 1; a higher version needs a newer tracetop", NULL);
 }
 
-bool hierarchy_parse(Hierarchy *hierarchy, Slice text, const char *file, Error *error) {
-    *hierarchy = (Hierarchy){.grouped = NONE,
-                             .remainder = "(untracked)",
-                             .warn_above = 10,
-                             .parts = {"cpu_data_init", "cpu_reference_gemm", "gpu_kernel_execution", "post_problem",
-                                       "solution_selection", "post_solution", "hip_initialization", "timing_overhead"}};
+static bool read_root(Parser *parser, const cJSON *root) {
+    Hierarchy *hierarchy = parser->hierarchy;
+    uint32_t no_parent = NONE;
+
+    return expect_object(parser, root, "version tree overhead groups insights wrappers problem") &&
+           read_optional(parser, root, "version", read_version, NULL) &&
+           read_member(parser, root, "tree", read_each, &(Each){read_node, &no_parent}) &&
+           read_optional_text(parser, root, "overhead", &hierarchy->parts[PART_OVERHEAD]) &&
+           read_optional(parser, root, "groups", read_groups, NULL) &&
+           read_optional(parser, root, "insights", read_each, &(Each){read_insight, NULL}) &&
+           read_optional(parser, root, "wrappers", read_each, &(Each){read_pattern, &hierarchy->wrappers}) &&
+           read_optional(parser, root, "problem", read_problem, NULL);
+}
+
+/* NULL on failure. */
+static cJSON *parse_json(Slice text, const char *file, Error *error) {
     char *copy = xstrndup(text.at, text.length);
     const char *stop = copy;
     cJSON *root = cJSON_ParseWithOpts(copy, &stop, true);
-    uint64_t line = scan_count(slice_between(copy, stop), '\n') + 1;
+
+    if (!root) {
+        uint64_t line = scan_count(slice_between(copy, stop), '\n') + 1;
+        error_set(error, ERROR_FAILED,
+                  "%s:%" PRIu64 ": the hierarchy is not valid JSON; tracetop-formats(5) gives its form", file, line);
+    }
+
     free(copy);
-    if (!root)
-        return fail(error, "%s:%" PRIu64 ": the hierarchy is not valid JSON; tracetop-formats(5) gives its form", file,
-                    line);
+    return root;
+}
+
+static bool parse_hierarchy(Hierarchy *hierarchy, Slice text, const char *file, Error *error) {
+    cJSON *root = parse_json(text, file, error);
+    if (!root) return false;
+
     Parser parser = {.hierarchy = hierarchy, .file = file, .error = error};
-    bool ok = expect_object(&parser, root, "version tree overhead groups insights wrappers problem") &&
-              read_optional(&parser, root, "version", read_version, NULL) &&
-              read_member(&parser, root, "tree", read_each, &(Each){read_node, &(uint32_t){NONE}}) &&
-              read_optional(&parser, root, "overhead", read_text, (void *)&hierarchy->parts[PART_OVERHEAD]) &&
-              read_optional(&parser, root, "groups", read_groups, NULL) &&
-              read_optional(&parser, root, "insights", read_each, &(Each){read_insight, NULL}) &&
-              read_optional(&parser, root, "wrappers", read_each, &(Each){read_pattern, &(bool){true}}) &&
-              read_optional(&parser, root, "problem", read_problem, NULL);
+    bool ok = read_root(&parser, root);
+
     vec_free(&parser.path);
     cJSON_Delete(root);
     return ok;
 }
 
+static bool parse_stream(Hierarchy *hierarchy, Stream *stream, const char *file, Error *error) {
+    while (stream_unread(stream).length <= FILE_BYTES_LIMIT)
+        if (!stream_refill(stream)) break;
+
+    if (!stream->ended) return fail(error, "%s: a hierarchy may not be larger than the limit of 4 MiB", file);
+    return parse_hierarchy(hierarchy, stream_unread(stream), file, error);
+}
+
 bool hierarchy_load(Hierarchy *hierarchy, const char *path, Error *error) {
-    if (!path) return hierarchy_parse(hierarchy, slice_of(TENSILE_HIERARCHY), "(built in)", error);
-    *hierarchy = (Hierarchy){0};
+    *hierarchy = DEFAULTS;
+    if (!path) return parse_hierarchy(hierarchy, slice_of(TENSILE_HIERARCHY), "(built in)", error);
+
     Source *source = source_open(path, NULL, error);
     if (!source) return false;
+
     Stream stream;
     stream_open(&stream, source, NULL);
-    while (stream_unread(&stream).length <= FILE_BYTES_LIMIT && stream_refill(&stream)) {}
-    bool ok = stream.ended ? hierarchy_parse(hierarchy, stream_unread(&stream), path, error)
-                           : fail(error, "%s: a hierarchy may not be larger than the limit of 4 MiB", path);
+    bool ok = parse_stream(hierarchy, &stream, path, error);
+
     stream_close(&stream);
     source_free(source);
     return ok;
@@ -238,6 +345,7 @@ bool hierarchy_load(Hierarchy *hierarchy, const char *path, Error *error) {
 
 void hierarchy_free(Hierarchy *hierarchy) {
     for (size_t i = 0; i < hierarchy->insights.count; i++) vec_free(&hierarchy->insights.at[i].categories);
+
     vec_free(&hierarchy->insights);
     vec_free(&hierarchy->categories);
     vec_free(&hierarchy->groups);
@@ -247,9 +355,20 @@ void hierarchy_free(Hierarchy *hierarchy) {
     strings_free(&hierarchy->texts);
 }
 
-bool name_is_listed(const char *name, const char *const *list, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (ends_with(list[i], "*") ? strncmp(name, list[i], strlen(list[i]) - 1) == 0 : strcmp(name, list[i]) == 0)
-            return true;
+uint32_t category_depth(const Hierarchy *hierarchy, uint32_t category) {
+    uint32_t depth = 0;
+
+    for (; category != NONE; category = hierarchy->categories.at[category].parent) depth++;
+    return depth;
+}
+
+static bool pattern_matches_name(const char *pattern, const char *name) {
+    if (ends_with(pattern, "*")) return strncmp(name, pattern, strlen(pattern) - 1) == 0;
+    return strcmp(name, pattern) == 0;
+}
+
+bool patterns_match(const Patterns *patterns, const char *name) {
+    for (size_t i = 0; i < patterns->count; i++)
+        if (pattern_matches_name(patterns->at[i], name)) return true;
     return false;
 }

@@ -10,8 +10,9 @@ enum { HIERARCHY_VERSION = 1, HIERARCHY_DEPTH_LIMIT = 64, CATEGORY_LIMIT = 4096 
 
 /* Categories are numbered in the order of the file, parents first, so a subtree is a range. */
 typedef struct {
-    uint32_t parent, end;
-    uint32_t group; /* or NONE */
+    uint32_t parent; /* or NONE */
+    uint32_t end;    /* one past its last descendant */
+    uint32_t group;  /* or NONE */
 } Category;
 
 typedef struct {
@@ -31,7 +32,14 @@ typedef enum {
     PART_OVERHEAD,
     PARTS
 } Part;
+
+/* The parts whose times a problem keeps come first, and index arrays of this length. */
 enum { TIMED_PARTS = PART_GPU + 1 };
+
+/* Names, or prefixes that end in '*'. */
+typedef VEC(const char *) Patterns;
+
+#define UNTRACKED_LABEL "(untracked)"
 
 typedef struct {
     Strings names; /* a category's id is its number plus 1 */
@@ -43,7 +51,7 @@ typedef struct {
     VEC(Insight) insights;
     const char *parts[PARTS];
     double warn_above;
-    VEC(const char *) wrappers, outside; /* names, or prefixes that end in '*' */
+    Patterns wrappers, outside;
 } Hierarchy;
 
 /* data/tensile-hierarchy.json, built in. */
@@ -51,7 +59,6 @@ extern const char TENSILE_HIERARCHY[];
 
 /* `path` may be NULL for the built-in one. Free the hierarchy also after a failure. */
 bool hierarchy_load(Hierarchy *hierarchy, const char *path, Error *error);
-bool hierarchy_parse(Hierarchy *hierarchy, Slice text, const char *file, Error *error);
 void hierarchy_free(Hierarchy *hierarchy);
 
 static inline const char *category_name(const Hierarchy *hierarchy, uint32_t category) {
@@ -60,9 +67,21 @@ static inline const char *category_name(const Hierarchy *hierarchy, uint32_t cat
 
 /* NONE for an unknown category. */
 static inline uint32_t category_named(const Hierarchy *hierarchy, const char *name) {
-    return strings_find(&hierarchy->names, slice_of(name)) - 1;
+    StrId id = strings_find(&hierarchy->names, slice_of(name));
+    return id == NO_STR ? NONE : id - 1;
 }
 
-bool name_is_listed(const char *name, const char *const *list, size_t count);
+static inline uint32_t category_end(const Hierarchy *hierarchy, uint32_t category) {
+    return hierarchy->categories.at[category].end;
+}
+
+static inline bool category_is_root(const Hierarchy *hierarchy, uint32_t category) {
+    return hierarchy->categories.at[category].parent == NONE;
+}
+
+/* 1 for a root, and 0 for NONE. */
+uint32_t category_depth(const Hierarchy *hierarchy, uint32_t category);
+
+bool patterns_match(const Patterns *patterns, const char *name);
 
 #endif

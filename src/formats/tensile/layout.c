@@ -1,152 +1,247 @@
 /* A record has only a duration, and is written when it ends. The hierarchy and the order give the rest. */
 #include "tensile.h"
 
+#include <assert.h>
+
+/* One file's records, numbered from 0. */
+typedef struct {
+    const Log *log;
+    uint32_t count;
+    const uint32_t *site;
+    const Ticks *duration;
+
+    uint32_t *parent; /* a record, or NONE */
+    Ticks *start;
+    uint32_t *rank; /* in its track, parents first */
+} Layout;
+
+/* The records of a category, in order. */
 typedef struct {
     IndexList records;
     size_t head; /* those before it have a parent */
 } Waiting;
 
 typedef struct {
-    const Run *run;
-    const Log *log;
-    uint32_t first, count; /* records are numbered from `first` */
-    uint32_t *parent;
+    Layout *layout;
+    const Hierarchy *hierarchy;
     Waiting *waiting;   /* by category */
     IndexList launches; /* the first record of each client launch */
     size_t next_launch;
 } Adoption;
 
-static const Kind *kind_of(const Adoption *adoption, uint32_t record) {
-    return &adoption->log->kinds.at[adoption->run->site[adoption->first + record]];
+static const Kind *kind_of(const Layout *layout, uint32_t record) {
+    return &layout->log->kinds.at[layout->site[record]];
 }
 
-/* The time of the waiting records below `category` and before `limit`; `parent`, unless NONE, adopts them. */
-static Wide take_waiting(Adoption *adoption, uint32_t category, uint32_t limit, uint32_t parent) {
+/* The time of the records that wait below `category` and before the record `limit`. */
+static Wide waiting_time(const Adoption *adoption, uint32_t category, uint32_t limit) {
+    uint32_t end = category_end(adoption->hierarchy, category);
     Wide sum = 0;
-    for (uint32_t below = category + 1; below < adoption->log->hierarchy.categories.at[category].end; below++) {
-        Waiting *waiting = &adoption->waiting[below];
-        size_t i = waiting->head;
-        for (; i < waiting->records.count && waiting->records.at[i] < limit; i++) {
-            sum += adoption->run->duration[adoption->first + waiting->records.at[i]];
-            if (parent != NONE) adoption->parent[waiting->records.at[i]] = parent;
+
+    for (uint32_t below = category + 1; below < end; below++) {
+        const Waiting *waiting = &adoption->waiting[below];
+
+        for (size_t i = waiting->head; i < waiting->records.count; i++) {
+            uint32_t record = waiting->records.at[i];
+            if (record >= limit) break;
+
+            sum += adoption->layout->duration[record];
         }
-        if (parent == NONE) continue;
-        waiting->head = i;
-        if (i == waiting->records.count) waiting->head = waiting->records.count = 0;
     }
     return sum;
 }
 
+/* Gives those same records to `parent`. */
+static void adopt_waiting(Adoption *adoption, uint32_t category, uint32_t limit, uint32_t parent) {
+    uint32_t end = category_end(adoption->hierarchy, category);
+
+    for (uint32_t below = category + 1; below < end; below++) {
+        Waiting *waiting = &adoption->waiting[below];
+
+        for (; waiting->head < waiting->records.count; waiting->head++) {
+            uint32_t record = waiting->records.at[waiting->head];
+            if (record >= limit) break;
+
+            adoption->layout->parent[record] = parent;
+        }
+
+        if (waiting->head == waiting->records.count) {
+            waiting->head = 0;
+            waiting->records.count = 0;
+        }
+    }
+}
+
 /* Python's records may follow several launches' bursts: each takes the oldest, and more only while they fit. */
 static void adopt_launches(Adoption *adoption, uint32_t category, uint32_t record) {
-    Wide room = adoption->run->duration[adoption->first + record];
-    for (bool any = false;; adoption->next_launch++) {
-        bool last = adoption->next_launch >= adoption->launches.count;
-        uint32_t limit = last ? record : adoption->launches.at[adoption->next_launch];
-        Wide burst = take_waiting(adoption, category, limit, NONE);
-        if (any && burst > room) return;
-        room -= take_waiting(adoption, category, limit, record);
-        any |= burst > 0;
-        if (last) return;
+    Wide room = adoption->layout->duration[record];
+    bool has_burst = false;
+
+    for (;;) {
+        bool is_last = adoption->next_launch >= adoption->launches.count;
+        uint32_t limit = is_last ? record : adoption->launches.at[adoption->next_launch];
+        Wide burst = waiting_time(adoption, category, limit);
+        if (has_burst && burst > room) return;
+
+        adopt_waiting(adoption, category, limit, record);
+        if (is_last) return;
+
+        room -= burst;
+        if (burst > 0) has_burst = true;
+        adoption->next_launch++;
     }
 }
 
-static void find_parents(Adoption *adoption) {
-    const Hierarchy *hierarchy = &adoption->log->hierarchy;
-    for (uint32_t record = 0; record < adoption->count; record++) {
-        const Kind *kind = kind_of(adoption, record);
-        adoption->parent[record] = NONE;
-        if (kind->category == NONE) continue;
-        if (kind->parts >> PART_LAUNCH_FIRST & 1) vec_push(&adoption->launches, record);
-        if (kind->category == hierarchy->grouped) adopt_launches(adoption, kind->category, record);
-        else take_waiting(adoption, kind->category, record, record);
-        if (hierarchy->categories.at[kind->category].parent != NONE)
-            vec_push(&adoption->waiting[kind->category].records, record);
+static void find_parents(Layout *layout) {
+    const Hierarchy *hierarchy = &layout->log->hierarchy;
+    size_t categories = hierarchy->categories.count;
+    Adoption adoption = {.layout = layout, .hierarchy = hierarchy, .waiting = xcalloc(categories, sizeof(Waiting))};
+
+    for (uint32_t record = 0; record < layout->count; record++) {
+        const Kind *kind = kind_of(layout, record);
+        uint32_t category = kind->category;
+
+        layout->parent[record] = NONE;
+        if (!kind_is_known(kind)) continue;
+        if (kind_plays(kind, PART_LAUNCH_FIRST)) vec_push(&adoption.launches, record);
+
+        if (category == hierarchy->grouped) adopt_launches(&adoption, category, record);
+        else adopt_waiting(&adoption, category, record, record);
+
+        if (!category_is_root(hierarchy, category)) vec_push(&adoption.waiting[category].records, record);
     }
+
+    for (size_t i = 0; i < categories; i++) vec_free(&adoption.waiting[i].records);
+    free(adoption.waiting);
+    vec_free(&adoption.launches);
 }
 
-/* Packs each record's children from its start, in order. Children precede parents, so one pass finds each offset
- * within the parent and one pass back makes them absolute. */
-static bool place_known(const Adoption *adoption, Ticks *start, uint32_t *rank, Ticks *cursor) {
-    const Ticks *duration = adoption->run->duration + adoption->first;
-    uint32_t roots = 0;
-    for (uint32_t record = 0; record < adoption->count; record++) {
-        /* Until a record's turn, its own slots add up its children. */
-        uint32_t parent = adoption->parent[record], size = rank[record] + 1;
-        Ticks extent = MAX(start[record], duration[record]), *next_start = parent == NONE ? cursor : &start[parent];
-        uint32_t *next_rank = parent == NONE ? &roots : &rank[parent];
-        if (kind_of(adoption, record)->category == NONE) continue;
-        start[record] = *next_start;
-        rank[record] = *next_rank;
-        *next_rank += size;
-        if ((*next_start += extent) > TICK_LIMIT) return false;
-    }
-    for (uint32_t record = adoption->count; record--;) {
-        uint32_t parent = adoption->parent[record];
-        if (parent == NONE) continue;
-        start[record] += start[parent];
-        rank[record] += rank[parent] + 1;
+/* Packs each known record's children in order, with starts and ranks relative to it, and the roots from `cursor` on.
+ * Children precede their parents, so until a record's turn its own start and rank add up its children.
+ * False if the times pass TICK_LIMIT. */
+static bool pack_children(Layout *layout, Ticks *cursor) {
+    uint32_t next_root_rank = 0;
+
+    for (uint32_t record = 0; record < layout->count; record++) {
+        if (!kind_is_known(kind_of(layout, record))) continue;
+
+        Ticks extent = MAX(layout->start[record], layout->duration[record]);
+        uint32_t subtree_size = layout->rank[record] + 1;
+
+        uint32_t parent = layout->parent[record];
+        Ticks *next_start = cursor;
+        uint32_t *next_rank = &next_root_rank;
+        if (parent != NONE) {
+            next_start = &layout->start[parent];
+            next_rank = &layout->rank[parent];
+        }
+
+        layout->start[record] = *next_start;
+        layout->rank[record] = *next_rank;
+        *next_start += extent;
+        *next_rank += subtree_size;
+        if (*next_start > TICK_LIMIT) return false;
     }
     return true;
 }
 
+/* Backwards, so that a parent is settled before its children. */
+static void make_absolute(Layout *layout) {
+    for (uint32_t left = layout->count; left > 0; left--) {
+        uint32_t record = left - 1;
+        uint32_t parent = layout->parent[record];
+        if (parent == NONE) continue;
+
+        layout->start[record] += layout->start[parent];
+        layout->rank[record] += layout->rank[parent] + 1;
+    }
+}
+
 /* An unknown category goes on a track of its own, after the known record before it. */
-static bool place_unknown(const Adoption *adoption, Ticks *start, uint32_t *rank, Ticks begin, Ticks *cursor) {
-    const Ticks *duration = adoption->run->duration + adoption->first;
-    Ticks after_known = begin, free_from = begin;
-    for (uint32_t record = 0, next_rank = 0; record < adoption->count; record++) {
-        if (kind_of(adoption, record)->category != NONE) {
-            after_known = start[record] + duration[record];
+static bool place_unknown(Layout *layout, Ticks begin, Ticks *cursor) {
+    Ticks after_known = begin;
+    Ticks free_from = begin;
+    uint32_t next_rank = 0;
+
+    for (uint32_t record = 0; record < layout->count; record++) {
+        if (kind_is_known(kind_of(layout, record))) {
+            after_known = layout->start[record] + layout->duration[record];
             continue;
         }
-        start[record] = MAX(after_known, free_from);
-        rank[record] = next_rank++;
-        if ((free_from = start[record] + duration[record]) > TICK_LIMIT) return false;
+
+        layout->start[record] = MAX(after_known, free_from);
+        layout->rank[record] = next_rank;
+        next_rank++;
+
+        free_from = layout->start[record] + layout->duration[record];
+        if (free_from > TICK_LIMIT) return false;
     }
+
     *cursor = MAX(*cursor, free_from);
     return true;
 }
 
-bool lay_out_records(Run *run, uint32_t first, Error *error) {
-    Log *log = run->detail;
-    size_t categories = log->hierarchy.categories.count;
-    Adoption adoption = {.run = run,
-                         .log = log,
-                         .first = first,
-                         .count = run->span_count - first,
-                         .waiting = xcalloc(categories, sizeof(Waiting))};
-    adoption.parent =
-        (uint32_t *)column_values(run_column(run, PARENT_RANK_COLUMN, COLUMN_INDEX), run->span_count) + first;
-    find_parents(&adoption);
-    for (size_t i = 0; i < categories; i++) vec_free(&adoption.waiting[i].records);
-    free(adoption.waiting);
-    vec_free(&adoption.launches);
+/* Moves `cursor` past the records, unless their times pass TICK_LIMIT. */
+static bool place_records(Layout *layout, Ticks *cursor) {
+    Ticks end = *cursor;
 
-    Ticks *start = (Ticks *)column_values(run_column(run, TRUE_START_COLUMN, COLUMN_OFFSET), run->span_count) + first,
-          cursor = log->cursor;
-    uint32_t *rank = xcalloc(adoption.count, sizeof *rank);
-    memset(start, 0, adoption.count * sizeof *start);
-    bool ok =
-        place_known(&adoption, start, rank, &cursor) && place_unknown(&adoption, start, rank, log->cursor, &cursor);
-    for (uint32_t record = 0; ok && record < adoption.count; record++) {
-        run->start[first + record] = rank[record];
-        if (adoption.parent[record] != NONE) adoption.parent[record] = rank[adoption.parent[record]];
+    memset(layout->start, 0, layout->count * sizeof *layout->start);
+    if (!pack_children(layout, &end)) return false;
+
+    make_absolute(layout);
+    if (!place_unknown(layout, *cursor, &end)) return false;
+
+    *cursor = end;
+    return true;
+}
+
+/* Record numbers will not survive sorting, but ranks will. */
+static void store_ranks(Layout *layout, Ticks *span_start) {
+    for (uint32_t record = 0; record < layout->count; record++) {
+        uint32_t parent = layout->parent[record];
+
+        span_start[record] = layout->rank[record];
+        if (parent != NONE) layout->parent[record] = layout->rank[parent];
     }
-    free(rank);
-    if (ok) log->cursor = cursor;
-    return ok ||
-           fail(error, "%s: its times add up to more than the limit of 46 days", source_name(vec_last(&run->parts)));
+}
+
+bool lay_out_records(Run *run, uint32_t first, Error *error) {
+    assert(first <= run->span_count);
+
+    Log *log = run->detail;
+    uint32_t count = run->span_count - first;
+    Layout layout = {.log = log, .count = count, .site = run->site + first, .duration = run->duration + first};
+
+    uint32_t *parents = column_values(run_column(run, PARENT_RANK_COLUMN, COLUMN_INDEX), run->span_count);
+    layout.parent = parents + first;
+    find_parents(&layout);
+
+    Ticks *starts = column_values(run_column(run, TRUE_START_COLUMN, COLUMN_OFFSET), run->span_count);
+    layout.start = starts + first;
+    layout.rank = xcalloc(count, sizeof *layout.rank);
+    bool fits = place_records(&layout, &log->cursor);
+    if (fits) store_ranks(&layout, run->start + first);
+    free(layout.rank);
+
+    if (fits) return true;
+    return fail(error, "%s: its times add up to more than the limit of 46 days", source_name(vec_last(&run->parts)));
 }
 
 void restore_layout(Run *run) {
+    const Log *log = run->detail;
     const uint32_t *parent_rank = run_column_values(run, PARENT_RANK_COLUMN);
-    memcpy(run->start, run_column_values(run, TRUE_START_COLUMN), run->span_count * sizeof *run->start);
+    const Ticks *true_start = run_column_values(run, TRUE_START_COLUMN);
+
+    memcpy(run->start, true_start, run->span_count * sizeof *run->start);
+    run->extent = log->cursor;
+
     for (size_t i = 0; i < run->tracks.count; i++) {
         const Track *track = &run->tracks.at[i];
+
         for (uint32_t span = track->first; span < track->end; span++)
             run->parent[span] = parent_rank[span] == NONE ? NONE : track->first + parent_rank[span];
     }
+
     run_drop_column(run, TRUE_START_COLUMN);
     run_drop_column(run, PARENT_RANK_COLUMN);
-    run->extent = ((const Log *)run->detail)->cursor;
 }

@@ -16,16 +16,27 @@ typedef struct {
     double last_ms[TIMED_PARTS];
 } Problem;
 
+enum { NO_SOLUTION = 0 };
+
 /* The records of one solution, or of a problem outside its solutions. */
 typedef struct {
-    uint32_t problem, solution; /* solutions count from 1; 0 is none */
+    uint32_t problem;
+    uint32_t solution; /* from 1, or NO_SOLUTION */
 } Stretch;
 
+/* What the hierarchy says of a site. */
 typedef struct {
     uint32_t category; /* NONE if it is not in the tree */
     uint8_t parts;     /* a bit for each Part that it plays */
-    bool outside, is_wrapper;
+    bool outside;      /* it belongs to no problem */
+    bool is_wrapper;   /* its time is that of other records */
 } Kind;
+
+static inline bool kind_is_known(const Kind *kind) { return kind->category != NONE; }
+static inline bool kind_plays(const Kind *kind, Part part) { return (kind->parts & (1U << part)) != 0; }
+
+/* Each file adds these tracks, in this order. */
+enum { LOG_TRACK_KNOWN, LOG_TRACK_UNKNOWN, LOG_TRACKS };
 
 typedef struct {
     Hierarchy hierarchy;
@@ -43,13 +54,30 @@ typedef struct {
 #define TRUE_START_COLUMN "true start"
 #define PARENT_RANK_COLUMN "parent rank"
 #define TICKS_PER_MS 1e9
+#define NS_PER_MS 1e6L
 
+static inline const Kind *span_kind(const Run *run, uint32_t span) {
+    const Log *log = run->detail;
+    return &log->kinds.at[run->site[span]];
+}
+
+/* `key` indexes Problem.values. */
+static inline const char *context_key_name(const Log *log, uint32_t key) {
+    return strings_text(&log->context_keys, key + 1);
+}
+
+static inline bool context_key_is_numeric(const char *name) { return !starts_with(name, "type"); }
+
+/* Appends a file's records. After a failure, the logs read before it are still whole. */
 bool read_log(Builder *builder, Stream *stream, const LoadOptions *options, Error *error);
 
 /* Gives the records from `first` on their parents and starts. Until restore_layout, a span's start is its rank in
  * its track, parents first, so that sorting cannot put a child before a parent that it outlasts. */
 bool lay_out_records(Run *run, uint32_t first, Error *error);
 void restore_layout(Run *run);
+
+/* Adds the keys of problems, solutions and contexts to the sorted run. */
+void add_problem_keys(Run *run);
 
 /* Counts and sums over the selected records, by site. */
 typedef struct {
@@ -63,15 +91,23 @@ typedef struct {
     bool partial; /* the selection cuts children from their parents */
 } Tallies;
 
+/* Release the result with tallies_free. */
 Tallies tally_records(const Selection *selection);
 void tallies_free(Tallies *tallies);
+
+/* Whether any time was logged for a root of the hierarchy. */
+bool has_logged_root(const Run *run, const Tallies *tallies);
 
 /* The sum of the topmost logged categories. */
 Wide estimated_wall(const Run *run, const Tallies *tallies);
 
+/* NULL on failure. */
 Tree *phase_tree(const Query *query, Error *error);
+
+/* Neither fails, so `error` may be NULL. The second is sorted by its `look.bar`. */
 Table *problems_table(const Query *query, Error *error);
 Table *slowest_problems_table(const Query *query, Error *error);
+
 extern const Analysis TENSILE_ANALYSIS;
 
 #endif

@@ -2,11 +2,15 @@
 #include "tracetop/query/details.h"
 
 static void details(Run *run, uint32_t span, Details *lines) {
+    Costs costs = costs_of_run(run);
+
     for (int part = 0; part < PARTS; part++) {
-        double seconds = ((const double *)run_column_values(run, PART_NAMES[part]))[span];
-        if (seconds > 0) details_field(lines, PART_NAMES[part], "%s", label_time(time_of_ns(seconds * 1e9)).text);
+        double seconds = costs.parts[part][span];
+        if (seconds > 0) details_field(lines, PART_NAMES[part], "%s", label_seconds(seconds).text);
     }
-    if (same_text(run_text(run, span_slot(run, span, SLOT_SOURCE)), "analytic"))
+
+    const char *source = run_text(run, span_slot(run, span, SLOT_SOURCE));
+    if (same_text(source, ANALYTIC_MODEL))
         details_field(lines, NULL, "Never measured: the empirical model fell back to the analytic one.");
 }
 
@@ -44,4 +48,8 @@ static const View VIEWS[] = {
 };
 
 const Analysis TENSORCAST_ANALYSIS = {
-    .title = "TensorCast", .views = VIEWS, .findings = tensorcast_findings, .details = details};
+    .title = "TensorCast",
+    .views = VIEWS,
+    .findings = tensorcast_findings,
+    .details = details,
+};

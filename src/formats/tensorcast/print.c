@@ -2,136 +2,210 @@
 #include "tensorcast.h"
 #include "tracetop/base/utf8.h"
 
+#include <inttypes.h>
+
+#define COLUMN_GAP "  "
+
 enum { PERCENT_WIDTH = 7 };
+enum { HEADING_LINE, FIRST_ROW_LINE };
+
+typedef enum { FLUSH_LEFT, FLUSH_RIGHT } Flush;
 
 typedef struct {
-    TextList cells; /* the heading, then a cell for each row */
+    TextList cells; /* by line */
     int width;
-    bool left;
+    Flush flush;
 } TextColumn;
 
 typedef VEC(TextColumn) TextColumns;
 
+/* The caller frees the result. */
 static char *format_seconds(double seconds) {
     if (seconds >= 1) return xformat("%.3fs", seconds);
     if (seconds >= 1e-3) return xformat("%.3fms", seconds * 1e3);
-    return seconds >= 1e-6 ? xformat("%.3fus", seconds * 1e6) : xformat("%.3fns", seconds * 1e9);
+    if (seconds >= 1e-6) return xformat("%.3fus", seconds * 1e6);
+    return xformat("%.3fns", seconds * 1e9);
 }
 
-/* Takes over `raw`. */
+/* Adds to the last column. Takes over `raw`. */
 static void add_cell(TextColumns *columns, char *raw) {
     TextColumn *column = &vec_last(columns);
     Text clean = {0};
+
     text_display(&clean, raw, false);
     free(raw);
-    column->width = MAX(column->width, display_width(text_str(&clean), false));
+
+    int width = display_width(text_str(&clean), false);
+    column->width = MAX(column->width, width);
     vec_push(&column->cells, text_take(&clean));
 }
 
-static void add_column(TextColumns *columns, char *heading, bool left, int least_width) {
-    vec_push(columns, (TextColumn){.width = least_width, .left = left});
+/* Takes over `heading`. */
+static void add_column(TextColumns *columns, char *heading, Flush flush, int least_width) {
+    vec_push(columns, (TextColumn){.width = least_width, .flush = flush});
     add_cell(columns, heading);
 }
 
-static void add_model_columns(TextColumns *columns, const Averages *averages, size_t m, const char *model) {
-    for (int figure = 0; figure < 2 + PARTS * averages->by_bound; figure++) {
-        if (figure < 2) add_column(columns, xformat("%s %s", model, figure ? "avg" : "total"), false, 0);
-        else add_column(columns, xformat("%s %s %%", model, PART_NAMES[figure - 2]), false, PERCENT_WIDTH);
-        for (size_t row = 0; row < averages->rows.count; row++) {
-            const Estimate *estimate = estimate_of(averages, row, m);
-            if (figure < 2)
-                add_cell(columns,
-                         format_seconds(estimate->seconds / (figure ? (double)averages->rows.at[row].calls : 1)));
-            else add_cell(columns, xformat("%.2f%%", estimate_percent(estimate, (Part)(figure - 2))));
-        }
+/* The caller frees the result. */
+static char *key_heading(const Run *run, const Averages *averages, const Key *key) {
+    if (same_text(key->name, "bound")) return xformat("Bound (%s)", averages_model_name(run, averages, 0));
+    if (same_text(key->name, "shapes")) return xstrdup("Input Shapes");
+    return xstrdup(key->title ? key->title : key->name);
+}
+
+static void add_key_column(TextColumns *columns, Run *run, const Averages *averages, const Key *key) {
+    add_column(columns, key_heading(run, averages, key), FLUSH_LEFT, 0);
+
+    for (size_t row = 0; row < averages->rows.count; row++) {
+        const char *value = run_text(run, key_text(run, key, averages->rows.at[row].span));
+        add_cell(columns, xstrdup(value ? value : ""));
     }
 }
 
-static const char *model_name(const Run *run, const Averages *averages, size_t m) {
-    return run_text(run, run->ledgers.at[averages->models.at[m]]);
+static void add_model_columns(TextColumns *columns, const Run *run, const Averages *averages, size_t model) {
+    const char *name = averages_model_name(run, averages, model);
+    size_t rows = averages->rows.count;
+
+    add_column(columns, xformat("%s total", name), FLUSH_RIGHT, 0);
+    for (size_t row = 0; row < rows; row++)
+        add_cell(columns, format_seconds(estimate_of(averages, row, model)->seconds));
+
+    add_column(columns, xformat("%s avg", name), FLUSH_RIGHT, 0);
+    for (size_t row = 0; row < rows; row++) {
+        double mean = estimate_of(averages, row, model)->seconds / (double)averages->rows.at[row].calls;
+        add_cell(columns, format_seconds(mean));
+    }
+
+    if (!averages->by_bound) return;
+
+    for (int part = 0; part < PARTS; part++) {
+        add_column(columns, xformat("%s %s %%", name, PART_NAMES[part]), FLUSH_RIGHT, PERCENT_WIDTH);
+        for (size_t row = 0; row < rows; row++) {
+            double percent = estimate_percent(estimate_of(averages, row, model), (Part)part);
+            add_cell(columns, xformat("%.2f%%", percent));
+        }
+    }
 }
 
 static TextColumns make_columns(Run *run, const Averages *averages) {
     TextColumns columns = {0};
-    for (size_t k = 0; k < averages->keys.count; k++) {
-        const Key *key = averages->keys.at[k];
-        if (same_text(key->name, "bound"))
-            add_column(&columns, xformat("Bound (%s)", model_name(run, averages, 0)), true, 0);
-        else
-            add_column(&columns,
-                       xstrdup(same_text(key->name, "shapes") ? "Input Shapes"
-                               : key->title                   ? key->title
-                                                              : key->name),
-                       true, 0);
-        for (size_t row = 0; row < averages->rows.count; row++) {
-            const char *value = run_text(run, key_text(run, key, averages->rows.at[row].span));
-            add_cell(&columns, xstrdup(value ? value : ""));
-        }
-    }
-    for (size_t m = 0; m < averages->models.count; m++)
-        add_model_columns(&columns, averages, m, model_name(run, averages, m));
-    add_column(&columns, xstrdup("# of Calls"), false, 0);
+
+    for (size_t i = 0; i < averages->keys.count; i++) add_key_column(&columns, run, averages, averages->keys.at[i]);
+    for (size_t model = 0; model < averages->models.count; model++) add_model_columns(&columns, run, averages, model);
+
+    add_column(&columns, xstrdup("# of Calls"), FLUSH_RIGHT, 0);
     for (size_t row = 0; row < averages->rows.count; row++)
-        add_cell(&columns, xformat("%llu", (unsigned long long)averages->rows.at[row].calls));
+        add_cell(&columns, xformat("%" PRIu64, averages->rows.at[row].calls));
     return columns;
 }
 
-#define DASHES SIZE_MAX
+static void free_columns(TextColumns *columns) {
+    for (size_t i = 0; i < columns->count; i++) text_list_free(&columns->at[i].cells);
+    vec_free(columns);
+}
 
-static void print_line(const TextColumns *columns, size_t line, Text *text) {
+static void print_dashes(const TextColumns *columns, Text *text) {
     for (size_t i = 0; i < columns->count; i++) {
-        const TextColumn *column = &columns->at[i];
-        if (i) text_add(text, "  ");
-        if (line == DASHES) {
-            text_repeat(text, "-", (size_t)column->width);
-            continue;
-        }
-        int pad = column->width - display_width(column->cells.at[line], false);
-        int before = line == 0 ? pad / 2 + (pad & column->width & 1) : column->left ? 0 : pad; /* Python's str.center */
-        text_printf(text, "%*s%s%*s", before, "", column->cells.at[line], pad - before, "");
+        if (i > 0) text_add(text, COLUMN_GAP);
+        text_repeat(text, "-", (size_t)columns->at[i].width);
     }
     text_char(text, '\n');
 }
 
+/* As Python's str.center, which puts an odd space on the left only in an odd width. */
+static int centred_indent(int padding, int width) {
+    if (padding % 2 == 1 && width % 2 == 1) return padding / 2 + 1;
+    return padding / 2;
+}
+
+static void print_cell(const TextColumn *column, size_t line, Text *text) {
+    const char *cell = column->cells.at[line];
+    int padding = column->width - display_width(cell, false);
+    int indent = 0;
+
+    if (line == HEADING_LINE) indent = centred_indent(padding, column->width);
+    else if (column->flush == FLUSH_RIGHT) indent = padding;
+
+    text_printf(text, "%*s%s%*s", indent, "", cell, padding - indent, "");
+}
+
+static void print_line(const TextColumns *columns, size_t line, Text *text) {
+    for (size_t i = 0; i < columns->count; i++) {
+        if (i > 0) text_add(text, COLUMN_GAP);
+        print_cell(&columns->at[i], line, text);
+    }
+    text_char(text, '\n');
+}
+
+static void print_totals(const Run *run, const Averages *averages, Text *text) {
+    for (size_t model = 0; model < averages->models.count; model++) {
+        char *total = format_seconds(averages_total_seconds(averages, model));
+
+        text_add(text, "Total time for ");
+        text_display(text, averages_model_name(run, averages, model), false);
+        text_printf(text, ": %s\n", total);
+        free(total);
+    }
+}
+
 static void print_table(const Query *query, const Averages *averages, Text *text) {
     TextColumns columns = make_columns(query->run, averages);
-    print_line(&columns, DASHES, text);
-    print_line(&columns, 0, text);
-    print_line(&columns, DASHES, text);
-    for (size_t row = 0; row < averages->rows.count && (!query->top || row < query->top); row++)
-        print_line(&columns, row + 1, text);
-    print_line(&columns, DASHES, text);
-    for (size_t m = 0; m < averages->models.count; m++) {
-        double total = 0;
-        for (size_t row = 0; row < averages->rows.count; row++) total += estimate_of(averages, row, m)->seconds;
-        char *time = format_seconds(total);
-        text_add(text, "Total time for ");
-        text_display(text, model_name(query->run, averages, m), false);
-        text_printf(text, ": %s\n", time);
-        free(time);
-    }
-    for (size_t i = 0; i < columns.count; i++) text_list_free(&columns.at[i].cells);
-    vec_free(&columns);
+    size_t shown = averages->rows.count;
+    if (query->top) shown = MIN(shown, query->top);
+
+    print_dashes(&columns, text);
+    print_line(&columns, HEADING_LINE, text);
+    print_dashes(&columns, text);
+    for (size_t row = 0; row < shown; row++) print_line(&columns, FIRST_ROW_LINE + row, text);
+    print_dashes(&columns, text);
+
+    print_totals(query->run, averages, text);
+    free_columns(&columns);
+}
+
+static void print_stage_title(const Run *run, const Averages *averages, Text *text) {
+    const Track *track = span_track(run, averages->rows.at[0].span);
+
+    text_char(text, '[');
+    text_display(text, run_text(run, track->slot[TRACK_LABEL]), false);
+    text_add(text, "]\n");
 }
 
 /* A pipeline gets a table for each stage and transfer, as it does upstream. */
-bool averages_print(const Query *query, Text *text, Error *error) {
+static bool print_stages(const Query *query, Text *text, Error *error) {
     const Run *run = query->run;
-    bool staged = run->span_count && span_slot(run, 0, SITE_RECORDED_NAME);
     const IndexList *streams = key_distinct(run, run_find_key(run, "stream"));
     size_t before = text->count;
-    for (size_t i = 0; i < (staged ? streams->count : 1); i++) {
+
+    for (size_t i = 0; i < streams->count; i++) {
         Averages averages;
-        bool ok = averages_compute(query, staged ? streams->at[i] : NO_STR, &averages, error);
-        if (ok && averages.rows.count && staged) {
-            text_add(text, text->count > before ? "\n[" : "[");
-            text_display(text, run_text(run, span_track(run, averages.rows.at[0].span)->slot[TRACK_LABEL]), false);
-            text_add(text, "]\n");
+        if (!averages_compute(query, streams->at[i], &averages, error)) return false;
+
+        if (averages.rows.count) {
+            if (text->count > before) text_char(text, '\n');
+            print_stage_title(run, &averages, text);
+            print_table(query, &averages, text);
         }
-        if (ok && averages.rows.count) print_table(query, &averages, text);
         averages_free(&averages);
-        if (!ok) return false;
     }
-    if (text->count == before) text_add(text, "No events recorded.\n");
     return true;
+}
+
+static bool print_whole(const Query *query, Text *text, Error *error) {
+    Averages averages;
+    if (!averages_compute(query, NO_STR, &averages, error)) return false;
+
+    if (averages.rows.count) print_table(query, &averages, text);
+    averages_free(&averages);
+    return true;
+}
+
+bool averages_print(const Query *query, Text *text, Error *error) {
+    const Run *run = query->run;
+    bool is_pipeline = run->span_count && is_staged(run, 0);
+    size_t before = text->count;
+
+    bool ok = is_pipeline ? print_stages(query, text, error) : print_whole(query, text, error);
+    if (ok && text->count == before) text_add(text, "No events recorded.\n");
+    return ok;
 }

@@ -1,32 +1,17 @@
+/* The file's times are rounded to microseconds. Replaying the exact durations gives the exact starts. */
 #include "tensorcast.h"
 
-/* The k-th op of each model is the same call. If a filter has broken that, neighbours in the file are paired. */
-void number_calls(Builder *builder) {
-    Run *run = builder->run;
-    uint32_t *call = column_values(run_column(run, CALL_COLUMN, COLUMN_INDEX), run->span_count);
-    IndexList first_span = {0}; /* by call */
-    Map counts = {0};
-    bool aligned = true;
-    for (uint32_t span = 0, origin = 0, base = 0; span < run->span_count && aligned; span++) {
-        const Track *track = builder_track_of(builder, span);
-        if (track->origin != origin) base = (uint32_t)first_span.count;
-        origin = track->origin;
-        uint64_t model = pair_key(origin, span_slot(run, span, SLOT_MODEL));
-        uint32_t earlier = map_get_or_put(&counts, model, 0);
-        map_put(&counts, model, earlier + 1);
-        call[span] = base + earlier;
-        if (call[span] == first_span.count) vec_push(&first_span, span);
-        aligned = call[span] < first_span.count &&
-                  span_slot(run, first_span.at[call[span]], SITE_NAME) == span_slot(run, span, SITE_NAME);
-    }
-    for (uint32_t span = 0; !aligned && span < run->span_count; span++) {
-        bool same = span && span_slot(run, span, SITE_NAME) == span_slot(run, span - 1, SITE_NAME) &&
-                    span_ledger(run, span) > span_ledger(run, span - 1);
-        call[span] = span ? call[span - 1] + !same : 0;
-    }
-    vec_free(&first_span);
-    map_free(&counts);
-}
+/* How far a recorded start may be from the end before it: in a stage, whose times are rounded twice, and after an
+ * approximate time. */
+#define STAGED_SLACK_US 1.01
+#define INEXACT_SLACK_US 1.5
+
+#define FEMTOSECONDS_PER_NS 1e6
+
+enum {
+    MOST_GROWTH_NS = 2000, /* of an op, when its rounding is undone */
+    MICROSECOND_BITS = 52, /* of an end's key */
+};
 
 /* An op's end twice over: as the simulator had it, in seconds, and as it is drawn. They part only where a time is
  * approximate: the first is then set right by the recorded starts, and the second leaves no false gap or overlap. */
@@ -37,76 +22,118 @@ typedef struct {
 } Cursor;
 
 typedef struct {
+    const double *seconds; /* by span */
+    double ticks_per_second;
+    Cursor *cursors; /* by track */
+    double *walls;   /* by ledger, in seconds */
+
     VEC(Cursor) ends;
     Map by_microsecond; /* (model, rounded end) to the latest such end */
-    Map models;
-    double ticks_per_second;
+    Map models;         /* (file, ledger) to a number */
 } Schedule;
 
 static uint64_t end_key(uint32_t model, double microsecond) {
-    return (uint64_t)model << 52 ^ (uint64_t)(int64_t)microsecond;
+    return ((uint64_t)model << MICROSECOND_BITS) ^ (uint64_t)(int64_t)microsecond;
 }
 
-static Cursor start_of(const Schedule *schedule, Cursor cursor, uint32_t model, double recorded, bool staged) {
-    double off = fabs(cursor.seconds * 1e6 - recorded);
-    if (rint(cursor.seconds * 1e6) == recorded || (staged && off <= 1.01))
-        return cursor; /* a stage's times are rounded twice */
-    if (cursor.inexact && off <= 1.5) return (Cursor){recorded / 1e6, cursor.drawn, true};
-    Cursor start = {recorded / 1e6, llround(recorded / 1e6 * schedule->ticks_per_second), cursor.inexact};
-    for (int attempt = 0; attempt < (staged ? 3 : 1); attempt++) {
-        uint32_t waited_for =
-            map_get(&schedule->by_microsecond, end_key(model, recorded + (attempt == 2 ? 1 : -attempt)));
-        if (waited_for >= schedule->ends.count) continue;
-        start = schedule->ends.at[waited_for];
-        break;
-    }
+static void note_end(Schedule *schedule, uint32_t model, Cursor end) {
+    uint64_t key = end_key(model, rint(end.seconds * US_PER_SECOND));
+
+    map_put(&schedule->by_microsecond, key, (uint32_t)schedule->ends.count);
+    vec_push(&schedule->ends, end);
+}
+
+/* The end, on any of the model's streams, that an op with this recorded start waited for; or NONE. */
+static uint32_t awaited_end(const Schedule *schedule, uint32_t model, double recorded_us, bool staged) {
+    const Map *ends = &schedule->by_microsecond;
+
+    uint32_t end = map_get(ends, end_key(model, recorded_us));
+    if (end == NONE && staged) end = map_get(ends, end_key(model, recorded_us - 1));
+    if (end == NONE && staged) end = map_get(ends, end_key(model, recorded_us + 1));
+    return end;
+}
+
+/* `cursor` is the end of the op before it on its stream. */
+static Cursor start_of(const Schedule *schedule, Cursor cursor, uint32_t model, double recorded_us, bool staged) {
+    double recorded_seconds = recorded_us / US_PER_SECOND;
+    double off_us = fabs(cursor.seconds * US_PER_SECOND - recorded_us);
+
+    if (rint(cursor.seconds * US_PER_SECOND) == recorded_us) return cursor;
+    if (staged && off_us <= STAGED_SLACK_US) return cursor;
+
+    Cursor start = {.seconds = recorded_seconds, .drawn = cursor.drawn, .inexact = cursor.inexact};
+    if (cursor.inexact && off_us <= INEXACT_SLACK_US) return start;
+
+    uint32_t awaited = awaited_end(schedule, model, recorded_us, staged);
+    if (awaited == NONE) start.drawn = llround(recorded_seconds * schedule->ticks_per_second);
+    else start = schedule->ends.at[awaited];
+
     if (start.seconds >= cursor.seconds) start.drawn = MAX(start.drawn, cursor.drawn);
     return start;
 }
 
-/* Femtoseconds, unless the run is too long for them. */
+static void schedule_op(Schedule *schedule, Builder *builder, uint32_t span) {
+    Run *run = builder->run;
+    uint32_t ledger = span_ledger(run, span);
+    uint32_t origin = builder_track_of(builder, span)->origin;
+    uint32_t model = map_number(&schedule->models, pair_key(origin, ledger));
+    Cursor *cursor = &schedule->cursors[builder->track[span]];
+    double seconds = schedule->seconds[span];
+
+    double recorded_us = (double)run->start[span] / NS_PER_US;
+    Cursor start = start_of(schedule, *cursor, model, recorded_us, is_staged(run, span));
+    run->start[span] = start.drawn;
+    run->duration[span] = llround(seconds * schedule->ticks_per_second);
+
+    cursor->seconds = start.seconds + seconds;
+    cursor->drawn = span_end(run, span);
+    cursor->inexact = start.inexact || (run->flags[span] & SPAN_APPROXIMATE);
+
+    note_end(schedule, model, *cursor);
+    schedule->walls[ledger] = fmax(schedule->walls[ledger], cursor->seconds);
+}
+
+/* Ticks in a nanosecond: femtoseconds, unless the run is too long for them. */
 static double choose_resolution(const Run *run) {
-    long double reach = 0, sum = 0;
+    long double reach = 0;
+    long double sum = 0;
+
     for (uint32_t span = 0; span < run->span_count; span++) {
         reach = fmaxl(reach, fabsl((long double)run->start[span]));
-        sum += (long double)run->duration[span] + 2000;
+        sum += (long double)run->duration[span] + MOST_GROWTH_NS;
     }
     for (size_t i = 0; i < run->marks.count; i++) reach = fmaxl(reach, fabsl((long double)run->marks.at[i].time));
-    double per_ns = 1e6;
-    while ((reach + sum) * per_ns > TICK_LIMIT) per_ns /= 1000;
-    return per_ns;
+
+    double ticks_per_ns = FEMTOSECONDS_PER_NS;
+    while ((reach + sum) * ticks_per_ns > TICK_LIMIT) ticks_per_ns /= 1000;
+    return ticks_per_ns;
+}
+
+static void schedule_free(Schedule *schedule) {
+    free(schedule->cursors);
+    free(schedule->walls);
+    vec_free(&schedule->ends);
+    map_free(&schedule->by_microsecond);
+    map_free(&schedule->models);
 }
 
 void schedule_ops(Builder *builder) {
     Run *run = builder->run;
-    double per_ns = choose_resolution(run);
-    const double *seconds = column_values(run_column(run, SECONDS_COLUMN, COLUMN_NUMBER), run->span_count);
-    Schedule schedule = {.ticks_per_second = per_ns * 1e9};
-    Cursor *cursors = xcalloc(run->tracks.count, sizeof *cursors);
-    double *totals = xcalloc(run->ledgers.count + 1, sizeof *totals);
-    for (uint32_t span = 0; span < run->span_count; span++) {
-        uint32_t ledger = span_ledger(run, span),
-                 model = map_number(&schedule.models, pair_key(builder_track_of(builder, span)->origin, ledger));
-        Cursor *cursor = &cursors[builder->track[span]];
-        *cursor = start_of(&schedule, *cursor, model, (double)run->start[span] / 1000,
-                           span_slot(run, span, SITE_RECORDED_NAME) != NO_STR);
-        run->start[span] = cursor->drawn;
-        run->duration[span] = llround(seconds[span] * schedule.ticks_per_second);
-        *cursor = (Cursor){cursor->seconds + seconds[span], span_end(run, span),
-                           cursor->inexact || run->flags[span] & SPAN_APPROXIMATE};
-        map_put(&schedule.by_microsecond, end_key(model, rint(cursor->seconds * 1e6)), (uint32_t)schedule.ends.count);
-        vec_push(&schedule.ends, *cursor);
-        totals[ledger] = fmax(totals[ledger], cursor->seconds);
-    }
-    for (size_t i = 0; i < run->marks.count; i++)
-        run->marks.at[i].time = llroundl((long double)run->marks.at[i].time * per_ns);
-    run->flow_points.count = 0; /* the simulator writes none */
+    double ticks_per_ns = choose_resolution(run);
+    Schedule schedule = {
+        .seconds = column_values(run_column(run, SECONDS_COLUMN, COLUMN_NUMBER), run->span_count),
+        .ticks_per_second = ticks_per_ns * NS_PER_SECOND,
+        .cursors = xcalloc(run->tracks.count, sizeof(Cursor)),
+        .walls = xcalloc(run->ledgers.count + 1, sizeof(double)),
+    };
+
+    for (uint32_t span = 0; span < run->span_count; span++) schedule_op(&schedule, builder, span);
     for (size_t i = 0; i < run->ledgers.count; i++)
-        vec_push(&run->ledger_walls, llround(totals[i] * schedule.ticks_per_second));
-    run->clock.ticks_per_us = per_ns * 1000;
-    free(totals);
-    free(cursors);
-    vec_free(&schedule.ends);
-    map_free(&schedule.by_microsecond);
-    map_free(&schedule.models);
+        vec_push(&run->ledger_walls, llround(schedule.walls[i] * schedule.ticks_per_second));
+    schedule_free(&schedule);
+
+    run->clock.ticks_per_us = ticks_per_ns * NS_PER_US;
+    for (size_t i = 0; i < run->marks.count; i++)
+        run->marks.at[i].time = llroundl((long double)run->marks.at[i].time * ticks_per_ns);
+    run->flow_points.count = 0; /* the simulator writes none */
 }
