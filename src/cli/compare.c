@@ -41,8 +41,8 @@ static bool select_side(Batch *batch, Run *run, int side, Selection *selection) 
     }
     filter_free(&filter);
 
-    if (ok && batch->options->request.per_step) return selection_keep_steps(selection, run, &batch->error);
-    return ok;
+    if (!ok || !batch->options->request.per_step) return ok;
+    return selection_keep_steps(selection, run, batch->options->request.skip_first, &batch->error);
 }
 
 static bool write_comparison(Batch *batch, const Query *a, const Query *b) {

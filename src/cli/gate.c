@@ -106,11 +106,16 @@ bool gate_check_diff(Batch *batch, Table *table) {
     }
 
     if (options_limit_share(options)) check_share(batch, table);
-    if (options_limit_time(options)) return check_limit(batch, diff);
-    return true;
+    if (!options_limit_time(options)) return true;
+    if (diff->stat == STAT_TOTAL) return check_limit(batch, diff);
+
+    /* In the comparison B's statistic is weighted by A's calls, but a limit is on its own. */
+    Diff *own = diff_alone(&diff->query[AFTER], &batch->error);
+    bool ok = own && check_limit(batch, own);
+    diff_free(own);
+    return ok;
 }
 
-/* A run against itself has the figures that any comparison would judge it by. */
 bool gate_check_run(Batch *batch, Run *run, Selection *selection) {
     if (!options_gate(batch->options)) return true;
     if (batch->options->request.per_step &&
@@ -118,7 +123,7 @@ bool gate_check_run(Batch *batch, Run *run, Selection *selection) {
         return false;
 
     Query query = batch_query(batch, run, selection);
-    Diff *diff = diff_compute(&query, &query, &batch->error);
+    Diff *diff = diff_alone(&query, &batch->error);
     if (!diff) return false;
 
     bool ok = true;

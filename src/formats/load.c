@@ -54,6 +54,8 @@ static char *obstacle_to_merging(Draft whole, Draft joining) {
 static void take_part(Loaded *loaded, Draft *whole, const InputFile *file, const Part *part) {
     if (!part->ok) {
         note_failure(loaded, file, &part->error);
+        if (part->error.kind == ERROR_NOT_A_TRACE && file->found_in_folder && is_named_like_a_trace(file->path))
+            loaded->foreign_parts++;
         return;
     }
     if (part->draft.builder == whole->builder) return;
@@ -93,22 +95,29 @@ static Draft read_parts(const RunSpec *spec, const LoadOptions *options, Loaded 
     return whole;
 }
 
+static void move_texts(TextList *to, TextList *from) {
+    for (size_t i = 0; i < from->count; i++) vec_push(to, from->at[i]);
+    vec_free(from);
+}
+
 static Loaded load_combined(const RunSpec *spec, const LoadOptions *options) {
     Loaded result = {0};
     VEC(Run *) runs = {0};
+
     for (size_t i = 0; i < spec->files.count; i++) {
         Loaded one = load_run(&(RunSpec){.name = spec->files.at[i].path, .files = {&spec->files.at[i], 1, 1}}, options);
-        for (size_t f = 0; f < one.failures.count; f++) vec_push(&result.failures, one.failures.at[f]);
-        vec_free(&one.failures);
-        for (size_t f = 0; f < one.empty_files.count; f++) vec_push(&result.empty_files, one.empty_files.at[f]);
-        vec_free(&one.empty_files);
+        move_texts(&result.failures, &one.failures);
+        move_texts(&result.empty_files, &one.empty_files);
         result.cancelled |= one.cancelled;
         if (one.run) vec_push(&runs, one.run);
     }
-    Error error;
-    if (runs.count && !result.failures.count && !result.cancelled &&
-        (result.run = daisy_combine(runs.at, runs.count, options, &error)) == NULL)
-        note_failure(&result, NULL, &error);
+
+    if (runs.count && !result.failures.count && !result.cancelled) {
+        Error error;
+        result.run = daisy_combine(runs.at, runs.count, options, &error);
+        if (!result.run) note_failure(&result, NULL, &error);
+    }
+
     for (size_t i = 0; i < runs.count; i++) run_free(runs.at[i]);
     vec_free(&runs);
     return result;
@@ -125,6 +134,8 @@ static void note_empty_parts(Loaded *loaded, Run *run) {
 
     warn_of_empty_files(&run->warnings, &loaded->empty_files);
     text_list_free(&loaded->empty_files);
+    warn_many(&run->warnings, WARN_UNREADABLE, loaded->foreign_parts, (Location){0},
+              "a file of the folder is named like a trace but is none, and was passed over");
     if (run->span_count)
         warn_many(&run->warnings, WARN_EMPTY, loaded->spanless_parts, (Location){0},
                   "a file of the merge holds no span");

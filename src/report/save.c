@@ -289,7 +289,8 @@ static cJSON *finish_event(const Run *run, const Track *track, cJSON *event, uin
     const char *phase = cJSON_GetStringValue(json_tree_get(event, "ph"));
     if (!phase) return NULL;
 
-    if (track->kind == TRACK_ASYNC && strchr("bS", phase[0])) return async_ending(run, event, phase[0], span);
+    if (track->kind == TRACK_ASYNC && (phase[0] == 'b' || phase[0] == 'S'))
+        return async_ending(run, event, phase[0], span);
 
     if (phase[0] == 'B' && ticks_are_ns(run)) {
         set_text(event, "ph", "X");

@@ -4,7 +4,7 @@
 /* A true start at zero is never followed by a silence of both this many times the rest, and this many seconds. */
 enum { TIMES_THE_REST = 10, LEAST_SILENCE_S = 600 };
 
-enum { US_PER_SECOND = 1000000 };
+enum { US_PER_SECOND = 1000000, SECONDS_PER_YEAR = 365 * 24 * 3600 };
 
 static bool is_counted(const Builder *builder, uint32_t span) {
     return builder_track_of(builder, span)->kind != TRACK_SUMMARY;
@@ -12,13 +12,14 @@ static bool is_counted(const Builder *builder, uint32_t span) {
 
 static bool zero_is_ages_away(const Builder *builder) {
     const Run *run = builder->run;
-    Ticks first = INT64_MAX, last = INT64_MIN;
+    Ticks first = INT64_MAX, last = INT64_MIN, zeros_end = 0;
     uint32_t zeros = 0, others = 0;
 
     for (uint32_t span = 0; span < run->span_count; span++) {
         if (!is_counted(builder, span)) continue;
         if (run->start[span] == 0) {
             zeros++;
+            zeros_end = MAX(zeros_end, span_end(run, span));
             continue;
         }
         others++;
@@ -29,7 +30,11 @@ static bool zero_is_ages_away(const Builder *builder) {
     if (!zeros || !others) return false;
 
     double least_silence = (double)LEAST_SILENCE_S * US_PER_SECOND * run->clock.ticks_per_us;
-    return first / TIMES_THE_REST > last - first && (double)first > least_silence;
+    if (first / TIMES_THE_REST <= last - first || (double)first <= least_silence) return false;
+
+    /* A span that lasts until the others leaves no silence, unless that takes it from the epoch to the present. */
+    double a_year = (double)SECONDS_PER_YEAR * US_PER_SECOND * run->clock.ticks_per_us;
+    return (double)first - (double)zeros_end > least_silence || (double)first > a_year;
 }
 
 void builder_drop_lost_times(Builder *builder) {

@@ -46,6 +46,11 @@ class Terms(Case):
             "( main or gemm ) dur<50us": "gemm", "!(main or gemm)": "!main !gemm", r"args.size~^\d\d$": "name=gemm",
             r"name~^[\w]+\s": "big", r"name~^\w+\W\w$": "name='a,b'",
             "(name~^(?:ma|or) or big)": "main or tid=2 or big",
+            "main||gemm": "main or gemm", "gemm&&dur<20us": "name=gemm", "(tid=2)or(name=main)": "tid=2 or main",
+            "(gemm) and (dur<20us)": "name=gemm", "!(gemm)": "!gemm", "not gemm": "!gemm",
+            "gemm and not big": "name=gemm", "not (main or gemm) tid=1": "!main !gemm tid=1",
+            "name = main, gemm": "name=main,gemm", "5us<dur<40us": "dur>5us dur<40us",
+            "40us >= dur > 10us": "dur<=40us dur>10us", "!(5us<dur<40us)": "dur<=5us or dur>=40us",
         }.items():
             self.assertTrue(names(plain), plain)
             self.assertEqual(names(typed), names(plain), typed)
@@ -58,6 +63,13 @@ class Terms(Case):
                              }.items():
             found = pick(rows("events", "-f", term, stdin=source), "name")
             self.assertEqual(found, [labels[at] for at in wanted], term)
+
+    def test_names_that_look_like_terms_are_still_found(self):
+        labels = ["a = b", "operator == (int)", "operator||(bool)", "f(T&&)", "file not found"]
+        source = trace([span(label, 10 * at, 5) for at, label in enumerate(labels)])
+        for label in labels:
+            self.assertEqual(pick(rows("events", "-f", label, stdin=source), "name"), [label])
+        self.assertIn("no key 'tagret'", failure("-f", "tagret = gpu", stdin=source))
 
     def test_random_expressions_agree_with_sets(self):
         terms = {term: set(names(term)) for term in ("gemm", "dur > 9us", "tid=2", "!main", "name~^(ma|ve)")}

@@ -71,6 +71,36 @@ class Headlines(Case):
         self.assertEqual([gate("--per-step", "--fail-above", limit, paths[1]) for limit in ("109us", "110us")], [1, 0])
         self.assertIn("records none", failure("-d", "--per-step", SAMPLES / "clang.json.gz", paths[0]))
 
+    def job(self, name, ranks, periods):
+        """In each step a product takes half of the period."""
+        (self.folder / name).mkdir()
+        starts = [sum(periods[:n]) for n in range(len(periods))]
+        events = [event for n, (start, period) in enumerate(zip(starts, periods))
+                  for event in (host(f"ProfilerStep#{n}", start, period, "user_annotation"),
+                                host("aten::mm", start, period // 2))]
+        for rank in range(ranks):
+            self.write(f"{name}/{rank}.json", trace(events, distributedInfo={"rank": rank}))
+        return self.folder / name
+
+    def test_per_step_counts_the_steps_that_it_keeps_of_each_rank(self):
+        paths = self.job("a", 2, [900, 100, 100]), self.job("b", 4, [900, *[120] * 5])
+        for options in ["--skip-first", 1], ["--range", "850us..1150us"], ["-f", "start>=900us"]:
+            parsed = report("diff", "--per-step", *options, *paths)
+            self.assertEqual(pick(parsed["rows"], "name", "a_calls", "b_calls", "a_ns", "b_ns")[-1],
+                             ("aten::mm", 1, 1, 50000, 60000), options)
+            self.assertEqual(pick([parsed["totals"]], "a_ns", "b_ns"), [(100000, 120000)], options)
+        self.assertIn("needs a whole step", failure("-d", "--per-step", "--range", "1us..500us", *paths))
+
+    def test_a_small_change_that_is_all_of_it_is_named(self):
+        self.assertIn("100% of the increase is in main (+400 us)",
+                      headline(*self.pair([span("main", 0, 10000)], [span("main", 0, 10400)])))
+
+    def test_a_span_from_zero_that_reaches_the_others_is_real(self):
+        def build(seconds):
+            return [span("compile", 0, seconds * 10**6), span("link", seconds * 10**6, 10**6)]
+
+        self.assertIn("in compile (+200 s)", headline(*self.pair(build(700), build(900))))
+
     def test_launches_are_judged_without_their_gaps(self):
         self.assertRegex(headline(CASES / "gate-a.csv", CASES / "gate-b.csv"),
                          r"^B is \S+ us slower \(\+100.0% kernel time\), but \S+ ms faster between launches")
@@ -102,6 +132,24 @@ class Losses(Case):
             cut = self.write("b.log", b"".join(whole[:int(len(whole) * share)]))
             self.assert_lost(SAMPLES / "tensile-base.log.gz", cut, "stops before its closing phases")
 
+    def test_a_log_without_its_last_phases_or_its_problems(self):
+        client = ["TIMING_CONTEXT:M=8,N=8,K=8", "TIMING:pre_problem:26", "TIMING:post_problem:1"]
+        driver = ["TIMING:python_benchmark_problems:210", "TIMING:python_library_logic:50"]
+        whole = self.write("a.log", "\n".join([*client, *driver, ""]))
+        self.assert_lost(whole, self.write("b.log", "\n".join([*client, driver[0], ""])), "before its closing phases")
+        self.assert_lost(whole, self.write("c.log", "\n".join([*driver, ""])), "ran no problem")
+
+    def test_a_unit_that_is_no_trace(self):
+        for side, second in ("a", trace([span("f", 0, 10)])), ("b", bytes(400)):
+            (self.folder / side).mkdir()
+            self.write(f"{side}/1.json", trace([span("f", 0, 10)]))
+            self.write(f"{side}/2.json", second)
+        self.assert_lost(self.folder / "a", self.folder / "b", "a file that is no trace")
+
+    def test_a_run_without_its_device_work(self):
+        events = [host("aten::mm", 0, 100), *launched("gemm", 1, 10, 50)]
+        self.assert_lost(self.write("a.json", trace(events)), self.write("b.json", trace(events[:2])), "no device work")
+
     def test_a_device_log_that_stops_inside_a_launch(self):
         lines = (CASES / "gate-a.csv").read_text().splitlines(keepends=True)
         self.assert_lost(CASES / "gate-a.csv", self.write("b.csv", "".join(lines[:-2])), "ends inside a launch")
@@ -115,6 +163,17 @@ class Limits(Case):
                                 (["999us", "-r", "ops"], 1), (["999us", "-d", path], 1), (["1ms", "-d", path], 0)]:
             self.assertEqual(gate("--fail-above", *options, path), status, options)
         self.assertIn("takes 1.00 ms (wall time)", failure("--fail-above", "1us", path, status=1))
+
+    def test_a_run_that_died_is_under_no_limit(self):
+        self.assertIn("ends inside an unfinished", failure("--fail-above", "99s", CASES / "crashed.json", status=1))
+        cut = self.write("a.log", "TIMING_CONTEXT:M=8,N=8,K=8\nTIMING:pre_problem:26\n")
+        self.assertIn("before its closing phases", failure("--fail-above", "99s", cut, status=1))
+
+    def test_a_limit_on_a_statistic_is_on_that_of_b_alone(self):
+        a = self.write("a.json", trace([span("old", 0, 100)]))
+        b = self.write("b.json", trace([span("new", 0, 100), span("new", 100, 100)]))
+        self.assertEqual([gate("-d", "--stat", "avg", "--fail-above", limit, a, b) for limit in ("99us", "100us")],
+                         [1, 0])
 
     def test_a_gate_is_never_switched_off_in_silence(self):
         path = SAMPLES / "clang.json.gz"

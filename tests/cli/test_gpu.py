@@ -22,8 +22,8 @@ class Findings(Case):
         # Of 1000 us: compute 0-300, a collective 200-900, idle until 950, compute.
         lines = overview(stdin=profile(*launched("gemm", 1, 100, 300), *launched(NCCL, 3, 300, 700, stream=9),
                                        *launched("add", 5, 1050, 50)))
-        self.assertEqual(lines[2], "Exposed communication is 60% of the GPU's time: of 700 us of communication, compute hides "
-                                   "14% of it. That includes waiting for other ranks.")
+        self.assertEqual(lines[2], "Exposed communication is 60% of the GPU's time: of 700 us of communication, "
+                                   "compute hides 14%. That includes waiting for other ranks.")
         self.assertRegex(lines[3], "^The GPU is idle 5% ")
 
         lines = overview(stdin=profile(*launched(NCCL, 1, 10, 100), *launched("add", 900, 910, 100)))
@@ -264,6 +264,24 @@ class Ranks(Case):
         self.assertIn("Rank 2 is the straggler: it comes 900 us late in all to 3 collectives, against 0 for rank 0. "
                       "Only 2 of 4 ranks are loaded, and the slowest may be among the others.",
                       overview("--merge", self.folder))
+
+    def test_ranks_that_are_equally_late_are_all_named(self):
+        for rank, late in enumerate([0, 300, 300, 100]):
+            self.write_rank(rank, late)
+        self.assertEqual(pick(rows("ranks", "--merge", self.folder), "straggler"), [False, True, True, False])
+
+    def test_a_collective_is_matched_within_its_process_group(self):
+        for rank in range(4):
+            call, kernel = launched(NCCL, 1, 100, 800 if rank < 2 else 100)
+            kernel["args"]["Process Group Name"] = str(rank // 2)
+            self.write(f"{rank}.json", profile(host("main", 0, 1000), call, kernel, distributedInfo={"rank": rank}))
+        self.assertEqual(pick(rows("ranks", "--merge", self.folder), "late_ns"), [0] * 4)
+
+    def test_ranks_recorded_at_other_times_are_not_compared(self):
+        for name, rank, start in ("a", 0, 0), ("b", 0, 5000), ("c", 1, 0):
+            self.write(f"{name}.json", profile(*launched("gemm", start + 1, start + 9, 900),
+                                               distributedInfo={"rank": rank}))
+        self.assertIn("No straggler can be told", "\n".join(overview("--merge", self.folder)))
 
     def test_a_small_lag_names_nobody(self):
         self.write_rank(0, 0, world_size=2)

@@ -53,6 +53,9 @@ class Layers(unittest.TestCase):
     def test_no_headers_include_each_other(self):
         self.assertTrue(list(graphlib.TopologicalSorter(self.includes).static_order()))
 
+    def test_no_files_call_each_other(self):
+        self.assertTrue(list(graphlib.TopologicalSorter(self.calls).static_order()))
+
     def test_only_the_terminal_calls_curses(self):
         users = {source for source, (_, needed) in self.symbols.items()
                  if any(re.fullmatch(r"_?(stdscr|wrefresh|tigetstr|endwin)", name) for name in needed)}

@@ -11,7 +11,12 @@
 #define CORRELATION_COLUMN "correlation"
 
 /* The slots that the analysis takes. gpu_index fills the sites'; a stream's number is its format's to give. */
-enum { SLOT_TARGET = SITE_OWN, SLOT_KIND, GPU_SITE_SLOTS };
+enum {
+    SLOT_TARGET = SITE_OWN,
+    SLOT_KIND,
+    SLOT_PEERS, /* of a collective: what its reader calls the ranks that take part, if it knows */
+    GPU_SITE_SLOTS
+};
 enum { SLOT_STREAM = TRACK_OWN };
 
 /* Nests and measures a sorted run, repairs impossible durations of work, links it to its launches, and keeps host and

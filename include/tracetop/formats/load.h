@@ -39,9 +39,11 @@ uint64_t spec_bytes(const RunSpec *spec);
 typedef struct {
     Run *run;          /* NULL if nothing could be read */
     TextList failures; /* a message for each file that could not be */
-    TextList
-        empty_files; /* found in a folder, and passed over; of a merge, they are among the run's warnings instead */
-    uint32_t spanless_parts;
+
+    /* Found in a folder, named like traces, and passed over. Of a merge, they are among the run's warnings instead. */
+    TextList empty_files;
+
+    uint32_t spanless_parts, foreign_parts; /* of a merge: traces with no span, and files that are no trace */
     bool cancelled;
 } Loaded;
 

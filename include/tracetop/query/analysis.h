@@ -54,7 +54,8 @@ struct Analysis {
     /* Adds what the gate judges. False where the common rules apply. */
     bool (*figures)(const Query *query, Figures *figures);
 
-    /* What `after` lacks that a whole run such as `before` has, as a clause about it; NULL if nothing. */
+    /* What `after` lacks that a whole run such as `before` has, as a clause about it; NULL if nothing. `before` is
+     * NULL for a run that is judged alone. */
     const char *(*loss)(const Run *before, const Run *after);
 };
 

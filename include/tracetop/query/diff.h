@@ -51,6 +51,7 @@ typedef struct {
 
 /* NULL on failure. */
 Diff *diff_compute(const Query *a, const Query *b, Error *error);
+Diff *diff_alone(const Query *query, Error *error); /* against itself, for the figures that it is judged by */
 void diff_free(Diff *diff);
 
 /* The figure that is judged, and the change in it. */

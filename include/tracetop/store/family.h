@@ -20,8 +20,8 @@ struct Family {
     const char *pickers[PICKERS]; /* behind t, m and e */
     const char *colour_key;       /* the timeline's other colouring */
     const char *sequence_key;     /* what { and } step through */
-    const char *worker_key;       /* where one file holds several that each go through the sequence */
     const char *sequence_noun;    /* its plural */
+    const char *worker_key;       /* what each goes through the sequence, where one file holds several */
 };
 
 /* Whether spans have the keys args.PATH. */

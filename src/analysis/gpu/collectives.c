@@ -5,7 +5,7 @@
 
 /* One rank's part in a collective. */
 typedef struct {
-    StrId name;
+    uint64_t name; /* with its process group */
     uint32_t rank;
     Ticks start, end;
     uint32_t collective; /* numbered within its name */
@@ -19,6 +19,10 @@ static int by_name_then_end(const void *left, const void *right) {
     return a->end != b->end ? COMPARE(a->end, b->end) : COMPARE(a->rank, b->rank);
 }
 
+static uint64_t name_of(const Run *run, uint32_t span) {
+    return pair_key(span_slot(run, span, SITE_NAME), span_slot(run, span, SLOT_PEERS));
+}
+
 static Parts list_parts(const Selection *selection, const Ranks *ranks) {
     const Run *run = selection->run;
     Parts parts = {0};
@@ -30,8 +34,7 @@ static Parts list_parts(const Selection *selection, const Ranks *ranks) {
         uint32_t rank = map_get(&ranks->index, rank_identity(stream));
         FOR_BITS_IN (span, &selection->spans, stream->first, stream->end)
             if (span_role(run, span) == ROLE_COMM && !(run->flags[span] & (SPAN_UNFINISHED | SPAN_CLIPPED)))
-                vec_push(&parts,
-                         (Part){span_slot(run, span, SITE_NAME), rank, run->start[span], span_end(run, span), 0});
+                vec_push(&parts, (Part){name_of(run, span), rank, run->start[span], span_end(run, span), 0});
     }
     if (parts.count) qsort(parts.at, parts.count, sizeof *parts.at, by_name_then_end);
     return parts;

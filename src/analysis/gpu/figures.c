@@ -47,5 +47,5 @@ bool gpu_figures(const Query *query, Figures *figures) {
 }
 
 const char *gpu_loss(const Run *before, const Run *after) {
-    return run_has_work(before) && !run_has_work(after) ? "has no device work, though A has" : NULL;
+    return before && run_has_work(before) && !run_has_work(after) ? "has no device work, though A has" : NULL;
 }

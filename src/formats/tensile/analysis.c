@@ -27,16 +27,30 @@ static bool leaves_problem_open(const Run *run, uint32_t span) {
     return stretch[span] != NONE && !kind_plays(span_kind(run, span), PART_LAST);
 }
 
+static const char *phase_of(const Run *run, uint32_t span) { return run_text(run, span_slot(run, span, SITE_NAME)); }
+
+/* Whether `after` ends with a phase that `before` has too, and goes on from. */
+static bool stops_sooner(const Run *before, uint32_t last_before, const Run *after, uint32_t last_after) {
+    const char *ending = phase_of(after, last_after);
+    return !same_text(ending, phase_of(before, last_before)) && strings_find(&before->strings, slice_of(ending));
+}
+
 /* A phase is written when it ends, so a whole log ends with its outermost one. */
 static const char *loss(const Run *before, const Run *after) {
-    uint32_t last_before = last_record(before);
+    static const char stops[] = "stops before its closing phases";
     uint32_t last_after = last_record(after);
-    if (last_before == NONE || last_after == NONE) return NULL;
+    if (last_after == NONE) return NULL;
+    if (!before) return leaves_problem_open(after, last_after) ? stops : NULL;
+
+    uint32_t last_before = last_record(before);
+    if (last_before == NONE) return NULL;
 
     bool stops_deeper = depth_in_hierarchy(after, last_after) > depth_in_hierarchy(before, last_before);
     bool stops_in_problem = leaves_problem_open(after, last_after) && !leaves_problem_open(before, last_before);
-    if (stops_deeper || stops_in_problem) return "stops before its closing phases";
-    return NULL;
+    if (stops_deeper || stops_in_problem || stops_sooner(before, last_before, after, last_after)) return stops;
+
+    const Log *old_log = before->detail, *new_log = after->detail;
+    return old_log->problems.count && !new_log->problems.count ? "ran no problem, though A did" : NULL;
 }
 
 static Wide insight_time(const Tallies *tallies, const Insight *insight) {

@@ -116,11 +116,20 @@ static void say_findings(const Query *query, Findings *findings) {
     say_labels(query, findings);
 }
 
+static size_t chip_count(const DeviceLog *log) {
+    size_t count = 0;
+
+    for (size_t i = 0; i < log->launches.count; i++)
+        if (log->launches.at[i].is_last) count++;
+    return count;
+}
+
 static const char *loss(const Run *before, const Run *after) {
-    const DeviceLog *old_log = before->detail;
+    const DeviceLog *old_log = before ? before->detail : NULL;
     const DeviceLog *new_log = after->detail;
 
-    return new_log->ends_inside_launch && !old_log->ends_inside_launch ? "ends inside a launch" : NULL;
+    if (new_log->ends_inside_launch && !(old_log && old_log->ends_inside_launch)) return "ends inside a launch";
+    return old_log && chip_count(new_log) < chip_count(old_log) ? "has fewer chips than A" : NULL;
 }
 
 static const View VIEWS[] = {

@@ -31,8 +31,8 @@ static uint32_t count_call(Map *calls, const Launch *launch) {
     return earlier;
 }
 
-static long double per_step(const Selection *selection, Wide ticks) {
-    return (long double)ticks / MAX(selection->steps, 1);
+static long double per_step(const Selection *selection, Wide ticks, uint32_t count) {
+    return (long double)ticks / (selection->steps ? MAX(count, 1) : 1);
 }
 
 bool launch_figures(const Query *query, Figures *figures) {
@@ -43,6 +43,7 @@ bool launch_figures(const Query *query, Figures *figures) {
     Bits selected = selected_launches(selection);
     Map calls = {0};
     Wide kernels = 0, gaps = 0;
+    uint32_t gap_count = 0;
     const Launch *before = NULL;
 
     FOR_BITS (i, &selected) {
@@ -51,16 +52,21 @@ bool launch_figures(const Query *query, Figures *figures) {
         if (earlier < query->skip_first || !launch_has_kernel(launch)) continue;
 
         kernels += within_range(selection, launch->kernel.start, launch->kernel.end);
-        if (before && before + 1 == launch && !launch->starts_section)
+        if (before && before + 1 == launch && !launch->starts_section) {
             gaps += within_range(selection, before->kernel.end, launch->kernel.start);
+            gap_count++;
+        }
         before = launch;
     }
     map_free(&calls);
     bits_free(&selected);
     if (!before) return false;
 
-    Figure kernel = {.basis = "kernel", .ticks = per_step(selection, kernels)};
-    Figure gap = {.basis = "gap", .place = "between launches", .use = FIGURE_SHOWN, .ticks = per_step(selection, gaps)};
+    Figure kernel = {.basis = "kernel", .ticks = per_step(selection, kernels, selection->steps)};
+    Figure gap = {.basis = "gap",
+                  .place = "between launches",
+                  .use = FIGURE_SHOWN,
+                  .ticks = per_step(selection, gaps, gap_count)};
     vec_push(figures, kernel);
     vec_push(figures, gap);
     return true;

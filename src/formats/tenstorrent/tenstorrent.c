@@ -148,6 +148,7 @@ const Format TENSTORRENT_FORMAT = {
             .colour_key = "launch",
             .sequence_key = "launch",
             .sequence_noun = "launches",
+            .worker_key = "chip",
         },
     .analysis = &TENSTORRENT_ANALYSIS,
     .claims_text = claims_text,

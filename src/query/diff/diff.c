@@ -242,3 +242,10 @@ void diff_free(Diff *diff) {
     warnings_free(&diff->warnings);
     free(diff);
 }
+
+Diff *diff_alone(const Query *query, Error *error) {
+    Diff *diff = diff_compute(query, query, error);
+
+    if (diff && !diff->loss) diff->loss = diff_own_loss(query);
+    return diff;
+}

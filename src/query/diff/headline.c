@@ -185,7 +185,8 @@ static void describe_figure(const Diff *diff, const Judged *judged, Text *text) 
                     label_time(diff_time(diff, fabs(change))).text, change > 0 ? "slower" : "faster");
     if (judged->place) text_printf(text, " %s", judged->place);
     if (diff->stat != STAT_TOTAL) text_add(text, " per call");
-    else if (diff->query[0].selection->steps) text_printf(text, " per %s", diff->query[0].run->family->sequence_key);
+    else if (diff->query[0].selection->steps && judged == diff->judged.at)
+        text_printf(text, " per %s", diff->query[0].run->family->sequence_key);
 
     text_add(text, " (");
     if (change != 0 && judged->side[0] > 0) text_printf(text, "%+.1f%% ", percent_of(change, judged->side[0]));

@@ -12,4 +12,7 @@ void diff_write_headline(Diff *diff);
 /* NULL where the sides share one ledger whatever its name: two single models, or the chief ledgers of two families. */
 const char *diff_ledger_name(const Diff *diff, int side, uint32_t ledger);
 
+/* Why a run fails whatever its time, with no other to tell what it should hold; NULL if it is whole. */
+ALLOCATES char *diff_own_loss(const Query *query);
+
 #endif

@@ -114,8 +114,28 @@ static uint32_t newly_unfinished(const Run *before, const Run *after) {
     return span < after->span_count ? span : NONE;
 }
 
-static char *find_loss(const Run *before, const Run *after, bool ascii) {
+static char *say_unfinished(const Run *run, uint32_t span, bool ascii) {
     enum { NAME_COLUMNS = 32 };
+    Text text = {0};
+
+    text_add(&text, "ends inside an unfinished ");
+    text_fit_name(&text, span_name(run, span), NAME_COLUMNS, ascii);
+    return text_take(&text);
+}
+
+/* `before` may be NULL. */
+static char *loss_by_analysis(const Run *before, const Run *after) {
+    for (size_t i = 0; i < after->analyses.count; i++) {
+        const Analysis *analysis = after->analyses.at[i];
+        if (!analysis->loss || (before && !run_has_analysis(before, analysis))) continue;
+
+        const char *loss = analysis->loss(before, after);
+        if (loss) return xstrdup(loss);
+    }
+    return NULL;
+}
+
+static char *find_loss(const Run *before, const Run *after, bool ascii) {
     if (warning_count(&after->warnings, WARN_TRUNCATED) || warning_count(&after->warnings, WARN_CORRUPT))
         return xstrdup("was cut off");
     if (after->empty_parts > before->empty_parts)
@@ -127,21 +147,19 @@ static char *find_loss(const Run *before, const Run *after, bool ascii) {
         return xformat("has %u rank%s where A has %u", run_ranks(after), plural(run_ranks(after)), run_ranks(before));
 
     uint32_t open = newly_unfinished(before, after);
-    if (open != NONE) {
-        Text text = {0};
-        text_add(&text, "ends inside an unfinished ");
-        text_fit_name(&text, span_name(after, open), NAME_COLUMNS, ascii);
-        return text_take(&text);
-    }
-
-    for (size_t i = 0; i < after->analyses.count; i++) {
-        const Analysis *analysis = after->analyses.at[i];
-        const char *loss = analysis->loss && run_has_analysis(before, analysis) ? analysis->loss(before, after) : NULL;
-        if (loss) return xstrdup(loss);
-    }
-    return NULL;
+    return open == NONE ? loss_by_analysis(before, after) : say_unfinished(after, open, ascii);
 }
 
 void diff_find_loss(Diff *diff) {
     diff->loss = find_loss(diff->query[0].run, diff->query[1].run, diff->query[0].ascii);
+}
+
+/* A span that the filter leaves out may stay unfinished: the limit is not about it. */
+char *diff_own_loss(const Query *query) {
+    const Run *run = query->run;
+    if (run->empty_parts) return xformat("has %u empty file%s", run->empty_parts, plural(run->empty_parts));
+
+    FOR_BITS (span, &query->selection->spans)
+        if (run->flags[span] & SPAN_UNFINISHED) return say_unfinished(run, span, query->ascii);
+    return loss_by_analysis(NULL, run);
 }

@@ -1,4 +1,5 @@
 /* The steps, launches or problems of a selection. */
+#include "tracetop/base/sort.h"
 #include "tracetop/query/selection.h"
 #include "tracetop/store/family.h"
 

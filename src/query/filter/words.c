@@ -296,7 +296,9 @@ static char *chain_as_terms(const char *text) {
 
 /* If a chain of comparisons starts at `at`, with or without blanks, adds its two terms and returns its end. */
 static const char *read_chain(const char *at, Words *words) {
-    const char *end = at;
+    const char *start = at + strspn(at, "!("), *end = start;
+    if (!is_digit(*start)) return NULL;
+
     char *terms = NULL;
     Text chain = {0};
 
@@ -309,6 +311,7 @@ static const char *read_chain(const char *at, Words *words) {
     if (!terms) return NULL;
 
     Word word = {.source = at};
+    for (const char *c = at; c < start; c++) add_byte(&word, *c, false);
     for (const char *c = terms; *c; c++) {
         if (*c != ' ') add_byte(&word, *c, false);
         if (*c != ' ' && c[1]) continue;
@@ -330,7 +333,7 @@ Words words_read(const char *expression) {
             continue;
         }
 
-        const char *after_chain = is_digit(*at) ? read_chain(at, &words) : NULL;
+        const char *after_chain = read_chain(at, &words);
         if (after_chain) {
             at = after_chain;
             continue;

@@ -77,6 +77,10 @@ static Ops *narrowed(const Ops *whole, const Selection *selection) {
     ops->metric_keys.at = xmemdup((const void *)whole->metric_keys.at, whole->metric_keys.count, sizeof(const Key *));
     ops->metric_means = xmemdup(whole->metric_means, whole->groups.count * whole->metric_keys.count, sizeof(double));
 
+    ops->groups.capacity = whole->groups.count;
+    ops->histograms.capacity = whole->histograms.count;
+    ops->metric_keys.capacity = whole->metric_keys.count;
+
     keep_groups(ops, selection->run, &selection->sites);
     return ops;
 }

@@ -71,17 +71,17 @@ static void sort_naturally(TableView *view, const TableColumn *column) {
 }
 
 /* Goes round the columns `step` at a time to the next one that is shown. */
-static void sort_by_neighbour(TableView *view, size_t step) {
+static void sort_by_neighbour(TableView *view, bool forward) {
     const Table *table = view->table;
     const TableColumn *sorted = table_column(table, table->sorted_by);
     size_t count = table->columns.count;
 
     size_t at = 0;
     if (sorted) at = (size_t)(sorted - table->columns.at);
-    else if (step == 1) at = count - 1;
+    else if (forward) at = count - 1;
 
     for (size_t tried = 0; tried < count; tried++) {
-        at = (at + step) % count;
+        at = (at + (forward ? 1 : count - 1)) % count;
         if (table_view_shows(view, &table->columns.at[at])) {
             sort_naturally(view, &table->columns.at[at]);
             return;
@@ -139,8 +139,8 @@ bool table_view_act(TableView *view, Action action) {
     }
 
     switch (action) {
-    case DO_SORT_LEFT: sort_by_neighbour(view, table->columns.count - 1); break;
-    case DO_SORT_RIGHT: sort_by_neighbour(view, 1); break;
+    case DO_SORT_LEFT: sort_by_neighbour(view, false); break;
+    case DO_SORT_RIGHT: sort_by_neighbour(view, true); break;
     case DO_REVERSE: reverse_order(view); break;
     case DO_NEXT_MATCH: step_to_match(view, true); break;
     case DO_PREVIOUS_MATCH: step_to_match(view, false); break;
