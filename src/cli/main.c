@@ -45,7 +45,7 @@ static void prepare_process(void) {
     alloc_on_failure(on_out_of_memory);
 
     bool simd_is_off = same_text(getenv("TRACETOP_SIMD"), "off");
-    scan_choose(simd_is_off ? SCAN_PORTABLE : SCAN_AVX2);
+    scan_uses_vectors = !simd_is_off;
 
     setlocale(LC_CTYPE, ""); /* and no other category, so that numbers read and print alike everywhere */
 }

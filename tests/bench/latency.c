@@ -81,7 +81,7 @@ int main(int argc, char **argv) {
     Options options = {0};
     Error error;
     if (!setlocale(LC_CTYPE, "C.UTF-8")) setlocale(LC_CTYPE, "en_US.UTF-8");
-    scan_choose(SCAN_AVX2);
+    scan_uses_vectors = true;
     bool ok = (argc > 1 || fail(&error, "usage: latency FILE ['KEYS']...")) &&
               options_parse(&options, 2, argv, &error) && options_list_runs(&options, &error);
     options.request.colour = true;

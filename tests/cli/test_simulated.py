@@ -138,7 +138,7 @@ class Findings(unittest.TestCase):
         exposed, hidden = truth.usage.exposed_comm / truth.span, 1 - truth.usage.exposed_comm / truth.usage.comm
 
         self.assertRegex(self.findings(files(settings)[0])[0],
-                         f"^Exposed communication is {exposed:.0%} of the GPU's time: .* hides {hidden:.0%} of it")
+                         f"^Exposed communication is {exposed:.0%} of the GPU's time: .* hides {hidden:.0%}\\.")
 
     def test_the_slow_rank_is_the_straggler(self):
         for slow_rank in range(3):

@@ -29,7 +29,7 @@ static bool fuzz_scanner(const char *name, Slice input, Random *dice) {
     Text logs[2] = {{0}};
     bool found = false;
     for (size_t i = 0; i < COUNT_OF(logs); i++) {
-        scan_choose(i ? SCAN_AVX2 : SCAN_PORTABLE);
+        scan_uses_vectors = i > 0;
         Stream stream = stream_over((Slice){padded, input.length});
         found = trace_scan(&stream, &(TraceHandler){.event = note_event, .fault = note_fault, .context = &logs[i]});
     }
@@ -107,5 +107,5 @@ const FuzzTarget FUZZ_TARGETS[] = {
 
 void fuzz_prepare(void) {
     setlocale(LC_CTYPE, "C.UTF-8");
-    scan_choose(SCAN_AVX2);
+    scan_uses_vectors = true;
 }

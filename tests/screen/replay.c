@@ -67,7 +67,7 @@ int main(int argc, char **argv) {
     Error error = {0};
     TextList failures = {0};
     if (!setlocale(LC_CTYPE, "C.UTF-8")) setlocale(LC_CTYPE, "en_US.UTF-8");
-    scan_choose(SCAN_AVX2);
+    scan_uses_vectors = true;
     bool ok = argc > 3 && options_parse(&options, argc - 2, argv + 2, &error) && options_list_runs(&options, &error);
     if (ok) {
         options.request.colour = same_text(options.colour_choice, "always");

@@ -89,7 +89,7 @@ static void every_cut_is_a_prefix(void **state) {
     { .name = (file), .test_func = every_cut_is_a_prefix, .initial_state = "tests/fuzz/seeds/" file }
 
 int main(void) {
-    scan_choose(SCAN_AVX2);
+    scan_uses_vectors = true;
     const struct CMUnitTest tests[] = {
         CUTS_OF("chrome/small.json"), CUTS_OF("pytorch/small.json"), CUTS_OF("tensorcast/small.json"),
         CUTS_OF("daisy/small.json"),  CUTS_OF("tensile/small.log"),  CUTS_OF("tenstorrent/small.csv"),

@@ -180,7 +180,7 @@ TEST(a_source_file_is_read_only_if_regular_and_only_so_far) {
 }
 
 int main(void) {
-    scan_choose(SCAN_AVX2);
+    scan_uses_vectors = true;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_offset_can_be_revisited),
         cmocka_unit_test(each_bad_ending_of_gzip_is_told_apart),

@@ -1,4 +1,4 @@
-/* The scanner against cJSON, on random documents, at every ScanLevel. */
+/* The scanner against cJSON, on random documents, with and without vectors. */
 #include "testing.h"
 #include "tracetop/io/json_tree.h"
 #include "tracetop/io/trace_scan.h"
@@ -154,11 +154,11 @@ static void refuse_fault(void *context, ScanFault fault, const char *at) {
 static void check_trace(Text trace) {
     cJSON *document = cJSON_Parse(text_str(&trace));
     assert_non_null(document);
-    for (ScanLevel level = SCAN_PORTABLE; level <= SCAN_AVX2; level++) {
+    for (int vectors = 0; vectors < 2; vectors++) {
         Expected expected = {trace.at, document, cJSON_GetObjectItem(document, "traceEvents")->child, 0};
         Source *source = source_of(text_slice(&trace), &(Error){0});
         Stream stream;
-        scan_choose(level);
+        scan_uses_vectors = vectors;
         stream_open(&stream, source, NULL);
         assert_true(trace_scan(&stream, &(TraceHandler){check_event, check_member, refuse_fault, &expected}));
         assert_null(expected.next_event);
@@ -190,7 +190,7 @@ TEST(byte_searches_agree_with_a_loop) {
             if (i < 16 && (bytes[i] == ',' || bytes[i] == '\n')) mask |= 1U << i;
         }
         while ((unsigned char)bytes[first] >= ' ' && bytes[first] != '"' && bytes[first] != '\\') first++;
-        scan_choose((ScanLevel)(round % (SCAN_AVX2 + 1)));
+        scan_uses_vectors = round % 2;
         assert_ptr_equal(scan_string(bytes), bytes + first);
         assert_int_equal(scan_count((Slice){bytes, length}, ','), commas);
         assert_int_equal(scan_mask(bytes, ',', '\n'), mask);

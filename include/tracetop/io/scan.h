@@ -8,18 +8,12 @@
 #include <emmintrin.h>
 #endif
 
-/* Each level has all the instructions of those before it. */
-typedef enum { SCAN_PORTABLE, SCAN_SSE2, SCAN_AVX2 } ScanLevel;
-
 enum { SCAN_BLOCK_BYTES = 16, PREFIX_LIMIT = 2 * SCAN_BLOCK_BYTES };
 
 #define EACH_BYTE(value) (0x0101010101010101U * (value))
 
-/* Set by scan_choose alone. */
-extern ScanLevel scan_level;
-
-/* Chooses the best level that the processor has, up to `most`. Call it before any thread scans. */
-void scan_choose(ScanLevel most);
+/* Whether SSE2 is used, in a build that has it. Set it before any thread scans. */
+extern bool scan_uses_vectors;
 
 #ifdef __SSE2__
 static inline __m128i sse_load(const char *at) { return _mm_loadu_si128((const __m128i *)at); }
@@ -33,13 +27,12 @@ static inline unsigned sse_same_bits(const char *a, const char *b) {
 }
 #endif
 
-/* The part of scan_string that is not worth inlining. */
-const char *scan_long_string(const char *at);
+const char *scan_string_portably(const char *at);
 
 /* The first quote, backslash or control byte from `at`. */
 static inline const char *scan_string(const char *at) {
 #ifdef __SSE2__
-    if (scan_level != SCAN_PORTABLE) {
+    while (scan_uses_vectors) {
         __m128i bytes = sse_load(at);
         __m128i marks = _mm_or_si128(sse_equal(bytes, '"'), sse_equal(bytes, '\\'));
         __m128i controls = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(' ' - 1)), bytes);
@@ -49,13 +42,13 @@ static inline const char *scan_string(const char *at) {
         at += SCAN_BLOCK_BYTES;
     }
 #endif
-    return scan_long_string(at);
+    return scan_string_portably(at);
 }
 
 /* Steps over some of the digits and points at `at`, perhaps none, without a branch that depends on their number. */
 static inline const char *scan_some_numerals(const char *at) {
 #ifdef __SSE2__
-    if (scan_level != SCAN_PORTABLE) {
+    if (scan_uses_vectors) {
         __m128i bytes = sse_load(at);
         __m128i from_zero = _mm_cmpgt_epi8(bytes, _mm_set1_epi8('0' - 1));
         __m128i up_to_nine = _mm_cmplt_epi8(bytes, _mm_set1_epi8('9' + 1));
@@ -119,7 +112,7 @@ static inline bool scan_thousandths(Slice text, int64_t *value) {
 /* Whether `at` starts with the first `length` bytes of `prefix`. Both have PREFIX_LIMIT bytes that can be read. */
 static inline bool scan_starts(const char *at, const char *prefix, unsigned length) {
 #ifdef __SSE2__
-    if (scan_level != SCAN_PORTABLE) {
+    if (scan_uses_vectors) {
         uint64_t low = sse_same_bits(at, prefix);
         uint64_t high = sse_same_bits(at + SCAN_BLOCK_BYTES, prefix + SCAN_BLOCK_BYTES);
         uint64_t different = ~((high << SCAN_BLOCK_BYTES) | low);
@@ -133,7 +126,7 @@ static inline bool scan_starts(const char *at, const char *prefix, unsigned leng
 /* Bit i is set when at[i] is `a` or `b`, for the SCAN_BLOCK_BYTES from `at`. */
 static inline unsigned scan_mask(const char *at, char a, char b) {
 #ifdef __SSE2__
-    if (scan_level != SCAN_PORTABLE) {
+    if (scan_uses_vectors) {
         __m128i bytes = sse_load(at);
         return sse_bits(_mm_or_si128(sse_equal(bytes, a), sse_equal(bytes, b)));
     }

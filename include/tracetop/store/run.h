@@ -57,7 +57,6 @@ typedef struct {
 
 /* Slot by slot: wider loads would stall on a site whose slots were just written. */
 static inline bool site_equal(const Site *a, const Site *b) {
-#pragma GCC unroll 16
     for (int slot = 0; slot < SITE_SLOTS; slot++)
         if (a->slot[slot] != b->slot[slot]) return false;
     return a->role == b->role;

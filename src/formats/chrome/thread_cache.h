@@ -11,7 +11,8 @@ enum { THREAD_CACHE_BITS = 8 };
 #define ID_ABSENT UINT64_MAX
 
 typedef struct {
-    uint64_t pid, tid; /* from pack_id */
+    uint64_t pid, tid;           /* from pack_id */
+    JsonType pid_type, tid_type; /* 7.0 and "7.0" are spelt alike */
     uint32_t thread;
 } CachedThread;
 

@@ -64,8 +64,9 @@ uint32_t reader_thread(ChromeReader *reader, const Event *event) {
     if (pid == ID_UNPACKABLE || tid == ID_UNPACKABLE || is_saved_merge(reader)) return find_thread(reader, event);
 
     CachedThread *cached = thread_cache_entry(&reader->thread_cache, pid, tid);
-    if (cached->pid != pid || cached->tid != tid)
-        *cached = (CachedThread){.pid = pid, .tid = tid, .thread = find_thread(reader, event)};
+    bool is_hit = cached->pid == pid && cached->tid == tid && cached->pid_type == event->pid.type &&
+                  cached->tid_type == event->tid.type;
+    if (!is_hit) *cached = (CachedThread){pid, tid, event->pid.type, event->tid.type, find_thread(reader, event)};
     return cached->thread;
 }
 

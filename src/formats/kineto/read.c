@@ -128,7 +128,7 @@ static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
     else if (role == ROLE_SUMMARY) draft->kind = TRACK_SUMMARY;
     else if (role != ROLE_CALL) slot[SLOT_SHAPES] = intern_shapes(run, state, event_arg(event, "Input Dims"));
 
-    if (role == ROLE_COMM) slot[SLOT_PEERS] = reader_intern(reader, event_arg(event, "Process Group Name"));
+    if (role_is_work(role)) slot[SLOT_PEERS] = reader_intern(reader, event_arg(event, "Process Group Name"));
 
     draft->site.role = role;
     state->role = role;

@@ -32,6 +32,8 @@ static const char *phase_of(const Run *run, uint32_t span) { return run_text(run
 /* Whether `after` ends with a phase that `before` has too, and goes on from. */
 static bool stops_sooner(const Run *before, uint32_t last_before, const Run *after, uint32_t last_after) {
     const char *ending = phase_of(after, last_after);
+    if (after->span_count >= before->span_count) return false;
+
     return !same_text(ending, phase_of(before, last_before)) && strings_find(&before->strings, slice_of(ending));
 }
 
