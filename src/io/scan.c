@@ -29,7 +29,7 @@ uint64_t scan_count(Slice bytes, char byte) {
 
     for (; bytes.length >= CHUNK; bytes = slice_from(bytes, CHUNK)) {
         uint8_t in_chunk = 0;
-        for (size_t i = 0; i < CHUNK; i++) in_chunk += (uint8_t)(bytes.at[i] == byte);
+        for (size_t i = 0; i < CHUNK; i++) in_chunk = (uint8_t)(in_chunk + (bytes.at[i] == byte));
         count += in_chunk;
     }
 
