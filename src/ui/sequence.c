@@ -1,3 +1,5 @@
+#include <assert.h>
+
 #include "sequence.h"
 #include "tracetop/base/sort.h"
 
@@ -33,6 +35,8 @@ static const char *scoped_value(const Narrowing *narrowing, const Key *key) {
 /* Counted round. From a value that the key lacks, it is the first or the last. */
 static const char *value_beside(const Run *run, const Key *key, Slice current, bool forward) {
     size_t count = key_distinct(run, key)->count;
+    assert(count > 0);
+
     uint32_t *values = xmemdup(key_distinct(run, key)->at, count, sizeof *values);
     sort_indexes(values, count, by_text, run);
 

@@ -66,8 +66,8 @@ void builder_remove_spans(Builder *builder, const Bits *removed);
 /* Removes and counts the spans at time zero when all the others lie ages later. */
 void builder_drop_lost_times(Builder *builder);
 
-/* Moves all of `part` into `builder`, on that one's clock, and frees it. */
-void builder_absorb(Builder *builder, Builder *part);
+/* Moves all of `absorbed` into `builder`, on that one's clock, and frees it. */
+void builder_absorb(Builder *builder, Builder *absorbed);
 
 /* Orders tracks, spans and marks, and moves time zero to the first span's start. */
 void builder_sort(Builder *builder);

@@ -1,22 +1,34 @@
 #include "tracetop/query/pattern.h"
 #include "tracetop/base/text.h"
 
+/* The larger number of the {m,n} at `brace`. */
+static long most_repeats(const char *brace) {
+    const char *comma = brace + strcspn(brace, ",}");
+    long least = strtol(brace + 1, NULL, 10);
+    long most = *comma == ',' ? strtol(comma + 1, NULL, 10) : 0;
+
+    return MAX(least, most);
+}
+
 /* Counted repeats multiply when nested, and the C library expands them in full. */
 static bool repeats_explode(const char *pattern) {
     enum { REPEAT_LIMIT = 1000 };
     double size = 1;
+
     for (const char *at = pattern; *at; at++) {
         if (*at == '+' && at > pattern && strchr(")+*?}", at[-1])) size *= 2;
-        if (*at != '{') continue;
-        const char *comma = at + strcspn(at, ",}");
-        size *= (double)MAX(MAX(strtol(at + 1, NULL, 10), *comma == ',' ? strtol(comma + 1, NULL, 10) : 0), 2);
+        if (*at == '{') size *= (double)MAX(most_repeats(at), 2);
     }
     return size > REPEAT_LIMIT;
 }
 
 static bool has_back_reference(const char *pattern) {
-    for (const char *at = pattern; *at; at++)
-        if (*at == '\\' && at[1] && is_digit(*++at)) return true;
+    for (const char *at = pattern; *at; at++) {
+        if (*at != '\\' || !at[1]) continue;
+
+        at++;
+        if (is_digit(*at)) return true;
+    }
     return false;
 }
 
@@ -32,8 +44,9 @@ static const char *class_members(char letter) {
 
 /* Copies the bracket expression at `at`, and returns what follows it. */
 static const char *translate_brackets(const char *at, Text *posix) {
-    const char *members = at + 1 + (at[1] == '^');
-    members += *members == ']';
+    const char *members = at + 1;
+    if (*members == '^') members++;
+    if (*members == ']') members++;
     text_append(posix, slice_between(at, members));
 
     for (at = members; *at && *at != ']';) {
