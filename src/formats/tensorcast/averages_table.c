@@ -81,6 +81,8 @@ static void add_average_row(Table *table, const Averages *averages, size_t row) 
     const AverageRow *average = &averages->rows.at[row];
     const KeyList *keys = &averages->keys;
     size_t count = keys->count + 1 + averages->models.count * MODEL_COLUMNS;
+    assert(count == table->columns.count); /* no key was passed over: a run finds only one by each name */
+
     Cell *cells = xmalloc(count, sizeof *cells);
     Cell *calls = &cells[keys->count];
     Cell *models = calls + 1;

@@ -22,6 +22,7 @@ static const Key KEYS[] = {
     {.name = "stream", .kind = KEY_TRACK, .slot = SLOT_STREAM, .is_numeric = true},
     {.name = "bound", .kind = KEY_SITE, .slot = SLOT_BOUND},
     {.name = "shapes", .kind = KEY_SITE, .slot = SLOT_SHAPES, .is_list = true},
+    {.name = "dtype", .kind = KEY_SITE, .slot = SLOT_DTYPE, .hint = "No op records a tensor in its Inputs or Output."},
     {.name = "source",
      .kind = KEY_SITE,
      .slot = SLOT_SOURCE,
@@ -140,6 +141,9 @@ static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
     Slice shapes = argument_text(reader, event, "simulation_shapes");
     slot[SLOT_SHAPES] = intern(&run->strings, without_brackets(shapes));
     slot[SLOT_SOURCE] = source_of_time(reader, event);
+
+    Slice dtype = dtype_of_event(event);
+    if (dtype.length) slot[SLOT_DTYPE] = intern(&run->strings, dtype);
 }
 
 static void added(ChromeReader *reader, const Event *event, uint32_t span) {
@@ -249,7 +253,7 @@ const Format TENSORCAST_FORMAT = {
             .title = "TensorCast",
             .records = &EVENT_RECORDS,
             .identity = "model",
-            .span_keys = "model,bound,shapes,stream,source",
+            .span_keys = "model,bound,shapes,stream,source,dtype",
             .pickers = {"bound", "model", "shapes"},
             .colour_key = "bound",
         },

@@ -6,7 +6,7 @@
 #include "tracetop/query/findings.h"
 #include "tracetop/query/grouping.h"
 
-enum { SLOT_MODEL = SITE_OWN, SLOT_BOUND, SLOT_SHAPES, SLOT_SOURCE };
+enum { SLOT_MODEL = SITE_OWN, SLOT_BOUND, SLOT_SHAPES, SLOT_SOURCE, SLOT_DTYPE };
 enum { SLOT_STREAM = TRACK_OWN };
 
 typedef enum { PART_MEMORY, PART_COMM, PART_MMA, PART_GP, PARTS } Part;
@@ -58,6 +58,9 @@ typedef struct {
 
 /* `microseconds` is the event's recorded duration, which is rounded. */
 Cost cost_of_event(const Event *event, double microseconds);
+
+/* That of its first tensor input or, with none, of its output, such as "bfloat16". Empty if it has no tensor. */
+Slice dtype_of_event(const Event *event);
 
 static inline bool is_builtin_model(Slice name) {
     return slice_is(name, ANALYTIC_MODEL) || slice_is(name, EMPIRICAL_MODEL);
