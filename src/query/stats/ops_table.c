@@ -4,7 +4,7 @@
 #define NS_PER_SECOND 1e9L
 
 /* How many of the leading keys are shown always, and how many at least where there is room. */
-enum { KEYS_ALWAYS = 3, KEYS_IF_ROOM = 5 };
+enum { KEYS_ALWAYS = 3, KEYS_ALWAYS_IF_CROWDED = 2, KEYS_IF_ROOM = 5 };
 
 typedef enum {
     KEY,
@@ -123,8 +123,13 @@ static void free_groups(void *data) { ops_free(data); }
 static const TableOps GROUP_TABLE = {
     .cell = group_cell, .describe = describe_group, .find = find_group, .free = free_groups};
 
-static Prominence key_prominence(size_t position, bool asked_for) {
-    if (asked_for || position < KEYS_ALWAYS) return SHOW_ALWAYS;
+/* Its keys would take the room of the average and the bar on a narrow screen. */
+static bool is_crowded(const Ops *ops) { return ops->keys.count > KEYS_IF_ROOM; }
+
+static Prominence key_prominence(const Ops *ops, size_t position, bool asked_for) {
+    size_t always = is_crowded(ops) ? KEYS_ALWAYS_IF_CROWDED : KEYS_ALWAYS;
+
+    if (asked_for || position < always) return SHOW_ALWAYS;
     if (position < KEYS_IF_ROOM) return SHOW_IF_ROOM;
     return SHOW_ON_REQUEST;
 }
@@ -139,7 +144,7 @@ static Table *table_of_keys(const Query *query, Ops *ops) {
 
     for (size_t i = 0; i < ops->keys.count; i++) {
         const Key *key = ops->keys.at[i];
-        table_add_key_column(table, key, KEY, key_prominence(i, key_list_has(&asked, key)));
+        table_add_key_column(table, key, KEY, key_prominence(ops, i, key_list_has(&asked, key)));
     }
     table_add_column(table, (TableColumn){"calls", "Calls", TYPE_COUNT, SHOW_ALWAYS, CALLS, NULL});
     return table;
@@ -158,7 +163,7 @@ static Prominence if_any_work(const Run *run, Prominence prominence) {
     return run_has_work(run) ? prominence : SHOW_ON_REQUEST;
 }
 
-static void add_time_columns(Table *table) {
+static void add_time_columns(Table *table, const Ops *ops) {
     const Run *run = table->run;
 
     add_time_column(table, "total_ns", "Total", TOTAL, SHOW_ALWAYS);
@@ -168,7 +173,7 @@ static void add_time_columns(Table *table) {
         add_time_column(table, "device_ns", "Device", DEVICE, if_any_work(run, SHOW_ALWAYS));
     }
 
-    add_time_column(table, "avg_ns", "Avg", AVG, SHOW_IF_ROOM);
+    add_time_column(table, "avg_ns", "Avg", AVG, is_crowded(ops) ? SHOW_ALWAYS : SHOW_IF_ROOM);
     add_time_column(table, "min_ns", "Min", LEAST, SHOW_IF_WIDE);
     add_time_column(table, "p50_ns", "p50", P50, unless_aggregated(run, SHOW_IF_ROOM));
     add_time_column(table, "p99_ns", "p99", P99, unless_aggregated(run, SHOW_IF_WIDE));
@@ -246,7 +251,7 @@ Table *ops_table(const Query *query, Error *error) {
     if (!ops) return NULL;
 
     Table *table = table_of_keys(query, ops);
-    add_time_columns(table);
+    add_time_columns(table, ops);
     add_metric_columns(table, ops);
     add_totals(table, ops);
     add_notes(table, query);
