@@ -11,6 +11,8 @@ typedef enum { CHANGE_SAME, CHANGE_SLOWER, CHANGE_FASTER, CHANGE_ADDED, CHANGE_R
 typedef struct {
     bool present, approximate;
     uint32_t span;
+    uint32_t group;     /* in the side's Ops; not in a tree */
+    const char *target; /* that of all its calls, or "(mixed)"; NULL if unknown, and in a tree */
     double calls, total, self, device, self_device; /* of one step, where the selection has `steps` */
     double work; /* the part of `self` in which it neither waited nor repeated another row */
     double avg, p50, min, max, deviation;
@@ -33,6 +35,12 @@ typedef struct {
     double side[2];
 } Judged;
 
+/* A metric that either side has. */
+typedef struct {
+    const Key *key;
+    size_t place[2]; /* among each side's metric keys; their count if it has no such metric */
+} DiffCounter;
+
 typedef struct {
     Query query[2]; /* their selections must outlive the comparison */
     char *identity;
@@ -42,6 +50,8 @@ typedef struct {
     Ops *ops[2];
     VEC(DiffRow) rows;
     uint32_t *parents;
+    uint32_t *region_of_site[2]; /* equal where regions match; NULL unless they may have been renumbered */
+    VEC(DiffCounter) counters;
 
     VEC(Judged) judged; /* never empty; the first got worse by the largest share, and decides */
     char *loss;         /* why B fails whatever its time, as a clause about it; NULL if it is whole */

@@ -22,6 +22,10 @@ struct Family {
     const char *sequence_key;     /* what { and } step through */
     const char *sequence_noun;    /* its plural */
     const char *worker_key;       /* what each goes through the sequence, where one file holds several */
+    const char *target_key;       /* what a row ran on, which a comparison gives for each side */
+    const char *renumbered_key;   /* the site key of `stable_identity` that a new build may number afresh */
+
+    bool compares_metrics; /* a comparison gives each metric's mean for each side */
 };
 
 /* Whether spans have the keys args.PATH. */

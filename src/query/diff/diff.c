@@ -1,12 +1,21 @@
 #include "stages.h"
 #include "tracetop/query/tree.h"
 
+static bool names_region(const Run *run, const Key *key) {
+    return same_text(key->name, STABLE_NAME_KEY) || same_text(key->name, run->family->renumbered_key);
+}
+
 void diff_match_text(const Diff *diff, int side, const KeyList *keys, uint32_t span, Text *text) {
     Run *run = diff->query[side].run;
     bool same_family = diff->query[0].run->family == diff->query[1].run->family;
 
+    uint32_t region = diff_region_of(diff, side, keys, span);
+    if (region != NONE) text_printf(text, "region %u" PATH_SEPARATOR, region);
+
     for (size_t k = 0; k < keys->count; k++) {
         const Key *key = keys->at[k];
+        if (region != NONE && names_region(run, key)) continue;
+
         bool by_plain_name = !same_family && run->family->stable_identity && same_text(key->name, STABLE_NAME_KEY);
         const char *value = run_text(run, by_plain_name ? span_slot(run, span, SITE_NAME) : key_text(run, key, span));
 
@@ -90,6 +99,7 @@ static DiffSide side_of_group(const Diff *diff, int side, const Group *group) {
     return (DiffSide){.present = true,
                       .approximate = group->approximate,
                       .span = group->slowest,
+                      .group = (uint32_t)(group - diff->ops[side]->groups.at),
                       .calls = (double)group->calls / steps_of(diff, side),
                       .total = sum_in_units(diff, side, total),
                       .self = sum_in_units(diff, side, group_own_time(group)),
@@ -144,8 +154,11 @@ static bool gather_sides(Diff *diff, Error *error) {
 
     diff->one_ledger_each =
         only_rival(diff->query[0].run, diff->ops[0]) != NONE && only_rival(diff->query[1].run, diff->ops[1]) != NONE;
+    diff_match_regions(diff);
     match_groups(diff);
     diff_find_noise(diff);
+    diff_find_targets(diff);
+    diff_list_counters(diff);
     return true;
 }
 
@@ -235,6 +248,8 @@ void diff_free(Diff *diff) {
     for (int side = 0; side < 2; side++) ops_free(diff->ops[side]);
     vec_free(&diff->rows);
     free(diff->parents);
+    for (int side = 0; side < 2; side++) free(diff->region_of_site[side]);
+    vec_free(&diff->counters);
     free(diff->identity);
     free(diff->headline);
     free(diff->loss);

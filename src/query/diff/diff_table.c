@@ -1,4 +1,4 @@
-#include "tracetop/query/diff.h"
+#include "stages.h"
 
 typedef enum {
     NAME,
@@ -18,7 +18,13 @@ typedef enum {
     A_DEVICE,
     B_DEVICE,
     DELTA_DEVICE,
-    RATIO
+    RATIO,
+    A_TARGET,
+    B_TARGET,
+    A_NUMBER,
+    B_NUMBER,
+    A_COUNTER,
+    B_COUNTER
 } Field;
 
 static const char *const STATUS_WORDS[] = {[CHANGE_SAME] = "same",
@@ -55,6 +61,13 @@ static Cell row_key_cell(const Diff *diff, const DiffRow *row, const TableColumn
     return key && !key->prepare ? key_cell(run, key, row->side[side].span) : NULL_CELL;
 }
 
+static Cell counter_cell(const Diff *diff, const DiffRow *row, int side, const Key *key) {
+    const DiffCounter *counter = diff->counters.at;
+
+    while (counter->key != key) counter++;
+    return number_cell(diff_counter_mean(diff, row, side, counter));
+}
+
 static Cell row_cell(Table *table, uint32_t item, const TableColumn *column) {
     const Diff *diff = table->data;
     const DiffRow *row = &diff->rows.at[item];
@@ -81,6 +94,12 @@ static Cell row_cell(Table *table, uint32_t item, const TableColumn *column) {
     case A_DEVICE:
     case B_DEVICE: return figure_cell(diff, side->device, true, false);
     case DELTA_DEVICE: return figure_cell(diff, row->side[1].device - row->side[0].device, true, false);
+    case A_TARGET: return text_cell(row->side[0].target);
+    case B_TARGET: return text_cell(row->side[1].target);
+    case A_NUMBER: return text_cell(diff_region_number(diff, row, 0));
+    case B_NUMBER: return text_cell(diff_region_number(diff, row, 1));
+    case A_COUNTER: return counter_cell(diff, row, 0, column->key);
+    case B_COUNTER: return counter_cell(diff, row, 1, column->key);
     case RATIO:
         return !row->side[0].present || !row->side[1].present || (before == 0 && after != 0)
                    ? NULL_CELL
@@ -98,6 +117,36 @@ static void describe_row(Table *table, uint32_t item, RowInfo *info) {
 
 static void free_diff(void *data) { diff_free(data); }
 
+/* Such a change takes the room of what is less likely to explain the times. */
+static bool any_changed_target(const Diff *diff) {
+    for (size_t i = 0; i < diff->rows.count; i++)
+        if (diff_changed_target(&diff->rows.at[i])) return true;
+    return false;
+}
+
+static bool any_renumbered(const Diff *diff) {
+    for (size_t i = 0; i < diff->rows.count; i++)
+        if (diff_was_renumbered(diff, &diff->rows.at[i])) return true;
+    return false;
+}
+
+static bool any_changed_counter(const Diff *diff, const DiffCounter *counter) {
+    for (size_t i = 0; i < diff->rows.count; i++)
+        if (diff_changed_counter(diff, &diff->rows.at[i], counter)) return true;
+    return false;
+}
+
+/* Of a key that the user did not ask for. */
+static Prominence key_prominence(const Diff *diff, const Key *key, size_t position) {
+    enum { KEYS_IF_WIDE = 4 };
+    const Run *run = diff->query[1].run;
+    bool is_of_b_alone = key == run->ledger && diff->one_ledger_each;
+
+    if (is_of_b_alone || key_distinct(run, key)->count < 2 || position >= KEYS_IF_WIDE) return SHOW_ON_REQUEST;
+    if (position != 1) return SHOW_IF_WIDE;
+    return any_changed_target(diff) ? SHOW_IF_ROOM : SHOW_ALWAYS;
+}
+
 static void add_key_columns(Table *table, const Diff *diff) {
     const KeyList *keys = &diff->ops[1]->keys;
     bool named = diff->parents || !keys->count || same_text(keys->at[0]->name, STABLE_NAME_KEY);
@@ -107,12 +156,62 @@ static void add_key_columns(Table *table, const Diff *diff) {
     Error ignored;
     key_list_add(&asked, &diff->query[1], group_keys(diff->query[1].group), &ignored);
     for (size_t k = named; !diff->parents && k < keys->count; k++) {
-        bool varies = key_distinct(diff->query[1].run, keys->at[k])->count > 1;
-        Prominence prominence = key_list_has(&asked, keys->at[k]) || (k == 1 && varies) ? SHOW_ALWAYS
-                                : varies && k < 4                                       ? SHOW_IF_WIDE
-                                                                                        : SHOW_ON_REQUEST;
-        table_add_key_column(table, keys->at[k], KEY, prominence);
+        const Key *key = keys->at[k];
+        table_add_key_column(table, key, KEY, key_list_has(&asked, key) ? SHOW_ALWAYS : key_prominence(diff, key, k));
     }
+}
+
+/* `column` once for each side, with the side before its id and title. A counter may bear the name of a column that
+ * is there already, which then keeps it. */
+static void add_pair(Table *table, TableColumn column, Field of_a, Field of_b) {
+    for (int side = 0; side < 2; side++) {
+        char *id = xformat("%c_%s", "ab"[side], column.id);
+        char *title = xformat("%c %s", "AB"[side], column.title);
+        Field field = side == 0 ? of_a : of_b;
+
+        if (!table_column(table, id))
+            table_add_column(table, (TableColumn){id, title, column.type, column.prominence, (int)field, column.key});
+        free(id);
+        free(title);
+    }
+}
+
+static void add_target_columns(Table *table, const Diff *diff) {
+    const Key *key = diff_target_key(diff);
+    if (!key || diff->parents) return;
+
+    Prominence prominence = any_changed_target(diff) ? SHOW_ALWAYS : SHOW_ON_REQUEST;
+    add_pair(table, (TableColumn){key->name, key->name, TYPE_TEXT, prominence, 0, key}, A_TARGET, B_TARGET);
+}
+
+static void add_number_columns(Table *table, const Diff *diff) {
+    const Run *run = diff->query[1].run;
+    if (!diff->region_of_site[1] || diff->parents) return;
+
+    const Key *key = run_find_key(run, run->family->renumbered_key);
+    Prominence prominence = any_renumbered(diff) ? SHOW_IF_WIDE : SHOW_ON_REQUEST;
+    add_pair(table, (TableColumn){key->name, key->name, TYPE_NUMERAL, prominence, 0, key}, A_NUMBER, B_NUMBER);
+}
+
+static void add_counter_columns(Table *table, const Diff *diff) {
+    for (size_t i = 0; !diff->parents && i < diff->counters.count; i++) {
+        const DiffCounter *counter = &diff->counters.at[i];
+        const Key *key = counter->key;
+        Prominence prominence = any_changed_counter(diff, counter) ? SHOW_IF_WIDE : SHOW_ON_REQUEST;
+
+        add_pair(table, (TableColumn){key->name, diff_counter_title(counter), TYPE_NUMBER, prominence, 0, key},
+                 A_COUNTER, B_COUNTER);
+        if (key->alias)
+            add_pair(table, (TableColumn){key->alias, key->alias, TYPE_NUMBER, SHOW_ON_REQUEST, 0, key}, A_COUNTER,
+                     B_COUNTER);
+    }
+}
+
+static void add_renumbering_note(Table *table, const Diff *diff) {
+    char *note = diff_renumbering_note(diff);
+
+    if (note) table_note(table, "%s", note);
+    free(note);
 }
 
 static void add_device_columns(Table *table, const Diff *diff) {
@@ -162,6 +261,7 @@ Table *diff_table(Diff *diff) {
     const char *stat = stat_word(diff->stat);
     Label a_title = label_format("A %s", stat), b_title = label_format("B %s", stat);
     CellType calls = diff->query[0].selection->steps ? TYPE_NUMBER : TYPE_COUNT;
+    Prominence of_cause = diff->parents || any_changed_target(diff) ? SHOW_IF_ROOM : SHOW_ALWAYS;
     const TableColumn columns[] = {
         {"status", NULL, TYPE_TEXT, SHOW_ON_REQUEST, STATUS, NULL},
         {"a_calls", "A calls", calls, SHOW_IF_ROOM, A_CALLS, NULL},
@@ -175,14 +275,18 @@ Table *diff_table(Diff *diff) {
         {"delta_ns", "Delta", TYPE_DELTA, diff->parents ? SHOW_ALWAYS : SHOW_IF_ROOM, DELTA, NULL},
         {"delta_self_ns", "Own delta", TYPE_DELTA, diff->parents ? SHOW_IF_ROOM : SHOW_ALWAYS, CONTRIBUTION, NULL},
         {"ratio", "Ratio", TYPE_RATIO, SHOW_IF_ROOM, RATIO, NULL},
-        {"cause", "Change", TYPE_TEXT, diff->parents ? SHOW_IF_ROOM : SHOW_ALWAYS, CAUSE, NULL},
+        {"cause", "Change", TYPE_TEXT, of_cause, CAUSE, NULL},
     };
     Table *table = table_new(&diff->query[1], &ops, diff, (uint32_t)diff->rows.count);
     add_key_columns(table, diff);
     table_add_columns(table, columns, COUNT_OF(columns));
     add_device_columns(table, diff);
+    add_target_columns(table, diff);
+    add_number_columns(table, diff);
+    add_counter_columns(table, diff);
     add_totals(table, diff);
     table_note(table, "%s", diff->headline);
+    add_renumbering_note(table, diff);
     for (size_t i = 0; i < diff->warnings.list.count; i++) {
         const Warning *warning = &diff->warnings.list.at[i];
         for (size_t c = 0; c < warning->causes.count; c++) table_note(table, "%s", warning->causes.at[c].message);

@@ -148,8 +148,9 @@ static void name_row(const Diff *diff, const Blame *blame, double direction, Tex
                     through_kernels ? " on the device" : "");
 }
 
-/* A share is given only where the rows that moved this way add up to about the change itself. */
-static void explain(const Diff *diff, Text *text) {
+/* A share is given only where the rows that moved this way add up to about the change itself.
+ * Returns the row that is named first, or NULL. */
+static const DiffRow *explain(const Diff *diff, Text *text) {
     double change = change_of(diff->judged.at), explained = 0;
     const char *noun = change < 0 ? "decrease" : "increase";
     Blames blames = diff_blame(diff);
@@ -171,8 +172,10 @@ static void explain(const Diff *diff, Text *text) {
         text_printf(text, "; %.0f%% of the %s is in %s", percent_of(explained, blames.all), noun, text_str(&names));
     else text_printf(text, "; the largest %s%s in %s", noun, named > 1 ? "s are" : " is", text_str(&names));
 
+    const DiffRow *first = named && !is_little ? &diff->rows.at[blames.rows.at[0].row] : NULL;
     vec_free(&names);
     vec_free(&blames.rows);
+    return first;
 }
 
 /* "1.20 ms slower on the device (+40.0% busy time)" */
@@ -232,11 +235,12 @@ void diff_write_headline(Diff *diff) {
 
     if (diff->loss) text_printf(&text, "B %s, so its times prove nothing. As it stands, ", diff->loss);
     if (diff_side_is_empty(diff, 0) || diff_side_is_empty(diff, 1)) {
-        text_printf(&text, "%s has no spans to compare", diff_side_is_empty(diff, 0) ? "A" : "B");
+        text_printf(&text, "%s has no spans to compare.", diff_side_is_empty(diff, 0) ? "A" : "B");
     } else {
         describe_figures(diff, &text);
-        if (change_of(diff->judged.at) != 0) explain(diff, &text);
+        const DiffRow *blamed = change_of(diff->judged.at) != 0 ? explain(diff, &text) : NULL;
+        text_char(&text, '.');
+        diff_add_remarks(diff, blamed, &text);
     }
-    text_char(&text, '.');
     diff->headline = text_take(&text);
 }

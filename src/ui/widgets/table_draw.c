@@ -193,7 +193,7 @@ static Style note_style(const Table *table, size_t note) {
 }
 
 void table_view_draw_notes(const TableView *view, Grid *grid, Rect *rect) {
-    enum { MOST_LINES = 4 };
+    enum { MOST_LINES = 6 };
     const Table *table = view->table;
     assert(table);
 
@@ -217,7 +217,7 @@ static void draw_with_breakdown(TableView *view, uint32_t item, Grid *grid, Rect
 }
 
 void table_view_draw(TableView *view, Grid *grid, Rect rect) {
-    enum { HEIGHT_FOR_STATUS = 5 };
+    enum { HEIGHT_FOR_STATUS = 5, HEIGHT_FOR_CHANGES = 8, CHANGE_LINES = 2 };
     uint32_t item = table_view_item(view);
 
     table_view_draw_notes(view, grid, &rect);
@@ -228,6 +228,10 @@ void table_view_draw(TableView *view, Grid *grid, Rect rect) {
 
     bool has_status = item != NONE && rect.height >= HEIGHT_FOR_STATUS;
     Rect status = cut_bottom(&rect, has_status ? 1 : 0);
+    bool has_changes = item != NONE && rect.height >= HEIGHT_FOR_CHANGES && table_has_changes(view->table);
+    Rect changes = cut_bottom(&rect, has_changes ? CHANGE_LINES : 0);
+
     table_view_draw_rows(view, grid, rect, true);
+    if (has_changes) table_draw_changes(view->table, item, grid, changes);
     if (has_status) draw_status(view, item, grid, status);
 }

@@ -53,4 +53,8 @@ void breakdown_draw(Table *table, uint32_t item, Grid *grid, Rect rect);
 /* The least value, the bins, the greatest. Returns the columns used. */
 int histogram_draw(const Histogram *histogram, Grid *grid, Rect line);
 
+/* Whether it has a key's values for two sides, and those of one item that differ. */
+bool table_has_changes(const Table *table);
+void table_draw_changes(Table *table, uint32_t item, Grid *grid, Rect rect);
+
 #endif
