@@ -51,6 +51,9 @@ struct Analysis {
     void (*totals)(const Query *query, Table *summary);
     void (*details)(Run *run, uint32_t span, Details *details);
 
+    /* Adds a section about the selection, with a heading of its own, at the top of the Overview. */
+    void (*lead)(const Query *query, Findings *overview);
+
     /* Adds what the gate judges. False where the common rules apply. */
     bool (*figures)(const Query *query, Figures *figures);
 

@@ -60,14 +60,23 @@ static void add_selection_size(const Query *query, Findings *overview) {
                  label_count(selected).text, label_count(query->run->span_count).text);
 }
 
+static void add_leads(const Query *query, Findings *overview) {
+    for (size_t i = 0; i < query->run->analyses.count; i++) {
+        const Analysis *analysis = query->run->analyses.at[i];
+        if (analysis->lead) analysis->lead(query, overview);
+    }
+}
+
 /* Where only some spans are selected, what concerns them comes first. */
 static bool add_findings_and_heaviest(const Query *query, const Findings *found, Findings *overview, Error *error) {
     if (selection_is_whole(query->selection)) {
+        add_leads(query, overview);
         add_findings(overview, found, "Findings");
         return overview_add_heaviest(query, overview, error);
     }
 
     add_selection_size(query, overview);
+    add_leads(query, overview);
     if (!overview_add_heaviest(query, overview, error)) return false;
     add_findings(overview, found, "Findings for the whole run");
     return true;
