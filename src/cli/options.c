@@ -66,7 +66,7 @@ static const Option OPTIONS[] = {
     {"strict", STRICT, NULL, "exit 1 if any input had to be repaired"},
     {"hierarchy", HIERARCHY, "FILE", "TensileLite: another category tree"},
     {"mhz", MHZ, "N", "Tenstorrent: the clock"},
-    {"ops-csv", OPS_CSV, "FILE", "Tenstorrent: the report that names the ops"},
+    {"ops-csv", OPS_CSV, "FILE", "Tenstorrent: op names; repeat it for each run"},
     {"labels", LABELS, "A:6,B:6", "Tenstorrent: labels of the final launches"},
     {"launch", LAUNCH, "N|last", "Tenstorrent: the launch to look at"},
     {"comm", COMM, "REGEX", "PyTorch: further communication kernels"},
@@ -216,11 +216,11 @@ static bool read_option(Options *options, const Option *option, const char *valu
     case RANGE: request->range = value; break;
     case SAVE: options->save = value; break;
     case HIERARCHY: request->load.hierarchy = value; break;
-    case OPS_CSV: request->load.ops_csv = value; break;
     case LABELS: request->load.labels = value; break;
     case COMM: request->load.communication = value; break;
 
     case 'f': vec_push(&request->filters, xstrdup(value)); break;
+    case OPS_CSV: vec_push(&options->ops_reports, xstrdup(value)); break;
     case 'g': add_group(options, value); break;
     case FILTER_A: add_side_filter(request, 0, value); break;
     case FILTER_B: add_side_filter(request, 1, value); break;
@@ -345,5 +345,6 @@ void options_free(Options *options) {
     for (size_t side = 0; side < COUNT_OF(request->side_filters); side++) text_list_free(&request->side_filters[side]);
 
     text_list_free(&options->files);
+    text_list_free(&options->ops_reports);
     vec_free(&options->groups);
 }

@@ -46,6 +46,37 @@ static bool has_two_sides(const Request *request) {
     return request->runs.count == COMPARED_RUNS;
 }
 
+/* What else lies in a folder is not counted among the runs that reports are given for. */
+static bool may_be_device_log(const RunSpec *spec) {
+    if (spec->files.count != 1 || !spec->files.at[0].found_in_folder) return true;
+
+    const char *path = spec->files.at[0].path;
+    return ends_with(path, ".csv") || ends_with(path, ".csv.gz");
+}
+
+/* One report serves every run. Of several, the k-th belongs to the k-th run. */
+static bool hand_out_reports(Options *options, Error *error) {
+    Request *request = &options->request;
+    const TextList *reports = &options->ops_reports;
+    if (reports->count == 1) {
+        request->load.ops_csv = reports->at[0];
+        return true;
+    }
+
+    size_t given = 0;
+    for (size_t i = 0; i < request->runs.count && given < reports->count; i++) {
+        RunSpec *spec = &request->runs.at[i];
+        if (!request->compare && !may_be_device_log(spec)) continue;
+
+        spec->ops_csv = xstrdup(reports->at[given]);
+        given++;
+    }
+
+    if (given == reports->count) return true;
+    return fail(error, "--ops-csv is given %zu times for %zu run%s; give it once, or once for each run", reports->count,
+                given, plural(given));
+}
+
 bool options_list_runs(Options *options, Error *error) {
     const Request *request = &options->request;
     if (!add_runs(options, error)) return false;
@@ -54,5 +85,5 @@ bool options_list_runs(Options *options, Error *error) {
         return fail(error, "--diff takes two FILEs, or one with --filter-a and --filter-b");
     if (options->save && request->runs.count != 1)
         return fail(error, "--save writes one run; join the files with --merge or --combine");
-    return true;
+    return hand_out_reports(options, error);
 }

@@ -1,3 +1,4 @@
+#include "tenstorrent/folder.h"
 #include "tracetop/formats/load.h"
 
 #include <dirent.h>
@@ -35,7 +36,24 @@ static bool enter_folder(Walk *walk, const char *folder) {
     return enters;
 }
 
-static void add_found(Walk *walk, const char *path) { vec_push(&walk->spec->files, (InputFile){xstrdup(path), true}); }
+static char *copy_or_null(const char *text) { return text ? xstrdup(text) : NULL; }
+
+static void add_found(Walk *walk, const char *path) {
+    vec_push(&walk->spec->files, (InputFile){.path = xstrdup(path), .found_in_folder = true});
+}
+
+/* A log takes the report with it, so that the report never opens as a trace of its own. */
+static void add_from_folder(Walk *walk, const ReportFolder *folder, const char *path) {
+    FolderPart part = report_folder_part(folder, path);
+    if (part == PART_COMPANION) return;
+
+    add_found(walk, path);
+    if (part != PART_LOG) return;
+
+    InputFile *log = &vec_last(&walk->spec->files);
+    log->ops_csv = xstrdup(folder->report);
+    log->other_reports = folder->reports - 1;
+}
 
 /* What cannot be listed or followed is added as a file: opening it will say why. */
 static void add_folder(Walk *walk, const char *folder, int depth) {
@@ -54,12 +72,14 @@ static void add_folder(Walk *walk, const char *folder, int depth) {
     closedir(listing);
     if (paths.count) qsort((void *)paths.at, paths.count, sizeof *paths.at, compare_paths);
 
+    ReportFolder reports = report_folder_of(&paths);
     for (size_t i = 0; i < paths.count; i++) {
         struct stat status;
         bool exists = stat(paths.at[i], &status) == 0;
 
         if (exists && S_ISDIR(status.st_mode)) add_folder(walk, paths.at[i], depth + 1);
-        else if (exists ? S_ISREG(status.st_mode) : is_named_like_a_trace(paths.at[i])) add_found(walk, paths.at[i]);
+        else if (exists ? S_ISREG(status.st_mode) : is_named_like_a_trace(paths.at[i]))
+            add_from_folder(walk, &reports, paths.at[i]);
     }
     text_list_free(&paths);
 }
@@ -76,29 +96,46 @@ void spec_add_path(RunSpec *spec, const char *path) {
     struct stat status;
     if (!spec->name) spec->name = xstrdup(strcmp(path, "-") == 0 ? "(stdin)" : path);
     if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) add_files_below(spec, path);
-    else vec_push(&spec->files, (InputFile){xstrdup(path), false});
+    else vec_push(&spec->files, (InputFile){.path = xstrdup(path)});
 }
 
 RunSpec spec_copy(const RunSpec *spec) {
-    RunSpec copy = {.name = xstrdup(spec->name), .combine = spec->combine};
-    for (size_t i = 0; i < spec->files.count; i++)
-        vec_push(&copy.files, (InputFile){xstrdup(spec->files.at[i].path), spec->files.at[i].found_in_folder});
+    RunSpec copy = {.name = xstrdup(spec->name), .combine = spec->combine, .ops_csv = copy_or_null(spec->ops_csv)};
+
+    for (size_t i = 0; i < spec->files.count; i++) {
+        InputFile file = spec->files.at[i];
+
+        file.path = xstrdup(file.path);
+        file.ops_csv = copy_or_null(file.ops_csv);
+        vec_push(&copy.files, file);
+    }
     return copy;
 }
 
 void spec_free(RunSpec *spec) {
-    for (size_t i = 0; i < spec->files.count; i++) free(spec->files.at[i].path);
+    for (size_t i = 0; i < spec->files.count; i++) {
+        free(spec->files.at[i].path);
+        free(spec->files.at[i].ops_csv);
+    }
     vec_free(&spec->files);
     free(spec->name);
-    spec->name = NULL;
+    free(spec->ops_csv);
+    *spec = (RunSpec){0};
+}
+
+const char *spec_ops_report(const RunSpec *spec, const InputFile *file, const LoadOptions *options) {
+    if (spec->ops_csv) return spec->ops_csv;
+    return options->ops_csv ? options->ops_csv : file->ops_csv;
 }
 
 bool specs_add_each(RunSpecs *specs, const char *path) {
     RunSpec all = {0};
     spec_add_path(&all, path);
     for (size_t i = 0; i < all.files.count; i++) {
-        RunSpec one = {.name = all.files.at[i].found_in_folder ? all.files.at[i].path : all.name,
-                       .files = {&all.files.at[i], 1, 1}};
+        InputFile *file = &all.files.at[i];
+        bool is_whole_path = !file->found_in_folder || (file->ops_csv && all.files.count == 1);
+        RunSpec one = {.name = is_whole_path ? all.name : file->path, .files = {file, 1, 1}};
+
         vec_push(specs, spec_copy(&one));
     }
     bool any = all.files.count > 0;
@@ -111,9 +148,18 @@ void specs_free(RunSpecs *specs) {
     vec_free(specs);
 }
 
+static void list_inputs(const RunSpec *spec, TextList *inputs) {
+    for (size_t i = 0; i < spec->files.count; i++) {
+        const InputFile *file = &spec->files.at[i];
+
+        vec_push(inputs, xstrdup(file->path));
+        if (file->ops_csv) vec_push(inputs, xstrdup(file->ops_csv));
+    }
+    if (spec->ops_csv) vec_push(inputs, xstrdup(spec->ops_csv));
+}
+
 void specs_list_inputs(const RunSpecs *specs, const LoadOptions *options, TextList *inputs) {
-    for (size_t i = 0; i < specs->count; i++)
-        for (size_t f = 0; f < specs->at[i].files.count; f++) vec_push(inputs, xstrdup(specs->at[i].files.at[f].path));
+    for (size_t i = 0; i < specs->count; i++) list_inputs(&specs->at[i], inputs);
     if (options->hierarchy) vec_push(inputs, xstrdup(options->hierarchy));
     if (options->ops_csv) vec_push(inputs, xstrdup(options->ops_csv));
 }

@@ -9,16 +9,30 @@ typedef struct {
 } Part;
 
 typedef struct {
+    const RunSpec *spec;
     const InputFile *files;
     const LoadOptions *options;
     Part *parts;
 } PartBatch;
 
+static void warn_of_other_reports(Run *run, const InputFile *file) {
+    warn(&run->warnings, WARN_MIXED, ((Location){.file = file->ops_csv, .offset = NO_OFFSET}),
+         "of the folder's %u ops reports this one names the launches; --ops-csv chooses another",
+         file->other_reports + 1);
+}
+
 static void read_file(void *context, size_t index) {
     const PartBatch *batch = context;
+    const InputFile *file = &batch->files[index];
     Part *part = &batch->parts[index];
-    Source *source = source_open(batch->files[index].path, batch->options->progress, &part->error);
-    part->ok = source && draft_read(&part->draft, source, batch->options, &part->error);
+
+    LoadOptions options = *batch->options;
+    options.ops_csv = spec_ops_report(batch->spec, file, batch->options);
+
+    Source *source = source_open(file->path, options.progress, &part->error);
+    part->ok = source && draft_read(&part->draft, source, &options, &part->error);
+    if (part->ok && file->other_reports && options.ops_csv == file->ops_csv)
+        warn_of_other_reports(part->draft.builder->run, file);
 }
 
 static void note_failure(Loaded *loaded, const InputFile *file, const Error *error) {
@@ -87,7 +101,7 @@ static Draft read_parts(const RunSpec *spec, const LoadOptions *options, Loaded 
         size_t count = in_turn ? 1 : MIN(threads, spec->files.count - done);
 
         for (size_t i = 0; i < count; i++) parts[i] = (Part){.draft = in_turn ? whole : (Draft){0}};
-        parallel_load(count, read_file, &(PartBatch){spec->files.at + done, options, parts}, options->progress);
+        parallel_load(count, read_file, &(PartBatch){spec, spec->files.at + done, options, parts}, options->progress);
         for (size_t i = 0; i < count; i++) take_part(loaded, &whole, &spec->files.at[done + i], &parts[i]);
         done += count;
     }
@@ -149,7 +163,7 @@ static Loaded load_merged(const RunSpec *spec, const LoadOptions *options) {
 
     Run *run = draft.builder->run;
     if (spec->files.count > 1) note_empty_parts(&loaded, run);
-    if (run->parts.count > 1) {
+    if (run->parts.count > 1 || spec->files.at[0].ops_csv) {
         free(run->name);
         run->name = xstrdup(spec->name);
     }

@@ -53,10 +53,20 @@ static bool sort_as_asked(Workspace *workspace, Error *error) {
     return ok;
 }
 
+/* --group-by and --sort name the keys and columns of the ops report, which need not be the pane's first view. */
+static void turn_to_ops_report(Pane *pane) {
+    ViewList views = pane_views(pane);
+    if (views.at[0]->is_report) return;
+
+    for (size_t i = 0; i < views.count; i++)
+        if (same_text(views.at[i]->id, "ops")) pane_set_view(pane, i);
+}
+
 static bool apply_request(Workspace *workspace, Error *error) {
     Session *session = &workspace->session;
     const Request *request = session->request;
 
+    if (request->group || request->sort) turn_to_ops_report(workspace->panes[PANE_OPS]);
     workspace->panes[PANE_OPS]->group = request->group;
     workspace->panes[PANE_COMPARE]->group = request->group;
     if (request->compare) {
@@ -112,6 +122,9 @@ void open_path(Workspace *workspace, const char *path) {
     char *expanded = expand_path(path);
 
     spec_add_path(&spec, expanded);
+
+    /* --ops-csv was meant for the runs of the command line, and not for a folder that brings its own. */
+    if (spec.files.count == 1 && spec.files.at[0].ops_csv) spec.ops_csv = xstrdup(spec.files.at[0].ops_csv);
     if (session_load(&workspace->session, &spec, 1, &failures)) turn_to_newest(workspace);
 
     text_list_free(&failures);

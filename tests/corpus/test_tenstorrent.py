@@ -3,7 +3,7 @@ import re
 import unittest
 
 from corpus import CORPUS
-from harness import Case, failure, named, pick, report, rows, warning_counts
+from harness import Case, failure, named, pick, report, rows, text, warning_counts
 
 FOLDER = CORPUS / "tenstorrent"
 
@@ -31,6 +31,29 @@ class RealLogs(Case):
     def test_an_ops_report_alone_gets_the_hint(self):
         for name in "ops_bh_8chip.csv", "ops_bh_signposts.csv":
             self.assertIn("--ops-csv", failure(FOLDER / name))
+
+    def test_ops_by_kernel_time(self):
+        ops = rows("launches", "-g", "op", "--ops-csv", FOLDER / "bh_120core_user_zones.ops.csv",
+                   FOLDER / "bh_120core_user_zones.csv.gz")
+        self.assertEqual([(row["op"], row["launches"], round(row["kernel_ns"] / 1000, 1)) for row in ops][1],
+                         ("Matmul", 6, 38.4))
+
+    def test_counters_are_those_of_the_file(self):
+        for name in "wh_perf_counters.csv", "bh_simulator_freq0.csv":
+            stated = re.findall(r'"counter type":"(\w+)";"ref cnt":(\d+);"value":(\d+)', (FOLDER / name).read_text())
+            self.assertEqual(len(stated), 59)
+            self.assertCountEqual(pick(rows("counters", FOLDER / name), "name", "ref_count", "value"),
+                                  [(counter, int(cycles), int(value)) for counter, cycles, value in stated])
+
+    def test_uneven_work(self):
+        shown = text(FOLDER / "wh_brisc_only.csv")
+        self.assertIn("its 56 cores take from 44.0 ms to 110 ms, 85.7 ms on average", shown)
+        self.assertNotIn("straggles", shown)
+        self.assertIn("The cores are unevenly loaded", text(FOLDER / "wh_56core_22launch.csv.gz"))
+
+        # In the first the cores start apart but take alike; in the second one core alone is slow.
+        for name in "gs_6col_arch.csv", "bh_120core_user_zones.csv.gz", "wh_su2_32core_8launch.csv":
+            self.assertNotIn("unevenly", text(FOLDER / name))
 
     def test_comparisons(self):
         diff = report("diff", FOLDER / "bh_noc_events_256.csv", FOLDER / "bh_noc_events_4096.csv")

@@ -10,7 +10,8 @@ typedef enum { STATUS_DONE, STATUS_CHECK_FAILED, STATUS_TROUBLE } Status;
 typedef struct {
     Request request;
     TextList files;
-    Text groups; /* every --group-by, joined; request.group points into it */
+    TextList ops_reports; /* every --ops-csv */
+    Text groups;          /* every --group-by, joined; request.group points into it */
     const char *report, *save;
     ReportFormat format;
     uint32_t top;

@@ -7,13 +7,18 @@
 typedef struct {
     char *path;
     bool found_in_folder; /* then it is passed over if it is no trace */
+
+    /* Of a device log in a folder: the ops report beside it or NULL, and how many more lie there. */
+    char *ops_csv;
+    uint32_t other_reports;
 } InputFile;
 
 /* The files of one run. */
 typedef struct {
     char *name;
     VEC(InputFile) files;
-    bool combine; /* daisy runs whose counters are united, rather than parts to merge */
+    bool combine;  /* daisy runs whose counters are united, rather than parts to merge */
+    char *ops_csv; /* the report given for this run alone, or NULL */
 } RunSpec;
 
 typedef VEC(RunSpec) RunSpecs;
@@ -21,10 +26,14 @@ typedef VEC(RunSpec) RunSpecs;
 /* Of what a folder holds, only such files are missed when they are empty or absent. */
 bool is_named_like_a_trace(const char *path);
 
-/* Appends `path`, or for a folder the files below it in natural order. */
+/* Appends `path`, or for a folder the files below it in natural order. An ops report goes with the device log beside
+ * it, and is no file of its own. */
 void spec_add_path(RunSpec *spec, const char *path);
 RunSpec spec_copy(const RunSpec *spec);
 void spec_free(RunSpec *spec);
+
+/* The ops report that names the launches of one of the spec's files, or NULL. One that was asked for comes first. */
+const char *spec_ops_report(const RunSpec *spec, const InputFile *file, const LoadOptions *options);
 
 /* Appends a run for each file of `path`. False if it is a folder with no files. */
 bool specs_add_each(RunSpecs *specs, const char *path);

@@ -2,6 +2,9 @@
 #include "tables.h"
 #include "tracetop/base/sort.h"
 
+/* How many of the heaviest ops are searched for stragglers. */
+enum { OPS_SEARCHED = 3 };
+
 static void say_launches(const Query *query, Findings *findings) {
     const DeviceLog *log = query->run->detail;
     Times kernels = {0};
@@ -18,14 +21,18 @@ static void say_launches(const Query *query, Findings *findings) {
     if (!slowest) return;
 
     Label most = query_duration(query, envelope_length(slowest->kernel));
+    const char *title = launch_title(query->run, slowest, findings);
+    bool is_plain = !slowest->op && !has_several_chips(log);
+
     if (kernels.count == 1) {
-        findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, NULL), "The kernel takes %s on %u core%s.", most.text,
-                     slowest->cores, plural(slowest->cores));
+        findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, NULL), "The kernel%s%s takes %s on %u core%s.",
+                     is_plain ? "" : " of ", is_plain ? "" : title, most.text, slowest->cores, plural(slowest->cores));
     } else {
         Label median = query_duration(query, upper_median(kernels.at, kernels.count));
         findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "launches"),
-                     "%s launches; the median kernel takes %s, the slowest (launch %u) %s.",
-                     label_count(log->launches.count).text, median.text, slowest->number, most.text);
+                     is_plain ? "%s launches; the median kernel takes %s, the slowest (%s) %s."
+                              : "%s launches; the median kernel takes %s, and the slowest, %s, takes %s.",
+                     label_count(log->launches.count).text, median.text, title, most.text);
     }
     vec_free(&kernels);
 }
@@ -69,30 +76,114 @@ static void describe_heaviest_zone(Table *zones, Text *text) {
                 cell_at(zones, heaviest, "risc").text);
 }
 
-static void say_bottleneck(const Query *query, Findings *findings) {
+/* What a finding is about: the last launch, or the launches that a filter chooses. */
+typedef struct {
+    Query query;
+    const char *title;
+    const char *filter; /* NULL for the last launch */
+} Focus;
+
+typedef void (*Say)(const Focus *focus, Findings *findings);
+
+static Link link_to_focus(const Focus *focus, const char *view) {
+    return (Link){.pane = PANE_DEVICE, .view = view, .filter = focus->filter, .span = NONE};
+}
+
+static void say_bottleneck(const Focus *focus, Findings *findings) {
     Error error;
-    Table *zones = zones_table(query, &error);
+    Table *zones = zones_table(&focus->query, &error);
     Text text = {0};
 
     describe_last_kernel(zones, &text);
     describe_heaviest_zone(zones, &text);
     if (text.count)
-        findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "zones"), "In the last launch %s.", text_str(&text));
+        findings_say(findings, LINE_FINDING, link_to_focus(focus, "zones"), "In %s %s.", focus->title, text_str(&text));
 
     vec_free(&text);
     table_free(zones);
 }
 
-static void say_straggler(const Query *query, Findings *findings) {
-    const DeviceLog *log = query->run->detail;
+static void say_straggler(const Focus *focus, Findings *findings) {
+    const DeviceLog *log = focus->query.run->detail;
     Error error;
-    Table *cores = cores_table(query, &error);
+    Table *cores = cores_table(&focus->query, &error);
 
     if (cores->look.map_focus != NONE) {
-        const char *when = vec_last(&log->launches).number > 1 ? " That is in the last launch." : "";
-        findings_say(findings, LINE_ALERT, link_to(PANE_DEVICE, "cores"), "%s%s", vec_last(&cores->notes), when);
+        Text text = {0};
+        text_add(&text, vec_last(&cores->notes));
+        if (focus->filter || vec_last(&log->launches).number > 1) text_printf(&text, " That is in %s.", focus->title);
+
+        findings_say(findings, LINE_ALERT, link_to_focus(focus, "cores"), "%s", text_str(&text));
+        vec_free(&text);
     }
     table_free(cores);
+}
+
+/* The focus borrows `selection`, which the caller frees. */
+static Focus focus_on(const Query *whole, const Launch *launch, Selection *selection, Findings *findings) {
+    Label terms = launch_filter(launch, has_several_chips(whole->run->detail));
+    Filter filter = {0};
+    Error impossible;
+
+    *selection = (Selection){0};
+    bool ok = filter_add(&filter, terms.text, false, &impossible) &&
+              selection_make(selection, whole->run, &filter, (TimeRange){0}, NULL, &impossible);
+    assert(ok);
+    (void)ok;
+    filter_free(&filter);
+
+    Focus focus = {.query = *whole, .title = launch_title(whole->run, launch, findings)};
+    focus.filter = strings_keep(&findings->strings, terms.text);
+    focus.query.selection = selection;
+    focus.query.cache = NULL;
+    return focus;
+}
+
+/* An op's last launch on each chip is past its warm-up. Of those the longest is the one to look at; NULL if there is
+ * none with a kernel. */
+static const Launch *telling_launch(const DeviceLog *log, StrId op) {
+    const Launch *later = NULL, *longest = NULL;
+
+    for (size_t i = log->launches.count; i > 0; i--) {
+        const Launch *launch = &log->launches.at[i - 1];
+        if (launch->op != op || !launch_has_kernel(launch)) continue;
+        if (later && later->key.chip == launch->key.chip) continue;
+
+        later = launch;
+        if (!longest || launch_kernel(launch) >= launch_kernel(longest)) longest = launch;
+    }
+    return longest;
+}
+
+static void say_of_op(const Query *query, StrId op, Say say, Findings *findings) {
+    const Launch *launch = telling_launch(query->run->detail, op);
+    if (!launch) return;
+
+    Selection selection;
+    Focus focus = focus_on(query, launch, &selection, findings);
+    say(&focus, findings);
+    selection_free(&selection);
+}
+
+static void say_of_heaviest_ops(const Query *query, size_t most, Say say, Findings *findings) {
+    LaunchGroups ops = launches_by_op(query);
+
+    for (size_t i = 0; i < MIN(ops.count, most); i++) say_of_op(query, ops.at[i].slowest->op, say, findings);
+    vec_free(&ops);
+}
+
+static void say_of_cores(const Query *query, Findings *findings) {
+    const DeviceLog *log = query->run->detail;
+    Focus last = {.query = *query, .title = "the last launch"};
+    bool is_named = has_op_names(log);
+
+    if (is_named) say_of_heaviest_ops(query, OPS_SEARCHED, say_straggler, findings);
+    else say_straggler(&last, findings);
+
+    say_uneven_work(query, findings);
+
+    if (is_named || has_several_chips(log)) say_of_heaviest_ops(query, 1, say_bottleneck, findings);
+    else say_bottleneck(&last, findings);
 }
 
 static void say_labels(const Query *query, Findings *findings) {
@@ -111,9 +202,9 @@ static void say_labels(const Query *query, Findings *findings) {
 
 static void say_findings(const Query *query, Findings *findings) {
     say_launches(query, findings);
-    say_straggler(query, findings);
-    say_bottleneck(query, findings);
+    say_of_cores(query, findings);
     say_labels(query, findings);
+    say_counters(query, findings);
 }
 
 static size_t chip_count(const DeviceLog *log) {
@@ -153,8 +244,19 @@ static const View VIEWS[] = {
      .takes = TAKES_TURN,
      .is_report = true,
      .build = sequence_table},
-    {.id = "launches", .title = "Launches", .pane = PANE_DEVICE, .is_report = true, .build = launches_table},
+    {.id = "launches",
+     .title = "Launches",
+     .pane = PANE_DEVICE,
+     .takes = TAKES_GROUP,
+     .is_report = true,
+     .build = launches_table},
     {.id = "labels", .title = "Labels", .pane = PANE_DEVICE, .is_report = true, .build = labels_table},
+    {.id = "counters",
+     .title = "Counters",
+     .pane = PANE_DEVICE,
+     .takes = TAKES_TURN,
+     .is_report = true,
+     .build = counters_table},
     {.id = "slowest launches",
      .title = "Launches",
      .pane = PANE_SLOWEST,
@@ -169,6 +271,7 @@ const Analysis TENSTORRENT_ANALYSIS = {
     .views = VIEWS,
     .compare_view = &(const CompareView){.title = "Cores", .map = "cores"},
     .findings = say_findings,
+    .details = counter_details,
     .figures = launch_figures,
     .loss = loss,
 };

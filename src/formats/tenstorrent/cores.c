@@ -123,7 +123,7 @@ static void describe_straggler(const Query *query, const Survey *survey, const C
     Text note = {0};
 
     text_printf(&note, "Core %s", place.text);
-    if (!same_text(chip, "0")) text_printf(&note, " of chip %s", chip);
+    if (!same_text(chip, "0") || has_several_chips(run->detail)) text_printf(&note, " of chip %s", chip);
     text_printf(&note, " straggles in %s: %s", zone_title(table, survey->zone), label_time(time).text);
 
     if (query->parameters.measure == MEASURE_TOTAL && time_size(median) > 0)

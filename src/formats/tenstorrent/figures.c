@@ -1,20 +1,6 @@
 /* The totals by which two device logs are compared. */
 #include "tables.h"
 
-static bool is_launch_key(const char *name) {
-    static const char *const keys[] = {"launch", "label", "op", "trace", "replay", "chip"};
-
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (strcmp(keys[i], name) == 0) return true;
-    return false;
-}
-
-static bool chooses_whole_launches(const Selection *selection) {
-    for (size_t i = 0; i < selection->keys_used.count; i++)
-        if (!is_launch_key(run_text(selection->run, selection->keys_used.at[i]))) return false;
-    return true;
-}
-
 static Ticks within_range(const Selection *selection, Ticks from, Ticks to) {
     Ticks start = MAX(from, selection->from);
     Ticks end = MIN(to, selection->to);

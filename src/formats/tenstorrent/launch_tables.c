@@ -94,11 +94,11 @@ static Cell envelope_cell(const Run *run, Envelope envelope) {
 static Cell id_cell(uint64_t id) { return id == UNTRACED ? NULL_CELL : number_cell(id); }
 
 static Cell gap_cell(const Run *run, const Launch *launch) {
-    if (launch->starts_section) return duration_cell(run, 0);
+    return launch_has_gap(launch) ? duration_cell(run, launch_gap(launch)) : NULL_CELL;
+}
 
-    const Launch *before = launch - 1;
-    if (!launch_has_kernel(launch) || !launch_has_kernel(before)) return NULL_CELL;
-    return duration_cell(run, launch->kernel.start - before->kernel.end);
+Link link_to_launch(const Launch *launch, const char *filter) {
+    return (Link){.pane = PANE_DEVICE, .view = "cores", .filter = filter, .span = launch->span, .turn = launch->number};
 }
 
 /* `filter` is the scope that its link enters, or NULL. */
@@ -122,11 +122,26 @@ static void add_launch(Table *table, const Launch *launch, const Kernels *kernel
     size_t riscs = table->columns.count - COLUMN_COUNT;
     for (size_t risc = 0; risc < riscs; risc++) cells[COLUMN_COUNT + risc] = envelope_cell(run, kernels->of_risc[risc]);
 
-    Link link = {.pane = PANE_DEVICE, .view = "cores", .filter = filter, .span = launch->span, .turn = launch->number};
-    sheet_add_row(table, cells, link);
+    sheet_add_row(table, cells, link_to_launch(launch, filter));
 }
 
-static Label launch_filter(const Launch *launch, bool has_chips) {
+const char *op_name(const Run *run, const Launch *launch) {
+    return launch->op ? run_text(run, launch->op) : "(unnamed)";
+}
+
+const char *launch_title(const Run *run, const Launch *launch, Findings *findings) {
+    Text text = {0};
+
+    text_printf(&text, "launch %u", launch->number);
+    if (launch->op) text_printf(&text, " (%s)", findings_name(findings, run_text(run, launch->op)));
+    if (launch->key.chip || has_several_chips(run->detail)) text_printf(&text, " on chip %u", launch->key.chip);
+
+    const char *title = strings_keep(&findings->strings, text_str(&text));
+    vec_free(&text);
+    return title;
+}
+
+Label launch_filter(const Launch *launch, bool has_chips) {
     if (has_chips) return label_format("launch=%u chip=%u", launch->number, launch->key.chip);
     return label_format("launch=%u", launch->number);
 }
@@ -152,15 +167,26 @@ static Table *list_launches(const Query *query, bool scoping) {
     return table;
 }
 
-Table *launches_table(const Query *query, Error *error) {
-    (void)error;
-    return list_launches(query, false);
+/* Keys that differ within a launch are passed over, with a note. */
+static Table *list_or_group(const Query *query, bool scoping, Error *error) {
+    KeyList asked = {0}, keys = {0};
+    if (!key_list_add(&asked, query, group_keys(query->group), error)) return NULL;
+
+    for (size_t i = 0; i < asked.count; i++)
+        if (is_launch_key(asked.at[i]->name)) key_list_append(&keys, asked.at[i]);
+    Table *table = keys.count ? launch_groups_table(query, &keys) : list_launches(query, scoping);
+
+    for (size_t i = 0; i < asked.count; i++)
+        if (!key_list_has(&keys, asked.at[i]))
+            table_note(table, "Launches are not grouped by %s, which is a key of zones.", asked.at[i]->name);
+    return table;
 }
 
-Table *slowest_launches_table(const Query *query, Error *error) {
-    Table *table = list_launches(query, true);
-    (void)error;
+Table *launches_table(const Query *query, Error *error) { return list_or_group(query, false, error); }
 
-    table_sort(table, &table->columns.at[KERNEL], false);
+Table *slowest_launches_table(const Query *query, Error *error) {
+    Table *table = list_or_group(query, true, error);
+
+    if (table) table_sort(table, table_column(table, COLUMNS[KERNEL].id), false);
     return table;
 }

@@ -157,14 +157,16 @@ static bool is_near_launch(const DeviceLog *log, const Launch *launch, uint64_t 
     return time >= earliest && time <= launch->all.end;
 }
 
-static void join_ops(Run *run, const OpIndex *index, const char *path) {
+static void join_ops(Run *run, const OpIndex *index, StrId path) {
     DeviceLog *log = run->detail;
-    Location report = {.file = path, .offset = NO_OFFSET};
+    Location report = {.file = strings_text(&log->reports, path), .offset = NO_OFFSET};
     Bits checked = bits_new((uint32_t)index->ops.count, false);
     Bits confirmed = bits_new((uint32_t)index->ops.count, false); /* by any of the op's launches */
 
     for (size_t i = 0; i < log->launches.count; i++) {
         Launch *launch = &log->launches.at[i];
+        if (log->sections.at[launch->key.section].report != path) continue;
+
         uint32_t number = op_of(index, launch);
         if (number == NONE) {
             warn(&run->warnings, WARN_UNMATCHED, report, "no op has the ID %" PRIu64 " of launch %u", launch->key.id,
@@ -186,8 +188,9 @@ static void join_ops(Run *run, const OpIndex *index, const char *path) {
     bits_free(&confirmed);
 }
 
-bool name_ops(Run *run, const char *path, Error *error) {
-    Source *source = source_open(path, NULL, error);
+static bool join_report(Run *run, StrId path, Error *error) {
+    const DeviceLog *log = run->detail;
+    Source *source = source_open(strings_text(&log->reports, path), NULL, error);
     if (!source) return false;
 
     Stream stream;
@@ -206,4 +209,12 @@ bool name_ops(Run *run, const char *path, Error *error) {
     stream_close(&stream);
     source_free(source);
     return ok;
+}
+
+bool name_ops(Run *run, Error *error) {
+    const DeviceLog *log = run->detail;
+
+    for (StrId path = 1; path < strings_limit(&log->reports); path++)
+        if (!join_report(run, path, error)) return false;
+    return true;
 }

@@ -1,6 +1,20 @@
 /* Which launches a table is about. */
 #include "tables.h"
 
+bool is_launch_key(const char *name) {
+    static const char *const keys[] = {"launch", "label", "op", "trace", "replay", "chip"};
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (strcmp(keys[i], name) == 0) return true;
+    return false;
+}
+
+bool chooses_whole_launches(const Selection *selection) {
+    for (size_t i = 0; i < selection->keys_used.count; i++)
+        if (!is_launch_key(run_text(selection->run, selection->keys_used.at[i]))) return false;
+    return true;
+}
+
 Bits selected_launches(const Selection *selection) {
     const DeviceLog *log = selection->run->detail;
     uint32_t count = (uint32_t)log->launches.count;
@@ -74,6 +88,7 @@ static uint32_t launches_on_chip(const Launch *launch) {
 /* `launch` stands for the launches with its number on all the `chips`. */
 static void describe_launch(const Run *run, const Launch *launch, uint32_t chips, Text *note) {
     text_printf(note, "launch %u/%u", launch->number, launches_on_chip(launch));
+    if (chips == 1 && has_several_chips(run->detail)) text_printf(note, "  chip %u", launch->key.chip);
     if (launch->op) text_join(note, "  ", run_text(run, launch->op));
     if (launch->label) text_join(note, "  ", run_text(run, launch->label));
 

@@ -24,6 +24,7 @@ typedef struct {
     DeviceLog *log;
     Lines lines;
     Error *error;
+    const char *ops_csv; /* the report that names this file's launches, or NULL */
 
     bool has_header;
     DeviceHeader header;
@@ -49,6 +50,7 @@ static void end_section(Reader *reader) {
     reader->rows.count = 0;
 
     Section section = {.mhz = reader->mhz, .end_span = run->span_count, .end_mark = (uint32_t)run->marks.count};
+    section.report = intern_text(&reader->log->reports, reader->ops_csv);
     vec_push(&reader->log->sections, section);
 }
 
@@ -148,12 +150,23 @@ static RowType type_by_word(Slice word) {
     return ROW_INSTANT;
 }
 
-static StrId name_by_zone(Run *run, const Slice *field, RowType type) {
+static StrId name_of_counter(Reader *reader) {
+    Run *run = reader->run;
+    StrId name = read_counter(run, reader->lines.text, reader->lines.offset);
+    if (name) return name;
+
+    warn(&run->warnings, WARN_IGNORED, here(reader),
+         "a hardware counter's meta data lacks its type, value or ref cnt; it is only marked");
+    return run_intern(run, "hardware counter");
+}
+
+static StrId name_by_zone(Reader *reader, const Slice *field, RowType type) {
+    Run *run = reader->run;
     if (field[FIELD_ZONE].length || type != ROW_INSTANT) return intern(&run->strings, field[FIELD_ZONE]);
 
     uint64_t timer = csv_integer_or(field[FIELD_TIMER], 0);
     if (timer == TIMER_NOC_EVENT) return run_intern(run, "NoC event");
-    if (timer == TIMER_HARDWARE_COUNTER) return run_intern(run, "hardware counter");
+    if (timer == TIMER_HARDWARE_COUNTER) return name_of_counter(reader);
     return intern_format(&run->strings, "timer %" PRIu64, timer);
 }
 
@@ -179,7 +192,7 @@ static void add_row(Reader *reader, const Slice *field, Core core, Ticks time) {
 
     if (header_has(&reader->header, FIELD_ZONE)) {
         row.type = type_by_word(field[FIELD_TYPE]);
-        name = name_by_zone(run, field, row.type);
+        name = name_by_zone(reader, field, row.type);
     } else {
         uint64_t timer = csv_integer_or(field[FIELD_TIMER], 0);
         row.type = type_by_timer(timer);
@@ -331,13 +344,15 @@ static void free_log(void *detail) {
     vec_free(&log->launches);
     map_free(&log->origins);
     vec_free(&log->shifts);
+    strings_free(&log->reports);
+    vec_free(&log->counters);
+    map_free(&log->counter_at);
     free(log->zone_kind);
     free(log);
 }
 
 bool read_device_log(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
     Run *run = builder->run;
-    (void)options;
 
     if (!run->detail) run->detail = xcalloc(1, sizeof(DeviceLog));
     run->free_detail = free_log;
@@ -348,7 +363,12 @@ bool read_device_log(Builder *builder, Stream *stream, const LoadOptions *option
     size_t tracks_before = run->tracks.count;
     size_t sections_before = log->sections.count;
 
-    Reader reader = {.builder = builder, .run = run, .log = log, .lines = {.stream = stream}, .error = error};
+    Reader reader = {.builder = builder,
+                     .run = run,
+                     .log = log,
+                     .lines = {.stream = stream},
+                     .error = error,
+                     .ops_csv = options->ops_csv};
     bool ok = read_sections(&reader);
     if (!ok) {
         run->span_count = spans_before;

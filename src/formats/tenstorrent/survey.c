@@ -10,7 +10,6 @@
 #define TOTAL_BEHIND_LAUNCH 0.05
 #define TOTAL_BEHIND_MEDIAN 0.25
 #define EDGE_BEHIND_LAUNCH 0.1
-enum { ENOUGH_CORES = 3 };
 
 /* Among zones that are equally even, the longest wins. */
 #define LENGTH_WEIGHT 1e-6L

@@ -5,8 +5,18 @@
 #include "tenstorrent.h"
 #include "tracetop/query/figures.h"
 #include "tracetop/query/findings.h"
+#include "tracetop/query/grouping.h"
 
 typedef VEC(Ticks) Times;
+
+/* Among fewer, none can be called a straggler. */
+enum { ENOUGH_CORES = 3 };
+
+/* Whether a key has one value in all the zones of a launch. */
+bool is_launch_key(const char *name);
+
+/* Whether the filter uses only such keys. */
+bool chooses_whole_launches(const Selection *selection);
 
 /* The launches that have a selected span. Release with bits_free. */
 Bits selected_launches(const Selection *selection);
@@ -53,11 +63,65 @@ Survey survey_cores(const Query *query, const Pool *pool, uint32_t zone);
 /* "RD on NCRISC", in the table's strings. */
 const char *zone_title(Table *table, uint32_t site);
 
+/* A core's kernels in one launch, from the first start to the last end. */
+typedef struct {
+    const Track *track; /* one of the core's */
+    uint32_t launch;
+    uint32_t span; /* the longest */
+    Ticks length;
+} CoreKernel;
+
+typedef void (*UseCoreKernel)(void *context, const CoreKernel *kernel);
+void each_core_kernel(const Run *run, UseCoreKernel use, void *context);
+
+/* The selected launches that share an op, or other keys. */
+typedef struct {
+    const Launch *slowest;
+    const Launch *last; /* of its highest chip */
+    uint32_t launches, chips;
+    uint32_t kernels; /* the launches that have one */
+    uint32_t cores;   /* the most in any launch */
+    Wide kernel, firmware, gaps;
+    Ticks least; /* the shortest kernel */
+    bool has_firmware;
+} LaunchGroup;
+
+typedef VEC(LaunchGroup) LaunchGroups;
+
+/* The heaviest first. Release them with vec_free. */
+LaunchGroups launches_by_op(const Query *query);
+Wide summed_kernels(const LaunchGroups *groups);
+bool any_sums_over_chips(const LaunchGroups *groups);
+
+/* Notes whatever the groups' kernel times could be mistaken for. */
+void note_kernel_basis(const LaunchGroups *groups, Table *table);
+
+/* Never NULL. */
+const char *op_name(const Run *run, const Launch *launch);
+
+/* "launch 3 (Matmul) on chip 1", in the findings' strings. */
+const char *launch_title(const Run *run, const Launch *launch, Findings *findings);
+
+Label launch_filter(const Launch *launch, bool has_chips);
+
+/* To the launch's cores. `filter` is the scope to enter, or NULL. */
+Link link_to_launch(const Launch *launch, const char *filter);
+
+/* To the launches of its op. The link's text is kept in `strings`. */
+Link link_to_op(Run *run, const Launch *launch, Strings *strings);
+
+void say_uneven_work(const Query *query, Findings *findings);
+void say_counters(const Query *query, Findings *findings);
+void counter_details(Run *run, uint32_t span, Details *details);
+
 /* The launches' summed kernel time, and the gaps between them. */
 bool launch_figures(const Query *query, Figures *figures);
 
 Table *launches_table(const Query *query, Error *error);
 Table *slowest_launches_table(const Query *query, Error *error);
+Table *launch_groups_table(const Query *query, const KeyList *keys); /* of launch keys, at least one */
+Table *op_tree_table(const Query *query, Error *error);
+Table *counters_table(const Query *query, Error *error);
 Table *labels_table(const Query *query, Error *error);
 Table *zones_table(const Query *query, Error *error);
 Table *sequence_table(const Query *query, Error *error);
@@ -66,5 +130,6 @@ Table *sequence_table(const Query *query, Error *error);
 Table *cores_table(const Query *query, Error *error);
 
 extern const Analysis TENSTORRENT_ANALYSIS;
+extern const Analysis NAMED_OPS_ANALYSIS; /* precedes it where launches have op names */
 
 #endif

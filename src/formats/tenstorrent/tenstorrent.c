@@ -109,10 +109,6 @@ static void add_keys(Run *run) {
     for (LaunchFact fact = 0; fact < LAUNCH_FACTS; fact++) add_launch_key(run, launch_keys[fact], fact);
 }
 
-static bool has_several_chips(const DeviceLog *log) {
-    return log->launches.count && log->launches.at[0].key.chip != vec_last(&log->launches).key.chip;
-}
-
 static bool finish(Builder *builder, const LoadOptions *options, Error *error) {
     Run *run = builder->run;
     DeviceLog *log = run->detail;
@@ -127,9 +123,11 @@ static bool finish(Builder *builder, const LoadOptions *options, Error *error) {
     split_launches(run);
     warn_of_outliers(run);
     if (options->labels && !label_launches(run, options->labels, error)) return false;
-    if (options->ops_csv && !name_ops(run, options->ops_csv, error)) return false;
+    if (!name_ops(run, error)) return false;
 
     add_keys(run);
+    place_counters(run);
+    if (has_op_names(log)) run_add_analysis(run, &NAMED_OPS_ANALYSIS);
     if (has_several_chips(log))
         run->timeline_note = "Chips have no common clock: each is drawn from its own first row.";
     return true;

@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     double mhz; /* 0 when unknown */
     uint32_t end_span, end_mark;
+    StrId report; /* in the log's `reports`; NO_STR if none names its launches */
 } Section;
 
 /* From the first start to the last end of some zones. */
@@ -52,6 +53,15 @@ typedef struct {
     bool is_last, starts_section; /* on its chip */
 } Launch;
 
+/* One reading of a hardware counter. */
+typedef struct {
+    uint64_t value, reference; /* what it counted, and in how many cycles */
+    StrId name;
+    uint32_t span; /* the outermost zone in which it was written out */
+} Counter;
+
+typedef VEC(Counter) Counters;
+
 /* A run's `detail`. */
 typedef struct {
     Strings keys;            /* of LaunchKey */
@@ -61,6 +71,9 @@ typedef struct {
     uint8_t *zone_kind;      /* by site */
     Map origins;             /* (section, chip) to an index in `shifts` */
     VEC(Ticks) shifts;       /* what was taken from the recorded cycles */
+    Strings reports;         /* the paths of its ops reports: one, unless folders were merged */
+    Counters counters;       /* once placed, those of a zone are adjacent */
+    Map counter_at;          /* until then, a record's position to an index in `counters` */
     bool ends_inside_launch; /* some RISC started its last launch and never finished it */
 } DeviceLog;
 
@@ -86,6 +99,30 @@ static inline void envelope_add(Envelope *envelope, const Run *run, uint32_t spa
 }
 
 static inline bool launch_has_kernel(const Launch *launch) { return !envelope_is_empty(launch->kernel); }
+
+/* 0 if it has none. */
+static inline Ticks launch_kernel(const Launch *launch) {
+    return launch_has_kernel(launch) ? envelope_length(launch->kernel) : 0;
+}
+
+/* These two take a launch in its place in the log. The first of a section has a gap of 0. */
+static inline bool launch_has_gap(const Launch *launch) {
+    return launch->starts_section || (launch_has_kernel(launch) && launch_has_kernel(launch - 1));
+}
+
+static inline Ticks launch_gap(const Launch *launch) {
+    return launch->starts_section ? 0 : launch->kernel.start - launch[-1].kernel.end;
+}
+
+static inline bool has_several_chips(const DeviceLog *log) {
+    return log->launches.count && log->launches.at[0].key.chip != vec_last(&log->launches).key.chip;
+}
+
+static inline bool has_op_names(const DeviceLog *log) {
+    for (size_t i = 0; i < log->launches.count; i++)
+        if (log->launches.at[i].op) return true;
+    return false;
+}
 
 /* Where a launch's zones are timed from: its first kernel row. */
 static inline Ticks launch_zero(const Launch *launch) {
@@ -122,8 +159,13 @@ bool align_sections(Builder *builder, double forced_mhz, Error *error);
 /* On the sorted run. */
 void split_launches(Run *run);
 
-/* Once launches are split. `labels` is as --labels gives it, and `path` is an ops report. */
+/* Once launches are split. `labels` is as --labels gives it. */
 bool label_launches(Run *run, const char *labels, Error *error);
-bool name_ops(Run *run, const char *path, Error *error);
+bool name_ops(Run *run, Error *error);
+void place_counters(Run *run);
+
+/* Keeps the counter of a row in the run's last file, and returns its name; NO_STR if the row does not state it whole.
+ */
+StrId read_counter(Run *run, Slice line, uint64_t offset);
 
 #endif

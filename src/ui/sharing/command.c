@@ -58,30 +58,70 @@ static bool lists_its_files(const RunSpec *spec) {
     return false;
 }
 
+/* A folder stands for the files in it, and brings its own ops reports. */
+static bool is_given_as_folder(const RunSpec *spec) {
+    if (spec->files.count > 1) return !lists_its_files(spec);
+    return spec->files.at[0].ops_csv && !same_text(spec->name, spec->files.at[0].path);
+}
+
+/* What --ops-csv must say for the run, or NULL. */
+static const char *report_option(const Session *session, const RunSpec *spec) {
+    const InputFile *file = &spec->files.at[0];
+    const char *report = spec_ops_report(spec, file, &session->request->load);
+
+    return report == file->ops_csv && is_given_as_folder(spec) ? NULL : report;
+}
+
+/* Listed one by one, the logs of several folders would lose their reports. */
+static bool loses_reports(const Session *session, const RunSpec *spec) {
+    if (!lists_its_files(spec)) return false;
+
+    for (size_t i = 0; i < spec->files.count; i++)
+        if (!same_text(spec_ops_report(spec, &spec->files.at[i], &session->request->load),
+                       report_option(session, spec)))
+            return true;
+    return false;
+}
+
+static const char *add_reports(const Session *session, Text *command, const RunSpec *a, const RunSpec *b) {
+    const char *of_a = report_option(session, a);
+    const char *of_b = report_option(session, b);
+    if (!of_a != !of_b) return "only one side was given an ops report";
+
+    add_option(command, "--ops-csv", of_a);
+    if (!same_text(of_a, of_b)) add_option(command, "--ops-csv", of_b);
+    return NULL;
+}
+
 static const char *add_files(Text *command, const OpenRun *open) {
     const RunSpec *spec = &open->spec;
     if (open->superseded) return "this is the run from before the reload";
     if (!spec_bytes(spec) || same_text(spec->files.at[0].path, "-")) return "the trace came through a pipe";
 
-    if (spec->files.count > 1 && !lists_its_files(spec)) add_path(command, spec->name);
+    if (is_given_as_folder(spec)) add_path(command, spec->name);
     else
         for (size_t i = 0; i < spec->files.count; i++) add_path(command, spec->files.at[i].path);
     return NULL;
 }
 
-static const char *add_run(Text *command, const OpenRun *open) {
+static const char *add_run(const Session *session, Text *command, const OpenRun *open) {
+    if (loses_reports(session, &open->spec)) return "its parts have ops reports of their own";
+
+    add_option(command, "--ops-csv", report_option(session, &open->spec));
     if (open->spec.files.count > 1) text_add(command, open->spec.combine ? " --combine" : " --merge");
     return add_files(command, open);
 }
 
 /* --diff merges a folder by itself, but takes only one path for each side. */
-static const char *add_two_runs(Text *command, const OpenRun *a, const OpenRun *b, bool narrowed) {
+static const char *add_two_runs(const Session *session, Text *command, const OpenRun *a, const OpenRun *b,
+                                bool narrowed) {
     bool combines = a->spec.combine || b->spec.combine;
     if (lists_its_files(&a->spec) || lists_its_files(&b->spec) || (combines && narrowed))
         return "a side is made of several files";
 
     if (combines) text_add(command, " --combine");
-    const char *obstacle = add_files(command, a);
+    const char *obstacle = add_reports(session, command, &a->spec, &b->spec);
+    if (!obstacle) obstacle = add_files(command, a);
     return obstacle ? obstacle : add_files(command, b);
 }
 
@@ -95,9 +135,10 @@ static const char *add_sides(const Session *session, Text *command) {
     if (obstacle) return obstacle;
 
     bool narrowed = command->count > before;
-    if (a.run != b.run) return add_two_runs(command, session->runs.at[a.run], session->runs.at[b.run], narrowed);
+    if (a.run != b.run)
+        return add_two_runs(session, command, session->runs.at[a.run], session->runs.at[b.run], narrowed);
     if (!narrowed) text_add(command, " --filter-a ''");
-    return add_run(command, session->runs.at[a.run]);
+    return add_run(session, command, session->runs.at[a.run]);
 }
 
 static const char *add_table_options(Pane *pane, Text *command) {
@@ -128,7 +169,6 @@ static void add_common_options(const Session *session, Text *command) {
     if (session->parameters.turn) text_printf(command, " --launch %u", session->parameters.turn);
     if (load->mhz > 0) text_printf(command, " --mhz %.15g", load->mhz);
     add_option(command, "--hierarchy", load->hierarchy);
-    add_option(command, "--ops-csv", load->ops_csv);
     add_option(command, "--labels", load->labels);
     add_option(command, "--comm", load->communication);
 }
@@ -178,7 +218,8 @@ const char *write_command(Pane *pane, Text *command) {
     if (obstacle) return obstacle;
 
     add_common_options(session, command);
-    obstacle = pane->class->compares ? add_sides(session, command) : add_run(command, session_open_run(session));
+    obstacle =
+        pane->class->compares ? add_sides(session, command) : add_run(session, command, session_open_run(session));
     if (obstacle) return obstacle;
     return is_typable(text_str(command)) ? NULL : "a name in it has characters that cannot be typed";
 }
