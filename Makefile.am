@@ -172,6 +172,7 @@ libtracetop_a_SOURCES = \
 	src/formats/tensorcast/bounds.c \
 	src/formats/tensorcast/calls.c \
 	src/formats/tensorcast/cost.c \
+	src/formats/tensorcast/dtype.c \
 	src/formats/tensorcast/findings.c \
 	src/formats/tensorcast/print.c \
 	src/formats/tensorcast/schedule.c \
@@ -179,15 +180,24 @@ libtracetop_a_SOURCES = \
 	src/formats/tensorcast/tensorcast.h \
 	src/formats/tenstorrent/align.c \
 	src/formats/tenstorrent/analysis.c \
+	src/formats/tenstorrent/balance.c \
+	src/formats/tenstorrent/core_kernels.c \
 	src/formats/tenstorrent/cores.c \
+	src/formats/tenstorrent/counter_tables.c \
+	src/formats/tenstorrent/counters.c \
 	src/formats/tenstorrent/csv.c \
 	src/formats/tenstorrent/csv.h \
 	src/formats/tenstorrent/figures.c \
+	src/formats/tenstorrent/folder.c \
+	src/formats/tenstorrent/folder.h \
 	src/formats/tenstorrent/header.c \
 	src/formats/tenstorrent/header.h \
 	src/formats/tenstorrent/labels.c \
+	src/formats/tenstorrent/launch_groups.c \
 	src/formats/tenstorrent/launch_tables.c \
 	src/formats/tenstorrent/launches.c \
+	src/formats/tenstorrent/named.c \
+	src/formats/tenstorrent/op_tree.c \
 	src/formats/tenstorrent/ops_report.c \
 	src/formats/tenstorrent/pairing.c \
 	src/formats/tenstorrent/pool.c \
@@ -218,8 +228,11 @@ libtracetop_a_SOURCES = \
 	src/query/diff/figures.c \
 	src/query/diff/headline.c \
 	src/query/diff/noise.c \
+	src/query/diff/remarks.c \
+	src/query/diff/renumber.c \
 	src/query/diff/rows.c \
 	src/query/diff/stages.h \
+	src/query/diff/traits.c \
 	src/query/diff/verdict.c \
 	src/query/filter/filter.c \
 	src/query/filter/key_check.c \
@@ -331,6 +344,7 @@ libtracetop_a_SOURCES = \
 	src/ui/terminal.c \
 	src/ui/widgets/map_view.c \
 	src/ui/widgets/table_bars.c \
+	src/ui/widgets/table_changes.c \
 	src/ui/widgets/table_columns.c \
 	src/ui/widgets/table_draw.c \
 	src/ui/widgets/table_folds.c \

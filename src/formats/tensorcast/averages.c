@@ -124,6 +124,7 @@ static IndexList spans_by_call(const Run *run) {
         size_t first = call[span] * ledgers;
 
         vec_extend(&spans, first + ledgers, 0xFF);
+        assert(spans.at);
         spans.at[first + span_ledger(run, span)] = span;
     }
     return spans;

@@ -168,7 +168,7 @@ static void join_ops(Run *run, const OpIndex *index, StrId path) {
         if (log->sections.at[launch->key.section].report != path) continue;
 
         uint32_t number = op_of(index, launch);
-        if (number == NONE) {
+        if (number >= index->ops.count) {
             warn(&run->warnings, WARN_UNMATCHED, report, "no op has the ID %" PRIu64 " of launch %u", launch->key.id,
                  launch->number);
             continue;

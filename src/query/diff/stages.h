@@ -16,7 +16,7 @@ void diff_write_headline(Diff *diff);
 const char *diff_ledger_name(const Diff *diff, int side, uint32_t ledger);
 
 /* Why a run fails whatever its time, with no other to tell what it should hold; NULL if it is whole. */
-ALLOCATES char *diff_own_loss(const Query *query);
+char *diff_own_loss(const Query *query);
 
 /* What stands for a span's stable name and number among `keys`; NONE if they stand for themselves. */
 uint32_t diff_region_of(const Diff *diff, int side, const KeyList *keys, uint32_t span);

@@ -1,4 +1,6 @@
 /* What a comparison judges, which figure decides, and whether B is whole enough to be judged. */
+#include <assert.h>
+
 #include "stages.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/analysis.h"
@@ -64,6 +66,7 @@ static void judge_statistic(Diff *diff) {
 
         size_t place = (size_t)(judged - diff->judged.at);
         vec_extend(&weights, place + 1, 0);
+        assert(weights.at);
         weights.at[place] += a->calls;
     }
 
