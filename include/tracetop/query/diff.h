@@ -32,6 +32,7 @@ typedef struct {
     const char *ledger; /* NULL unless the runs keep times that must not be added */
     FigureUse use;
     bool on_device;
+    bool is_quoted;
     double side[2];
 } Judged;
 

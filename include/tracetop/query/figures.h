@@ -15,6 +15,7 @@ typedef struct {
     const char *place; /* where the time is spent, as in "on the device"; may be NULL */
     uint32_t ledger;   /* an index in run->ledgers */
     FigureUse use;
+    bool is_quoted; /* the headline gives both sides' values, since it is far from any total on screen */
     long double ticks;
 } Figure;
 

@@ -148,6 +148,12 @@ static void name_row(const Diff *diff, const Blame *blame, double direction, Tex
                     through_kernels ? " on the device" : "");
 }
 
+/* Its rows add up what several chips did side by side, which its figures do not. */
+static bool sums_over_workers(const Run *run) {
+    const Key *key = run->family->worker_key ? run_find_key(run, run->family->worker_key) : NULL;
+    return key && key_distinct(run, key)->count > 1;
+}
+
 /* A share is given only where the rows that moved this way add up to about the change itself.
  * Returns the row that is named first, or NULL. */
 static const DiffRow *explain(const Diff *diff, Text *text) {
@@ -168,6 +174,9 @@ static const DiffRow *explain(const Diff *diff, Text *text) {
     if (!named || is_little) text_add(text, "; no single row stands out");
     else if (diff->query[0].run->sums_over_cores)
         text_printf(text, "; summed over cores, it is mostly in %s", text_str(&names));
+    else if (sums_over_workers(diff->query[0].run))
+        text_printf(text, "; summed over %ss, it is mostly in %s", diff->query[0].run->family->worker_key,
+                    text_str(&names));
     else if (adds_up)
         text_printf(text, "; %.0f%% of the %s is in %s", percent_of(explained, blames.all), noun, text_str(&names));
     else text_printf(text, "; the largest %s%s in %s", noun, named > 1 ? "s are" : " is", text_str(&names));
@@ -176,6 +185,15 @@ static const DiffRow *explain(const Diff *diff, Text *text) {
     vec_free(&names);
     vec_free(&blames.rows);
     return first;
+}
+
+/* With enough digits to show the change. */
+static void quote_sides(const Diff *diff, const Judged *judged, Text *text) {
+    enum { STEPS_IN_A_CHANGE = 10 };
+    Time step = diff_time(diff, fabs(change_of(judged)) / STEPS_IN_A_CHANGE);
+
+    text_printf(text, ", %s to %s", label_instant(diff_time(diff, judged->side[0]), step).text,
+                label_instant(diff_time(diff, judged->side[1]), step).text);
 }
 
 /* "1.20 ms slower on the device (+40.0% busy time)" */
@@ -195,7 +213,9 @@ static void describe_figure(const Diff *diff, const Judged *judged, Text *text) 
     if (change != 0 && judged->side[0] > 0) text_printf(text, "%+.1f%% ", percent_of(change, judged->side[0]));
     if (judged->ledger && !judged->place && !run_has_launches(diff->query[0].run))
         text_printf(text, "%s ", judged->ledger);
-    text_printf(text, "%s time)", judged->basis);
+    text_printf(text, "%s time", judged->basis);
+    if (judged->is_quoted && change != 0) quote_sides(diff, judged, text);
+    text_char(text, ')');
 }
 
 static void describe_figures(const Diff *diff, Text *text) {

@@ -28,6 +28,7 @@ static bool judge_figures(Diff *diff, Error *error) {
                            .place = figure->place,
                            .ledger = is_whole_run ? NULL : diff_ledger_name(diff, side, figure->ledger),
                            .use = figure->use,
+                           .is_quoted = figure->is_quoted,
                            .on_device = run_has_launches(run) && figure->ledger};
             judged_like(diff, like)->side[side] += diff_units(diff, side, figure->ticks);
         }
