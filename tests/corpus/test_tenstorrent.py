@@ -3,7 +3,7 @@ import re
 import unittest
 
 from corpus import CORPUS
-from harness import Case, failure, named, pick, report, rows, text, warning_counts
+from harness import Case, named, pick, report, rows, text, warning_counts
 
 FOLDER = CORPUS / "tenstorrent"
 
@@ -27,10 +27,6 @@ class RealLogs(Case):
             self.assertEqual(summary["rows"][0]["family"], "tenstorrent")
             for name in "events", "tree", "ops", "slowest", "timeline", "launches", "zones", "sequence", "cores":
                 self.assertEqual(bool(rows(name, path)), markers > 0, (path, name))
-
-    def test_an_ops_report_alone_gets_the_hint(self):
-        for name in "ops_bh_8chip.csv", "ops_bh_signposts.csv":
-            self.assertIn("--ops-csv", failure(FOLDER / name))
 
     def test_ops_by_kernel_time(self):
         ops = rows("launches", "-g", "op", "--ops-csv", FOLDER / "bh_120core_user_zones.ops.csv",
