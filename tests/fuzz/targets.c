@@ -60,6 +60,12 @@ static bool fuzz_reader(const char *family, Slice input, Random *dice) {
     return is_ours;
 }
 
+/* Its family has the name of the device log's. */
+static bool fuzz_ops_report(const char *name, Slice input, Random *dice) {
+    (void)name;
+    return fuzz_reader("tenstorrent", input, dice);
+}
+
 static Run *load_seed(const char *path, const LoadOptions *options) {
     Text bytes = {0};
     read_source_file(path, &bytes);
@@ -98,11 +104,17 @@ static bool fuzz_hierarchy(const char *name, Slice input, Random *dice) {
 }
 
 const FuzzTarget FUZZ_TARGETS[] = {
-    {"scanner", fuzz_scanner},     {"chrome", fuzz_reader},
-    {"pytorch", fuzz_reader},      {"tensorcast", fuzz_reader},
-    {"daisy", fuzz_reader},        {"tensile", fuzz_reader},
-    {"tenstorrent", fuzz_reader},  {"filter", fuzz_filter},
-    {"hierarchy", fuzz_hierarchy}, {0},
+    {"scanner", fuzz_scanner},
+    {"chrome", fuzz_reader},
+    {"pytorch", fuzz_reader},
+    {"tensorcast", fuzz_reader},
+    {"daisy", fuzz_reader},
+    {"tensile", fuzz_reader},
+    {"tenstorrent", fuzz_reader},
+    {"filter", fuzz_filter},
+    {"hierarchy", fuzz_hierarchy},
+    {"ttops", fuzz_ops_report},
+    {0},
 };
 
 void fuzz_prepare(void) {
