@@ -51,6 +51,12 @@ class Journeys(Case):
         for name in "host", "chip 0", "chip 1", "warm up", "decode":
             self.assertIn(name, self.show("3"))
 
+    def test_a_signpost_before_every_op_is_drawn(self):
+        made = Report()
+        made.signpost("begin")
+        made.op("Add", [1000], gap=50_000)
+        self.assertIn("begin", screen("3", self.write("b.csv", as_csv(made.rows).encode())))
+
     def test_braces_step_through_signposts(self):
         for keys, label, time, other in ("5 }", "warm up", "90.0", "60.0"), ("5 } }", "decode", "60.0", "90.0"):
             shown = self.show(keys)

@@ -131,6 +131,18 @@ static void place_rows(Builder *builder) {
     vec_free(&layout.text);
 }
 
+/* The timeline covers only the ops, and would not show a signpost before the first or after the last. */
+static void draw_signposts_in(Run *run) {
+    Ticks first = LATEST_START, last = 0;
+    if (!run->span_count) return;
+
+    for (uint32_t span = 0; span < run->span_count; span++) {
+        first = MIN(first, run->start[span]);
+        last = MAX(last, span_end(run, span) - 1);
+    }
+    for (size_t i = 0; i < run->marks.count; i++) run->marks.at[i].time = CLAMP(run->marks.at[i].time, first, last);
+}
+
 typedef enum { FACT_ID, FACT_SIGNPOST, FACT_STEP, FACT_TRACE, FACT_REPLAY, FACTS } Fact;
 
 static StrId fact_of_row(Run *run, const Row *row, Fact fact) {
@@ -197,6 +209,7 @@ void ttops_add_spans(Builder *builder) {
 
     run_column(run, ROW_COLUMN, COLUMN_INDEX);
     place_rows(builder);
+    draw_signposts_in(run);
     builder_index(builder);
 
     const uint32_t *row_of = run_column_values(run, ROW_COLUMN);
