@@ -158,14 +158,19 @@ libtracetop_a_SOURCES = \
 	src/formats/tensile/analysis.c \
 	src/formats/tensile/hierarchy.c \
 	src/formats/tensile/hierarchy.h \
+	src/formats/tensile/infer.c \
 	src/formats/tensile/keys.c \
 	src/formats/tensile/layout.c \
+	src/formats/tensile/nesting.c \
+	src/formats/tensile/nesting.h \
+	src/formats/tensile/outline.c \
 	src/formats/tensile/phases.c \
 	src/formats/tensile/problems.c \
 	src/formats/tensile/read.c \
 	src/formats/tensile/tallies.c \
 	src/formats/tensile/tensile.c \
 	src/formats/tensile/tensile.h \
+	src/formats/tensile/tests.c \
 	src/formats/tensorcast/analysis.c \
 	src/formats/tensorcast/averages.c \
 	src/formats/tensorcast/averages_table.c \
@@ -207,6 +212,26 @@ libtracetop_a_SOURCES = \
 	src/formats/tenstorrent/tenstorrent.c \
 	src/formats/tenstorrent/tenstorrent.h \
 	src/formats/tenstorrent/zones.c \
+	src/formats/ttops/analysis.c \
+	src/formats/ttops/architecture.c \
+	src/formats/ttops/chips.c \
+	src/formats/ttops/details.c \
+	src/formats/ttops/fields.c \
+	src/formats/ttops/fields.h \
+	src/formats/ttops/findings.c \
+	src/formats/ttops/merge.c \
+	src/formats/ttops/ops.c \
+	src/formats/ttops/order.c \
+	src/formats/ttops/perf.c \
+	src/formats/ttops/rating.c \
+	src/formats/ttops/read.c \
+	src/formats/ttops/report.h \
+	src/formats/ttops/rows.c \
+	src/formats/ttops/saved.c \
+	src/formats/ttops/spans.c \
+	src/formats/ttops/ttops.c \
+	src/formats/ttops/ttops.h \
+	src/formats/ttops/work.c \
 	src/io/event.c \
 	src/io/event_path.c \
 	src/io/events_ahead.c \
@@ -324,6 +349,8 @@ libtracetop_a_SOURCES = \
 	src/ui/panes/compare.c \
 	src/ui/panes/histograms.c \
 	src/ui/panes/histograms.h \
+	src/ui/panes/leaves.c \
+	src/ui/panes/leaves.h \
 	src/ui/panes/links.c \
 	src/ui/panes/links.h \
 	src/ui/panes/overview.c \

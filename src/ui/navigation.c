@@ -54,6 +54,7 @@ void follow_link(Workspace *workspace, Link link) {
     workspace_invalidate(workspace, STALE_ANSWERS);
 
     workspace->pane = pane;
+    if (pane->class->compares) pane->group = NULL; /* the scope is one of its groups */
     if (!pane->class->shows_time) pane_set_view(pane, view_number(pane, link.view));
     pane->class->invalidate(pane, STALE_CHOICE);
 

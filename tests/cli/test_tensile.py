@@ -180,10 +180,19 @@ class OwnLogs(Case):
         self.assertEqual(walls, [rows("problems", path)[2]["total_ns"]] * 2)
 
     def test_categories_outside_the_hierarchy_are_never_ranked(self):
-        path = CASES / "tensile-unknown-nested.log"
-        self.assertEqual(pick(rows("ops", "-f", "per_solution", path), "total_ns", "self_ns"), [(800000000, None)] * 2)
+        path = self.write("log", "TIMING:inner:800\nTIMING:outer:800\nTIMING:python_benchmark_problems:830\n")
+        self.assertEqual(pick(rows("ops", "-f", "name~er$", path), "total_ns", "self_ns"), [(800000000, None)] * 2)
         self.assertEqual(report("ops", path)["totals"]["self_ns"], 830000000)
-        self.assertNotIn("per_solution", text(path))
+        self.assertNotRegex(text(path), "inner|outer")
+        self.assertIn("add up to 1.60 s, more than the run's 830 ms", text("--validate", path, status=1))
+
+    def test_a_chain_of_new_categories_counts_once(self):
+        path = CASES / "tensile-unknown-nested.log"
+        self.assertEqual(dict(pick(rows("ops", "-f", "per_solution", path), "name", "self_ns")),
+                         {"solve_cpu_fast_per_solution": 800000000, "cpu_reference_gemm_per_solution": 0})
+        self.assertEqual(report("ops", path)["totals"]["self_ns"], 830000000)
+        self.assertIn("solve_cpu_fast_per_solution takes 800 ms of its own, inside pre_solution; its place is inferred",
+                      text(path))
 
     def test_records_are_laid_out_from_their_order(self):
         hierarchy = self.write("h.json", {"tree": [{"name": "all", "children": ["part"]}]})

@@ -24,6 +24,7 @@ typedef struct {
     const char *variant_of; /* otherwise the report that prints it, given its grouping and order; NULL if none does */
     const char *group;      /* its grouping unless the user gives one */
     const char *subjects;   /* of a map: the view that lists what it can show */
+    bool lands_on_leaf;     /* of a tree: in a scope, the cursor starts on the heaviest leaf */
 
     Table *(*build)(const Query *query, Error *error);
     bool (*print)(const Query *query, Text *text, Error *error); /* the text report, where that is not just the table */
@@ -34,6 +35,7 @@ typedef struct {
     const char *title;
     const char *group; /* compare ops grouped thus... */
     const char *map;   /* ...or set this view's two maps side by side */
+    bool opens_trees;  /* Enter on a group of unlike calls shows its two trees, and not its histograms */
 } CompareView;
 
 /* All but the title may be NULL. Where several of a run's analyses have a `tree`, `figures`, `loss` or `compare_view`,
@@ -53,6 +55,9 @@ struct Analysis {
 
     /* Adds a section about the selection, with a heading of its own, at the top of the Overview. */
     void (*lead)(const Query *query, Findings *overview);
+
+    /* Whether some of its tree's nesting is inferred, which its findings or warnings then explain. */
+    bool (*tree_is_inferred)(const Run *run);
 
     /* Adds what the gate judges. False where the common rules apply. */
     bool (*figures)(const Query *query, Figures *figures);

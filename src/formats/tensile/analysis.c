@@ -1,8 +1,9 @@
 /* What is said of a timing log as a whole. */
 #include "tensile.h"
+#include "tracetop/query/details.h"
 #include "tracetop/query/tree.h"
 
-enum { SLOWEST_PROBLEMS_SHOWN = 10 };
+enum { SLOWEST_PROBLEMS_SHOWN = 10, NOTABLE_PERCENT = 10 };
 
 /* The known record that was written last, leaving aside the timer's own cost; NONE if there is none. */
 static uint32_t last_record(const Run *run) {
@@ -113,17 +114,21 @@ static void totals(const Query *query, Table *summary) {
 
 static Label seconds_label(long double ticks) { return label_format("%.2Lf s", ticks / TICKS_PER_MS / 1000); }
 
-/* To the slowest record of the insight's largest category. */
-static Link link_to_insight(const Tallies *tallies, const Insight *insight) {
+/* To the phase, at any depth in the insight, with the most time of its own. */
+static Link link_to_insight(const Hierarchy *hierarchy, const Tallies *tallies, const Insight *insight) {
     Link link = link_to(PANE_TREE, NULL);
     Wide most = 0;
 
     for (size_t i = 0; i < insight->categories.count; i++) {
-        const Tally *tally = &tallies->of_category[insight->categories.at[i]];
-        if (tally->raw <= most) continue;
+        uint32_t top = insight->categories.at[i];
 
-        most = tally->raw;
-        link.span = tally->slowest;
+        for (uint32_t category = top; category < category_end(hierarchy, top); category++) {
+            const Tally *tally = &tallies->of_category[category];
+            if (tally->self <= most) continue;
+
+            most = tally->self;
+            link.span = tally->slowest;
+        }
     }
     return link;
 }
@@ -143,7 +148,7 @@ static void show_insights(const Run *run, const Tallies *tallies, Findings *find
         if (insight->note) text_printf(&label, " (%s)", insight->note);
 
         findings_bar(findings, text_str(&label), seconds_label(ticks), ticks, (long double)run->wall,
-                     link_to_insight(tallies, insight));
+                     link_to_insight(hierarchy, tallies, insight));
         vec_free(&label);
     }
 }
@@ -182,6 +187,30 @@ static void say_reference_ratio(const Run *run, const Tallies *tallies, Findings
     else findings_say(findings, LINE_FINDING, link, "The CPU reference takes %.1fx the GPU's time.", ratio);
 }
 
+/* The insights and the ratio go by the hierarchy's names, so they say nothing of what a newer phase does. */
+static void say_heaviest_inferred(const Run *run, const Tallies *tallies, Findings *findings) {
+    const Log *log = run->detail;
+    const Hierarchy *hierarchy = &log->hierarchy;
+    uint32_t heaviest = NONE;
+    Wide most = 0;
+
+    for (uint32_t category = 0; category < hierarchy->categories.count; category++) {
+        if (!category_is_inferred(hierarchy, category) || tallies->of_category[category].self <= most) continue;
+
+        heaviest = category;
+        most = tallies->of_category[category].self;
+    }
+    if (heaviest == NONE || most * 100 < (Wide)run->wall * NOTABLE_PERCENT) return;
+
+    uint32_t stated = heaviest;
+    while (category_is_inferred(hierarchy, stated)) stated = hierarchy->categories.at[stated].parent;
+
+    Link link = link_to(PANE_TREE, NULL);
+    link.span = tallies->of_category[heaviest].slowest;
+    findings_say(findings, LINE_FINDING, link, "%s takes %s of its own, inside %s; its place is inferred.",
+                 category_name(hierarchy, heaviest), run_label(run, most).text, category_name(hierarchy, stated));
+}
+
 static void say_findings(const Query *query, Findings *findings) {
     const Run *run = query->run;
     const Log *log = run->detail;
@@ -191,12 +220,30 @@ static void say_findings(const Query *query, Findings *findings) {
                  seconds_label((long double)run->wall).text, label_count(log->problems.count).text,
                  plural(log->problems.count));
     say_reference_ratio(run, &tallies, findings);
+    say_heaviest_inferred(run, &tallies, findings);
     for (size_t i = 0; i < log->violations.count; i++)
         findings_say(findings, LINE_ALERT, link_to(PANE_TREE, NULL), "%s.", log->violations.at[i]);
 
     show_insights(run, &tallies, findings);
     show_slowest_problems(query, findings);
     tallies_free(&tallies);
+}
+
+static void add_details(Run *run, uint32_t span, Details *details) {
+    const Log *log = run->detail;
+    uint32_t category = span_kind(run, span)->category;
+    if (category == NONE || !category_is_inferred(&log->hierarchy, category)) return;
+
+    bool by_name = log->hierarchy.categories.at[category].placement == PLACED_BY_NAME;
+    details_field(details, "place", "inferred from %s", by_name ? "its name" : "the order of the records");
+}
+
+static bool has_inferred_places(const Run *run) {
+    const Log *log = run->detail;
+
+    for (uint32_t category = 0; category < log->hierarchy.categories.count; category++)
+        if (category_is_inferred(&log->hierarchy, category)) return true;
+    return false;
 }
 
 static const View VIEWS[] = {
@@ -206,7 +253,8 @@ static const View VIEWS[] = {
      .form = FORM_TREE,
      .takes = TAKES_GROUP,
      .is_report = true,
-     .build = tree_table},
+     .lands_on_leaf = true,
+     .build = phase_table},
     {.id = "by solution",
      .title = "By solution",
      .pane = PANE_TREE,
@@ -214,7 +262,7 @@ static const View VIEWS[] = {
      .takes = TAKES_GROUP,
      .variant_of = "tree",
      .group = "solution",
-     .build = tree_table},
+     .build = phase_table},
     {.id = "slowest problems",
      .title = "Problems",
      .pane = PANE_SLOWEST,
@@ -228,9 +276,11 @@ static const View VIEWS[] = {
 const Analysis TENSILE_ANALYSIS = {
     .title = "TensileLite",
     .views = VIEWS,
-    .compare_view = &(const CompareView){.title = "Problems", .group = "=size"},
+    .compare_view = &(const CompareView){.title = "Problems", .group = "=size", .opens_trees = true},
     .tree = phase_tree,
+    .tree_is_inferred = has_inferred_places,
     .findings = say_findings,
     .totals = totals,
+    .details = add_details,
     .loss = loss,
 };

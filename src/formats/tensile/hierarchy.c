@@ -240,13 +240,14 @@ static bool read_insight(Parser *parser, const cJSON *item, void *context) {
 
 /* The name of a group also stands for its members. */
 static bool read_pattern(Parser *parser, const cJSON *item, void *context) {
-    const Hierarchy *hierarchy = parser->hierarchy;
+    Hierarchy *hierarchy = parser->hierarchy;
     Patterns *patterns = context;
     const char *name = NULL;
     if (!read_text(parser, item, (void *)&name)) return false;
 
     for (uint32_t member = 0; member < hierarchy->categories.count; member++)
-        if (is_in_group(hierarchy, member, name)) vec_push(patterns, category_name(hierarchy, member));
+        if (is_in_group(hierarchy, member, name))
+            vec_push(patterns, strings_keep(&hierarchy->texts, category_name(hierarchy, member)));
     vec_push(patterns, name);
     return true;
 }

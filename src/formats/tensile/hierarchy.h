@@ -8,11 +8,15 @@
 
 enum { HIERARCHY_VERSION = 1, HIERARCHY_DEPTH_LIMIT = 64, CATEGORY_LIMIT = 4096 };
 
+/* How a category came by its parent: the file says so, or it was inferred from the log. */
+typedef enum { PLACED_AS_STATED, PLACED_BY_NAME, PLACED_BY_ORDER } Placement;
+
 /* Categories are numbered in the order of the file, parents first, so a subtree is a range. */
 typedef struct {
     uint32_t parent; /* or NONE */
     uint32_t end;    /* one past its last descendant */
     uint32_t group;  /* or NONE */
+    Placement placement;
 } Category;
 
 typedef struct {
@@ -79,9 +83,34 @@ static inline bool category_is_root(const Hierarchy *hierarchy, uint32_t categor
     return hierarchy->categories.at[category].parent == NONE;
 }
 
+static inline bool category_is_inferred(const Hierarchy *hierarchy, uint32_t category) {
+    return hierarchy->categories.at[category].placement != PLACED_AS_STATED;
+}
+
 /* 1 for a root, and 0 for NONE. */
 uint32_t category_depth(const Hierarchy *hierarchy, uint32_t category);
 
 bool patterns_match(const Patterns *patterns, const char *name);
+
+/* How many ticks a printed time of the category may be from its true one. */
+int64_t category_rounding(const char *name);
+
+typedef struct {
+    const char *name;
+    uint32_t parent; /* any other entry, or NONE */
+    Placement placement;
+    int64_t rounding;
+} OutlineEntry;
+
+/* A hierarchy's categories by their numbers, and then any new ones. */
+typedef VEC(OutlineEntry) Outline;
+
+OutlineEntry outline_entry(const char *name, uint32_t parent, Placement placement);
+
+/* Borrows the names. Release it with vec_free. */
+Outline hierarchy_outline(const Hierarchy *hierarchy);
+
+/* Gives the hierarchy the outline's tree. Every category's number may change, and the outline's names are spoilt. */
+void hierarchy_rearrange(Hierarchy *hierarchy, const Outline *outline);
 
 #endif

@@ -205,12 +205,32 @@ static void store_ranks(Layout *layout, Ticks *span_start) {
     }
 }
 
-bool lay_out_records(Run *run, uint32_t first, Error *error) {
-    assert(first <= run->span_count);
+static Layout layout_of(const Run *run, uint32_t first, uint32_t end) {
+    assert(first <= end && end <= run->span_count);
+    return (Layout){
+        .log = run->detail, .count = end - first, .site = run->site + first, .duration = run->duration + first};
+}
 
+uint32_t *record_parents(const Run *run) {
+    const Log *log = run->detail;
+    uint32_t *parents = xmalloc(run->span_count, sizeof *parents);
+    uint32_t first = 0;
+
+    for (size_t file = 0; file < log->file_ends.count; file++) {
+        Layout layout = layout_of(run, first, log->file_ends.at[file]);
+        layout.parent = parents + first;
+        find_parents(&layout);
+
+        for (uint32_t record = 0; record < layout.count; record++)
+            if (layout.parent[record] != NONE) layout.parent[record] += first;
+        first += layout.count;
+    }
+    return parents;
+}
+
+static bool lay_out_file(Run *run, uint32_t first, uint32_t end, Error *error) {
     Log *log = run->detail;
-    uint32_t count = run->span_count - first;
-    Layout layout = {.log = log, .count = count, .site = run->site + first, .duration = run->duration + first};
+    Layout layout = layout_of(run, first, end);
 
     uint32_t *parents = column_values(run_column(run, PARENT_RANK_COLUMN, COLUMN_INDEX), run->span_count);
     layout.parent = parents + first;
@@ -218,13 +238,33 @@ bool lay_out_records(Run *run, uint32_t first, Error *error) {
 
     Ticks *starts = column_values(run_column(run, TRUE_START_COLUMN, COLUMN_OFFSET), run->span_count);
     layout.start = starts + first;
-    layout.rank = xcalloc(count, sizeof *layout.rank);
+    layout.rank = xcalloc(layout.count, sizeof *layout.rank);
     bool fits = place_records(&layout, &log->cursor);
     if (fits) store_ranks(&layout, run->start + first);
     free(layout.rank);
 
     if (fits) return true;
     return fail(error, "%s: its times add up to more than the limit of 46 days", source_name(vec_last(&run->parts)));
+}
+
+bool lay_out_records(Run *run, uint32_t first, Error *error) {
+    Log *log = run->detail;
+    if (!lay_out_file(run, first, run->span_count, error)) return false;
+
+    vec_push(&log->file_ends, run->span_count);
+    return true;
+}
+
+bool lay_out_again(Run *run, Error *error) {
+    Log *log = run->detail;
+    uint32_t first = 0;
+
+    log->cursor = 0;
+    for (size_t file = 0; file < log->file_ends.count; file++) {
+        if (!lay_out_file(run, first, log->file_ends.at[file], error)) return false;
+        first = log->file_ends.at[file];
+    }
+    return true;
 }
 
 void restore_layout(Run *run) {

@@ -5,6 +5,8 @@
 /* Smaller remainders are rounding. */
 #define LEAST_REMAINDER (0.01 * TICKS_PER_MS)
 
+enum { INFERRED_NAMED = 3 };
+
 typedef struct {
     Run *run;
     const Log *log;
@@ -176,12 +178,44 @@ Tree *phase_tree(const Query *query, Error *error) {
     Tree *tree = query->group ? call_tree(query, error) : hierarchy_tree(query, &tallies);
 
     if (tree) {
-        /* Scoped to a problem, shares are of that problem. */
-        bool is_scoped = selection_uses(selection, "problem");
+        /* Scoped to a problem or a test, shares are of that. */
+        bool is_scoped = selection_uses(selection, "problem") || selection_uses(selection, "test");
         Wide wall = is_scoped ? estimated_wall(query->run, &tallies) : selected_wall(selection);
         tree->wall = (long double)wall;
     }
 
     tallies_free(&tallies);
     return tree;
+}
+
+static void note_inferred_places(Table *table) {
+    const Log *log = table->run->detail;
+    const Hierarchy *hierarchy = &log->hierarchy;
+    const Tree *tree = table->data;
+    Bits named = bits_new((uint32_t)hierarchy->categories.count, false);
+    Text list = {0};
+    uint32_t count = 0;
+
+    for (size_t row = 0; row < table->rows.count; row++) {
+        const Node *node = &tree->nodes.at[table->rows.at[row]];
+        uint32_t category = category_named(hierarchy, run_text(table->run, node->label));
+        if (category == NONE || !category_is_inferred(hierarchy, category) || bits_has(&named, category)) continue;
+
+        bits_add(&named, category);
+        count++;
+        if (count <= INFERRED_NAMED) text_join(&list, ", ", category_name(hierarchy, category));
+    }
+
+    if (count > INFERRED_NAMED) text_printf(&list, " and %u more", count - INFERRED_NAMED);
+    if (count) table_note(table, "Places inferred from names and the order of records: %s.", text_str(&list));
+
+    vec_free(&list);
+    bits_free(&named);
+}
+
+Table *phase_table(const Query *query, Error *error) {
+    Table *table = tree_table(query, error);
+
+    if (table) note_inferred_places(table);
+    return table;
 }

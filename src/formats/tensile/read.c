@@ -20,6 +20,7 @@ typedef struct {
     Run *run;
     Log *log;
     Lines lines;
+    TestScan tests;
     uint32_t tracks[LOG_TRACKS];
     Map site_of_name;
     Column *stretch_column;
@@ -38,7 +39,7 @@ typedef struct {
 /* How much had been read before a file. */
 typedef struct {
     uint32_t spans;
-    size_t problems, stretches;
+    size_t problems, stretches, tests;
 } Checkpoint;
 
 static Location here(const Reader *reader) {
@@ -269,9 +270,11 @@ static void read_line(Reader *reader) {
     Run *run = reader->run;
     Slice line = reader->lines.text;
     const char *keyword = find_keyword(line);
+    Slice before = keyword ? slice_between(line.at, keyword) : line;
+
+    if (before.length) tests_scan(&reader->tests, before, reader->lines.offset);
     if (!keyword) return;
 
-    Slice before = slice_between(line.at, keyword);
     if (before.length && slice_find(before, "tensile.timing:")) {
         warn(&run->warnings, WARN_DUPLICATE, here(reader), "pytest's captured copy of a record was not counted");
         return;
@@ -329,6 +332,8 @@ static void free_log(void *detail) {
     vec_free(&log->kinds);
     vec_free(&log->problems);
     vec_free(&log->stretches);
+    vec_free(&log->tests);
+    vec_free(&log->file_ends);
     text_list_free(&log->violations);
     free(log);
 }
@@ -373,6 +378,7 @@ static void roll_back(Reader *reader, Checkpoint checkpoint) {
     stretches->bytes.count = MIN(stretches->bytes.count, checkpoint.spans * sizeof(uint32_t));
     reader->log->problems.count = checkpoint.problems;
     reader->log->stretches.count = checkpoint.stretches;
+    reader->log->tests.count = checkpoint.tests;
 }
 
 bool read_log(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
@@ -380,18 +386,25 @@ bool read_log(Builder *builder, Stream *stream, const LoadOptions *options, Erro
     if (!run->detail && !start_log(run, options, error)) return false;
 
     Log *log = run->detail;
-    Checkpoint before = {.spans = run->span_count, .problems = log->problems.count, .stretches = log->stretches.count};
+    Checkpoint before = {
+        .spans = run->span_count,
+        .problems = log->problems.count,
+        .stretches = log->stretches.count,
+        .tests = log->tests.count,
+    };
     Reader reader = {
         .builder = builder,
         .run = run,
         .log = log,
         .lines = {.stream = stream},
+        .tests = {.run = run, .first_mark = log->tests.count},
         .stretch_column = run_column(run, STRETCH_COLUMN, COLUMN_INDEX),
         .stretch = NONE,
     };
 
     add_tracks(&reader);
     bool ok = read_lines(&reader, error);
+    tests_end_file(&reader.tests);
     lines_free(&reader.lines);
     map_free(&reader.site_of_name);
 

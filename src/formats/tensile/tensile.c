@@ -3,9 +3,7 @@
 #include "tracetop/formats/format.h"
 #include "tracetop/store/index.h"
 
-/* How far a record's printed time may be from its true one. Python prints three decimals. */
-#define PYTHON_ROUNDING_MS 0.0005
-#define CLIENT_ROUNDING_MS 1e-9
+enum { PLACES_NAMED = 6 };
 
 static void add_violation(Run *run, const char *name, double own_ms, double excess_ms) {
     Log *log = run->detail;
@@ -34,7 +32,7 @@ static void check_category(Run *run, const Tallies *tallies, uint32_t category) 
     }
 
     const char *name = category_name(hierarchy, category);
-    double rounding_ms = starts_with(name, "python_") ? PYTHON_ROUNDING_MS : CLIENT_ROUNDING_MS;
+    double rounding_ms = (double)category_rounding(name) / TICKS_PER_MS;
     double own_ms = (double)parent->raw / TICKS_PER_MS;
     double excess_ms = (double)(children - parent->raw) / TICKS_PER_MS;
     if (excess_ms > (double)records * rounding_ms) add_violation(run, name, own_ms, excess_ms);
@@ -59,6 +57,41 @@ static void mark_unplaced(Run *run, const Tallies *tallies) {
              "categories outside the hierarchy add up to %s, more than the run's %s, so some lie inside others; give "
              "their places with --hierarchy",
              run_label(run, unplaced).text, run_label(run, run->wall).text);
+}
+
+/* Appends "a in b (by name), c in a (by order)", and returns how many places were inferred. */
+static uint32_t list_inferred_places(const Hierarchy *hierarchy, Text *list) {
+    uint32_t count = 0;
+
+    for (uint32_t number = 0; number < hierarchy->categories.count; number++) {
+        const Category *category = &hierarchy->categories.at[number];
+        if (!category_is_inferred(hierarchy, number)) continue;
+
+        count++;
+        if (count > PLACES_NAMED) continue;
+
+        text_join(list, ", ", category_name(hierarchy, number));
+        text_printf(list, " in %s (by %s)", category_name(hierarchy, category->parent),
+                    category->placement == PLACED_BY_NAME ? "name" : "order");
+    }
+
+    if (count > PLACES_NAMED) text_printf(list, " and %u more", count - PLACES_NAMED);
+    return count;
+}
+
+/* A newer writer's log is no faulty one, so --validate lets this pass. */
+static void remark_on_inferred_places(Run *run) {
+    const Log *log = run->detail;
+    uint64_t fault_kinds = run->warnings.fault_kinds;
+    Text list = {0};
+
+    run->warnings.fault_kinds = 0;
+    if (list_inferred_places(&log->hierarchy, &list))
+        warn(&run->warnings, WARN_HIERARCHY, run_whole(run),
+             "places that the hierarchy does not give were inferred: %s; --hierarchy can state them", text_str(&list));
+
+    run->warnings.fault_kinds = fault_kinds;
+    vec_free(&list);
 }
 
 /* The timer's logged cost, shared among all the other records. */
@@ -87,6 +120,7 @@ static void assess_whole_log(Run *run) {
     for (uint32_t category = 0; category < log->hierarchy.categories.count; category++)
         check_category(run, &tallies, category);
     mark_unplaced(run, &tallies);
+    remark_on_inferred_places(run);
 
     tallies_free(&tallies);
     selection_free(&whole);
@@ -95,7 +129,8 @@ static void assess_whole_log(Run *run) {
 static bool finish(Builder *builder, const LoadOptions *options, Error *error) {
     Run *run = builder->run;
     (void)options;
-    (void)error;
+
+    if (infer_places(builder) && !lay_out_again(run, error)) return false;
 
     run->states_nesting = true;
     builder_sort(builder);
@@ -103,6 +138,7 @@ static bool finish(Builder *builder, const LoadOptions *options, Error *error) {
     run_measure(run);
 
     add_problem_keys(run);
+    add_test_key(run);
     assess_whole_log(run);
     run->timeline_note = "Rebuilt from the order of the records: lengths are real, starts are not.";
     return true;

@@ -38,12 +38,24 @@ static inline bool kind_plays(const Kind *kind, Part part) { return (kind->parts
 /* Each file adds these tracks, in this order. */
 enum { LOG_TRACK_KNOWN, LOG_TRACK_UNKNOWN, LOG_TRACKS };
 
+typedef enum { TEST_FROM_ID, TEST_FROM_SECTION, TEST_FROM_CONFIG, TEST_ENDED } TestSource;
+
+/* A line from which on the records are those of another test. */
+typedef struct {
+    uint32_t part;
+    uint64_t offset;
+    StrId name; /* or NO_STR */
+    TestSource source;
+} TestMark;
+
 typedef struct {
     Hierarchy hierarchy;
     VEC(Kind) kinds; /* by site */
     Strings context_keys;
     VEC(Problem) problems;
     VEC(Stretch) stretches;
+    VEC(TestMark) tests;
+    IndexList file_ends; /* one past each file's last record, until the run is sorted */
 
     Ticks cursor;               /* where the next file's records begin */
     long double timer_overhead; /* of one record */
@@ -76,6 +88,30 @@ bool read_log(Builder *builder, Stream *stream, const LoadOptions *options, Erro
 bool lay_out_records(Run *run, uint32_t first, Error *error);
 void restore_layout(Run *run);
 
+/* The same for every file, after the hierarchy has changed. */
+bool lay_out_again(Run *run, Error *error);
+
+/* The parent of each record of a run that is not yet sorted, or NONE. The caller frees the array. */
+ALLOCATES uint32_t *record_parents(const Run *run);
+
+/* Adds to the hierarchy the categories whose places the log shows. False if there are none. */
+bool infer_places(Builder *builder);
+
+/* Finds the tests in one file. */
+typedef struct {
+    Run *run;
+    size_t first_mark; /* of this file, in Log.tests */
+    bool in_pytest;    /* whose name for a test goes before the config's */
+    bool has_workers;
+} TestScan;
+
+/* `text` is a line, or the part of one before its record. */
+void tests_scan(TestScan *scan, Slice text, uint64_t offset);
+void tests_end_file(TestScan *scan);
+
+/* To the sorted run, unless a context has such a key. */
+void add_test_key(Run *run);
+
 /* Adds the keys of problems, solutions and contexts to the sorted run. */
 void add_problem_keys(Run *run);
 
@@ -103,6 +139,7 @@ Wide estimated_wall(const Run *run, const Tallies *tallies);
 
 /* NULL on failure. */
 Tree *phase_tree(const Query *query, Error *error);
+Table *phase_table(const Query *query, Error *error);
 
 /* Neither fails, so `error` may be NULL. The second is sorted by its `look.bar`. */
 Table *problems_table(const Query *query, Error *error);

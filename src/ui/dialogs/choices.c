@@ -32,6 +32,16 @@ static void offer_rows(Picker *picker, Table *table, OfferRow *offer) {
     }
 }
 
+/* What a mere number stands for, such as a problem's size, is what matches it between runs. NULL if nothing does. */
+static const char *meaning_of(Table *table, const Key *key, uint32_t span) {
+    const Key *stable = NULL;
+    Error ignored;
+    if (!key->is_numeric || !key->stable || span == NONE) return NULL;
+    if (!run_key(table->run, key->stable, NULL, &stable, &ignored) || !stable) return NULL;
+
+    return run_text(table->run, key_text(table->run, stable, span));
+}
+
 static void offer_value(Picker *picker, Table *table, uint32_t item, Choice choice) {
     Text label = {0};
 
@@ -40,8 +50,12 @@ static void offer_value(Picker *picker, Table *table, uint32_t item, Choice choi
         text_printf(&label, i ? "  (%s)" : "%s", value && *value ? value : "none");
     }
 
+    Link link = table_describe(table, item).link;
+    const char *meaning = meaning_of(table, table->columns.at[0].key, link.span);
+    if (meaning) text_printf(&label, "  %s", meaning);
+
     choice.label = text_str(&label);
-    choice.payload = table_describe(table, item).link.filter;
+    choice.payload = link.filter;
     picker_add(picker, choice);
     vec_free(&label);
 }

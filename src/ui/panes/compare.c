@@ -1,6 +1,9 @@
 /* Two runs, or two parts of one, side by side. */
 #include "histograms.h"
+#include "leaves.h"
 #include "sides.h"
+
+#define TREE_VIEW "tree"
 
 typedef enum { AS_TABLE, AS_TREE, AS_TIMELINES, AS_SPECIAL } CompareForm;
 
@@ -29,7 +32,7 @@ static const CompareView *special_view(const Pane *pane) {
 
 static ViewList views(Pane *pane) {
     static const View table = {.id = "diff", .title = "Table", .takes = TAKES_GROUP, .is_report = true};
-    static const View tree = {.title = "Tree", .form = FORM_TREE, .takes = TAKES_GROUP};
+    static const View tree = {.id = TREE_VIEW, .title = "Tree", .form = FORM_TREE, .takes = TAKES_GROUP};
     static const View timelines = {.title = "Timelines"};
     Compare *compare = (Compare *)pane;
 
@@ -46,6 +49,11 @@ static ViewList views(Pane *pane) {
 static CompareForm form(Pane *pane) { return (CompareForm)(pane->view % views(pane).count); }
 
 static bool shows_maps(Pane *pane) { return form(pane) == AS_SPECIAL && special_view(pane)->map; }
+
+static bool opens_trees(const Pane *pane) {
+    const CompareView *special = special_view(pane);
+    return special && special->opens_trees;
+}
 
 static bool applies(const Pane *pane) {
     const Session *session = pane->session;
@@ -79,9 +87,12 @@ static void free_compare(Pane *pane) {
     }
 }
 
-static Bookmark bookmark(const Pane *pane) { return (Bookmark){.cursor = ((const Compare *)pane)->table.cursor}; }
+static Bookmark bookmark(const Pane *pane) {
+    return (Bookmark){.cursor = ((const Compare *)pane)->table.cursor, .group = pane->group};
+}
 
 static void restore(Pane *pane, const Bookmark *bookmark, bool with_cursor) {
+    if (with_cursor) pane->group = bookmark->group;
     restore_table(table(pane), bookmark, with_cursor);
 }
 
@@ -147,6 +158,24 @@ static bool prepare_maps(Compare *compare, Error *error) {
     return true;
 }
 
+static bool tree_is_inferred(const Run *run) {
+    const Analysis *analysis = run_tree_analysis(run);
+    return analysis && analysis->tree_is_inferred && analysis->tree_is_inferred(run);
+}
+
+/* Takes over `diff`. */
+static void show_diff(Compare *compare, Diff *diff) {
+    Pane *pane = &compare->pane;
+    Table *table = diff_table(diff);
+    bool is_tree = form(pane) == AS_TREE;
+
+    if (is_tree && (tree_is_inferred(diff->query[0].run) || tree_is_inferred(diff->query[1].run)))
+        table_note(table, "Some places in this tree are inferred; each run's Overview says which.");
+
+    table_view_set(&compare->table, table, pane->session->body.height - 5);
+    if (is_tree && opens_trees(pane)) land_on_heaviest_leaf(pane->session, &compare->table);
+}
+
 static bool prepare_table(Compare *compare, Error *error) {
     Pane *pane = &compare->pane;
     Query queries[2];
@@ -160,7 +189,7 @@ static bool prepare_table(Compare *compare, Error *error) {
 
     Diff *diff = diff_compute(&queries[0], &queries[1], error);
     if (diff && (form(pane) != AS_TREE || diff_use_trees(diff, error))) {
-        table_view_set(&compare->table, diff_table(diff), pane->session->body.height - 5);
+        show_diff(compare, diff);
         return true;
     }
 
@@ -244,14 +273,48 @@ static Outcome act_on_maps(Compare *compare, Action action) {
     return outcome_if_used(moved_a || moved_b);
 }
 
+static bool groups_by_name(const Diff *diff) {
+    return key_list_has(&diff->ops[1]->keys, run_find_key(diff->query[1].run, STABLE_NAME_KEY));
+}
+
+/* The keys that match a row between the sides also select it on both. */
+static Link link_to_trees(Session *session, const Diff *diff, const DiffRow *row) {
+    int side = diff_named_side(row);
+    Run *run = diff->query[side].run;
+    const KeyList *keys = &diff->ops[side]->keys;
+    Text filter = {0};
+    Text label = {0};
+
+    for (size_t i = 0; i < keys->count; i++) {
+        const char *value = run_text(run, key_text(run, keys->at[i], row->side[side].span));
+
+        filter_write_term(&filter, keys->at[i]->name, value);
+        text_join(&label, ", ", keys->at[i]->name);
+        text_printf(&label, " %s", value ? value : "-");
+    }
+
+    Link link = link_to(PANE_COMPARE, TREE_VIEW);
+    link.filter = session_keep(session, text_str(&filter));
+    link.label = session_keep(session, text_str(&label));
+
+    vec_free(&filter);
+    vec_free(&label);
+    return link;
+}
+
 static Outcome enter(Compare *compare) {
+    Pane *pane = &compare->pane;
     const DiffRow *row = current_row(compare);
 
-    if (row && form(&compare->pane) != AS_TREE)
-        return (Outcome){OUTCOME_PAGE, .page = histograms_page(&compare->histograms, compare->table.table->data, row)};
+    if (!row || form(pane) == AS_TREE) {
+        table_view_act(&compare->table, DO_FOLD);
+        return outcome(OUTCOME_DONE);
+    }
 
-    table_view_act(&compare->table, DO_FOLD);
-    return outcome(OUTCOME_DONE);
+    Diff *diff = compare->table.table->data;
+    if (opens_trees(pane) && !groups_by_name(diff))
+        return (Outcome){OUTCOME_FOLLOW, .link = link_to_trees(pane->session, diff, row)};
+    return (Outcome){OUTCOME_PAGE, .page = histograms_page(&compare->histograms, diff, row)};
 }
 
 static Outcome act(Pane *pane, Action action) {

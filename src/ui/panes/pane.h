@@ -53,6 +53,7 @@ static inline Outcome outcome_if_used(bool used) { return outcome(used ? OUTCOME
 /* Where the user was in a pane. */
 typedef struct {
     size_t cursor;
+    const char *group; /* where going deeper drops it */
     Viewport viewport;
 } Bookmark;
 

@@ -1,5 +1,5 @@
 /* Tree, Ops, Device and Slowest: each shows the views that the run offers for it. */
-#include "pane.h"
+#include "leaves.h"
 
 enum { LEAST_BESIDE = 34 };
 
@@ -95,6 +95,7 @@ static bool build(Tables *tables, Error *error) {
         table_note(table, "Calls that run at the same time can add up to over 100%% of the wall time.");
     table_view_set(&tables->main, table, pane->session->body.height - 2);
 
+    if (view->lands_on_leaf) land_on_heaviest_leaf(pane->session, &tables->main);
     if (view->form == FORM_MAP && !tables->main.moved) table_view_reveal(&tables->main, table->look.map_focus);
     if (view->subjects) list_subjects(tables, &query, view->subjects, error);
     return true;
