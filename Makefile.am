@@ -197,6 +197,7 @@ libtracetop_a_SOURCES = \
 	src/formats/tenstorrent/folder.h \
 	src/formats/tenstorrent/header.c \
 	src/formats/tenstorrent/header.h \
+	src/formats/tenstorrent/joined.c \
 	src/formats/tenstorrent/labels.c \
 	src/formats/tenstorrent/launch_groups.c \
 	src/formats/tenstorrent/launch_tables.c \

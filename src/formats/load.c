@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include "daisy/combine.h"
 #include "draft.h"
 #include "tracetop/base/parallel.h"
@@ -155,6 +157,18 @@ static void note_empty_parts(Loaded *loaded, Run *run) {
                   "a file of the merge holds no span");
 }
 
+/* The run is whole without it, so a companion that is no trace is no failure. A pipe has been read already. */
+static void load_companion(const Format *format, Run *run, const LoadOptions *options) {
+    const char *path = format->companion_path ? format->companion_path(run) : NULL;
+    struct stat status;
+    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return;
+
+    Error ignored;
+    Source *source = source_open(path, NULL, &ignored);
+    Run *companion = source ? load_source(source, &(LoadOptions){.mhz = options->mhz}, &ignored) : NULL;
+    if (companion) format->take_companion(run, companion);
+}
+
 static Loaded load_merged(const RunSpec *spec, const LoadOptions *options) {
     Loaded loaded = {0};
     Draft draft = read_parts(spec, options, &loaded);
@@ -170,7 +184,8 @@ static Loaded load_merged(const RunSpec *spec, const LoadOptions *options) {
 
     Error error;
     loaded.run = draft_finish(draft, options, &error);
-    if (!loaded.run) note_failure(&loaded, NULL, &error);
+    if (loaded.run) load_companion(draft.format, loaded.run, options);
+    else note_failure(&loaded, NULL, &error);
     return loaded;
 }
 

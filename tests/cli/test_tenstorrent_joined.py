@@ -37,6 +37,16 @@ class Folders(Case):
         self.assertEqual(pick(rows("summary", folder), "file"), [str(folder)])
         self.assertEqual(run("--save", self.folder / "saved.json", folder).returncode, 0)
 
+    def test_a_report_with_times_gives_the_run_perf(self):
+        self.write(f"a/{LOG}", device_log(TWO))
+        self.write(f"a/{REPORT}", "OP CODE,GLOBAL CALL COUNT,DEVICE ID,DEVICE KERNEL DURATION [ns]\n"
+                                  "Matmul,1024,0,202\nAdd,2048,0,402\n")
+        folder = self.folder / "a"
+
+        self.assertEqual(pick(rows("perf", folder), "op", "kernel_ns"), [("Matmul", 202), ("Add", 402)])
+        self.assertIn("604 ns of kernel time in 2 ops", text(folder))
+        self.assertIn("takes no filter", failure("-r", "perf", "-f", "risc=BRISC", folder))
+
     def test_gzipped(self):
         self.write(f"a/{LOG}.gz", gzip.compress(device_log(TWO)))
         self.write(f"a/{REPORT}.gz", gzip.compress(ops_report("Matmul", "Add").encode()))

@@ -36,6 +36,11 @@ typedef struct {
 
     /* Once every part is in: sorts, nests and measures the run, and adds the format's keys. */
     bool (*finish)(Builder *builder, const LoadOptions *options, Error *error);
+
+    /* For a run that has another trace beside it: that one's path, or NULL; and what takes it over once it is read.
+     * Both may be NULL. */
+    const char *(*companion_path)(const Run *run);
+    void (*take_companion)(Run *run, Run *companion);
 } Format;
 
 enum { LOG_PREAMBLE_MIB = 256, JSON_PREAMBLE_MIB = 1024 };

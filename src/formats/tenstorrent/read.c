@@ -309,9 +309,7 @@ static void read_line(Reader *reader) {
     Location where = here(reader);
     if (is_ops_header(reader, line))
         error_set(reader->error, ERROR_NOT_A_TRACE,
-                  "%s: this is an ops report, which names the ops of a device log; run: tracetop --ops-csv %s "
-                  "profile_log_device.csv",
-                  where.file, where.file);
+                  "%s: an ops report follows other text or a device log; keep it in a file of its own", where.file);
     else if (reader->has_header)
         warn(warnings, WARN_BAD_RECORD, where,
              "a row has too few cells, or its chip, core or time is no whole number; it was skipped");
@@ -345,6 +343,7 @@ static void free_log(void *detail) {
     map_free(&log->origins);
     vec_free(&log->shifts);
     strings_free(&log->reports);
+    run_free(log->report);
     vec_free(&log->counters);
     map_free(&log->counter_at);
     free(log->zone_kind);

@@ -132,4 +132,8 @@ Table *cores_table(const Query *query, Error *error);
 extern const Analysis TENSTORRENT_ANALYSIS;
 extern const Analysis NAMED_OPS_ANALYSIS; /* precedes it where launches have op names */
 
+/* The Format's companion: an ops report, from which the log gains perf and its findings. */
+const char *only_report_path(const Run *run);
+void take_report(Run *run, Run *report);
+
 #endif

@@ -154,4 +154,6 @@ const Format TENSTORRENT_FORMAT = {
     .appends_files = true,
     .read = read_device_log,
     .finish = finish,
+    .companion_path = only_report_path,
+    .take_companion = take_report,
 };

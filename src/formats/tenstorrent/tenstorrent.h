@@ -72,6 +72,7 @@ typedef struct {
     Map origins;             /* (section, chip) to an index in `shifts` */
     VEC(Ticks) shifts;       /* what was taken from the recorded cycles */
     Strings reports;         /* the paths of its ops reports: one, unless folders were merged */
+    Run *report;             /* that one as a run, if it has kernel times; owned */
     Counters counters;       /* once placed, those of a zone are adjacent */
     Map counter_at;          /* until then, a record's position to an index in `counters` */
     bool ends_inside_launch; /* some RISC started its last launch and never finished it */

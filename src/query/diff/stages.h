@@ -41,6 +41,6 @@ static inline const char *diff_counter_title(const DiffCounter *counter) {
 void diff_add_remarks(const Diff *diff, const DiffRow *blamed, Text *text);
 
 /* NULL if no row was renumbered. */
-ALLOCATES char *diff_renumbering_note(const Diff *diff);
+char *diff_renumbering_note(const Diff *diff);
 
 #endif
