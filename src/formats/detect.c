@@ -8,14 +8,19 @@ enum { SAMPLE_SPANS = 200, SAMPLE_BYTES = 16 << 20, SEARCH_BYTES = 4 * SAMPLE_BY
 typedef struct {
     const Format *by_event, *by_member;
     unsigned objects, events, spans;
-    bool truncated;
+    bool truncated, has_array;
+    bool ran_out; /* of window, so that more may follow */
+    bool is_all;  /* only blanks follow it */
 } Sample;
 
 static bool sample_event(void *context, const Event *event) {
     Sample *sample = context;
-    sample->objects += event->whole.text.length > 2;
-    sample->events += event->ph.type || event->ts.type;
-    sample->spans += event_phase(event) && event_phase(event) != 'M';
+    char phase = event_phase(event);
+
+    if (event->whole.text.length > strlen("{}")) sample->objects++;
+    if (event->ph.type || event->ts.type) sample->events++;
+    if (phase && phase != 'M') sample->spans++;
+
     for (const Format *const *format = FORMATS; *format && !sample->by_event; format++)
         if ((*format)->claims_event && (*format)->claims_event(event)) sample->by_event = *format;
     return !sample->by_event && sample->spans < SAMPLE_SPANS;
@@ -24,6 +29,7 @@ static bool sample_event(void *context, const Event *event) {
 static void sample_member(void *context, const JsonMember *member, uint64_t offset, uint64_t length) {
     Sample *sample = context;
     (void)offset, (void)length;
+
     for (const Format *const *format = FORMATS; *format && !sample->by_member; format++)
         if ((*format)->claims_member && (*format)->claims_member(member)) sample->by_member = *format;
 }
@@ -43,27 +49,39 @@ static const Format *format_for_others(bool is_json) {
 
 static bool widened(Stream *stream) { return stream_unread(stream).length < SAMPLE_BYTES && stream_refill(stream); }
 
+static Sample take_sample(Slice text, size_t *effort) {
+    Sample sample = {0};
+    Stream window = stream_over(text);
+
+    sample.has_array = trace_scan(&window, &(TraceHandler){sample_event, sample_member, sample_fault, &sample});
+    sample.ran_out = sample.truncated || window.at + 1 >= window.end;
+    sample.is_all = sample.truncated || json_skip_blanks(window.at) >= window.end;
+
+    *effort += (size_t)(window.at - text.at);
+    return sample;
+}
+
+/* Without events, it is one if it holds an empty list of them or was cut off before the first. */
+static bool is_trace(const Sample *sample, bool is_object, bool starts_file) {
+    if (sample->events) return true;
+    if (sample->objects) return false;
+
+    if (starts_file && sample->truncated) return true;
+    return sample->has_array && (is_object || (starts_file && sample->is_all));
+}
+
 /* The format of the JSON document `skip` bytes into the window, or NULL if it is no trace. Adds the bytes that
  * it read to `effort`. */
 static const Format *json_format(Stream *stream, size_t skip, size_t *effort) {
     bool starts_file = json_skip_blanks(stream->at) == stream->at + skip;
-    for (;;) {
-        Sample sample = {0};
-        Slice text = slice_from(stream_unread(stream), skip);
-        Stream window = stream_over(text);
-        bool has_array = trace_scan(&window, &(TraceHandler){sample_event, sample_member, sample_fault, &sample});
-        bool wants_more = !sample.by_event && sample.spans < SAMPLE_SPANS &&
-                          window.at + 1 >= window.end - (sample.truncated ? text.length : 0);
-        *effort += (size_t)(window.at - text.at);
-        if (wants_more && widened(stream)) continue;
-        bool is_empty_trace =
-            has_array && !sample.objects &&
-            (*text.at == '{' || (starts_file && (sample.truncated || json_skip_blanks(window.at) >= window.end)));
-        bool undecided = starts_file && sample.truncated && !sample.objects;
-        if (!sample.events && !is_empty_trace && !undecided) return NULL;
-        if (sample.by_event) return sample.by_event;
-        return sample.by_member ? sample.by_member : format_for_others(true);
-    }
+    Sample sample;
+
+    do sample = take_sample(slice_from(stream_unread(stream), skip), effort);
+    while (!sample.by_event && sample.spans < SAMPLE_SPANS && sample.ran_out && widened(stream));
+
+    if (!is_trace(&sample, stream->at[skip] == '{', starts_file)) return NULL;
+    if (sample.by_event) return sample.by_event;
+    return sample.by_member ? sample.by_member : format_for_others(true);
 }
 
 /* Moves the stream to the document if it is a trace. */
@@ -80,9 +98,11 @@ static const Format *json_at_line_start(Stream *stream, Warnings *warnings) {
     for (size_t skip = 0, effort = 0; effort < SEARCH_BYTES;) {
         const char *start = trace_candidate(stream->at + skip, stream->end);
         if (!start) break;
+
         skip = (size_t)(start - stream->at);
         const Format *format = try_json(stream, skip, &effort, warnings);
         if (format) return format;
+
         const char *next_line = memchr(stream->at + skip, '\n', stream_unread(stream).length - skip);
         if (!next_line) break;
         skip = (size_t)(next_line - stream->at);
@@ -94,7 +114,8 @@ static const Format *json_at_line_start(Stream *stream, Warnings *warnings) {
 static const Format *json_within_line(Stream *stream, Warnings *warnings) {
     const char *start = slice_find(stream_unread(stream), "{\"");
     if (!start || trace_candidate(stream->at, start + 1)) return NULL;
-    start -= start > stream->at && start[-1] == '[';
+
+    if (start > stream->at && start[-1] == '[') start--;
     return try_json(stream, (size_t)(start - stream->at), &(size_t){0}, warnings);
 }
 
@@ -108,6 +129,7 @@ static const Format *text_format(Slice head) {
 static const Format *later_text_format(Slice text) {
     enum { STEP = 4096 };
     const Format *format = NULL;
+
     for (size_t skip = STEP; !format && skip < text.length; skip += STEP) {
         skip = (size_t)(json_skip_blanks(text.at + skip) - text.at);
         format = text_format(slice_from(text, skip));
@@ -119,6 +141,7 @@ static const Format *later_text_format(Slice text) {
 static const Format *search_format(Stream *stream, Warnings *warnings) {
     const Format *format = text_format(stream_unread(stream));
     bool starts_as_json = slice_starts(slice_trim(stream_unread(stream)), "{\"");
+
     for (bool more = true; more && !format;) {
         bool has_timings = slice_find(stream_unread(stream), "TIMING:") != NULL;
         if (!has_timings) format = json_within_line(stream, warnings);

@@ -8,6 +8,8 @@ import unittest
 from pathlib import Path
 
 from harness import ROOT, SAMPLES, TRACETOP, report, rows, run
+from test_tenstorrent import device_log
+from test_tenstorrent_joined import COUNTED
 
 
 def read(path):
@@ -28,6 +30,7 @@ INPUTS = {
     "TensorCast": [SAMPLES / "tensorcast.json.gz"],
     "TensileLite": [SAMPLES / "tensile-base.log.gz"],
     "Tenstorrent": ["--labels", "A:2", SAMPLES / "tenstorrent.csv.gz"],
+    "Tenstorrent ops report": [SAMPLES / "ops_perf_results.csv.gz"],
 }
 GPU_TRACE = b"""{"schemaVersion": 1, "traceEvents": [
 {"ph": "X", "cat": "user_annotation", "name": "ProfilerStep#1", "pid": 9, "tid": 9, "ts": 1, "dur": 99},
@@ -75,7 +78,10 @@ class Manual(unittest.TestCase):
                 listed = set(" ".join(re.findall(r"^\.Li (.*)", entry, re.MULTILINE)).split())
                 suffixes = ("_cycles", *(word for word in listed if word.startswith("_")))
                 with self.subTest(name):
-                    first = rows(name, "-n", 1, *arguments * (2 if name == "diff" else 1), stdin=GPU_TRACE)[0]
+                    if name == "counters":
+                        first = rows(name, stdin=device_log(COUNTED))[0]
+                    else:
+                        first = rows(name, "-n", 1, *arguments * (2 if name == "diff" else 1), stdin=GPU_TRACE)[0]
                     self.assertEqual({column for column in first if not column.endswith(suffixes)} - listed, set())
 
     def test_warning_kinds_and_which_are_repairs(self):

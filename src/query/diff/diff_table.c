@@ -39,9 +39,11 @@ static const char *cause_of(const Diff *diff, const DiffRow *row) {
     Change change = diff_change(diff, row);
     if ((change != CHANGE_SLOWER && change != CHANGE_FASTER) || a->calls == 0 || b->calls == 0)
         return STATUS_WORDS[change];
+
     /* Its own time moved the other way, so the cause lies in what it calls. */
     if (!diff->parents && diff_contribution(diff, row) * (change == CHANGE_SLOWER ? 1 : -1) < 0)
         return change == CHANGE_SLOWER ? "slower callees" : "faster callees";
+
     double from_calls = (b->calls - a->calls) * (a->avg + b->avg) / 2;
     bool by_calls = diff->stat == STAT_TOTAL && from_calls / (b->total - a->total) > 0.5;
     if (change == CHANGE_SLOWER) return by_calls ? "more calls" : "slower per call";
@@ -68,14 +70,26 @@ static Cell counter_cell(const Diff *diff, const DiffRow *row, int side, const K
     return number_cell(diff_counter_mean(diff, row, side, counter));
 }
 
+static Cell ratio_cell(const DiffRow *row, double before, double after) {
+    if (!row->side[0].present || !row->side[1].present) return NULL_CELL;
+    if (before == after) return number_cell(1);
+
+    return before == 0 ? NULL_CELL : number_cell(after / before);
+}
+
+static int side_of_figure(Field field) {
+    bool is_of_b = field == B_CALLS || field == B_TOTAL || field == B_AVG || field == B_FIGURE || field == B_DEVICE;
+    return is_of_b ? 1 : 0;
+}
+
 static Cell row_cell(Table *table, uint32_t item, const TableColumn *column) {
     const Diff *diff = table->data;
     const DiffRow *row = &diff->rows.at[item];
     Field field = (Field)column->field;
-    const DiffSide *side =
-        &row->side[field == B_CALLS || field == B_TOTAL || field == B_AVG || field == B_FIGURE || field == B_DEVICE];
+    const DiffSide *side = &row->side[side_of_figure(field)];
     double before = diff_figure(diff, &row->side[0]), after = diff_figure(diff, &row->side[1]);
     bool approximate = row->side[0].approximate || row->side[1].approximate;
+
     switch (field) {
     case NAME: return text_cell(diff_row_name(diff, row));
     case KEY: return row_key_cell(diff, row, column);
@@ -100,10 +114,7 @@ static Cell row_cell(Table *table, uint32_t item, const TableColumn *column) {
     case B_NUMBER: return text_cell(diff_region_number(diff, row, 1));
     case A_COUNTER: return counter_cell(diff, row, 0, column->key);
     case B_COUNTER: return counter_cell(diff, row, 1, column->key);
-    case RATIO:
-        return !row->side[0].present || !row->side[1].present || (before == 0 && after != 0)
-                   ? NULL_CELL
-                   : number_cell(before == after ? 1 : after / before);
+    case RATIO: return ratio_cell(row, before, after);
     }
     return NULL_CELL;
 }
@@ -152,10 +163,13 @@ static void add_key_columns(Table *table, const Diff *diff) {
     bool named = diff->parents || !keys->count || same_text(keys->at[0]->name, STABLE_NAME_KEY);
     table_add_column(table,
                      (TableColumn){"name", "Name", TYPE_NAME, named ? SHOW_ALWAYS : SHOW_ON_REQUEST, NAME, NULL});
+
     KeyList asked = {0};
     Error ignored;
     key_list_add(&asked, &diff->query[1], group_keys(diff->query[1].group), &ignored);
-    for (size_t k = named; !diff->parents && k < keys->count; k++) {
+    if (diff->parents) return;
+
+    for (size_t k = named ? 1 : 0; k < keys->count; k++) {
         const Key *key = keys->at[k];
         table_add_key_column(table, key, KEY, key_list_has(&asked, key) ? SHOW_ALWAYS : key_prominence(diff, key, k));
     }

@@ -11,21 +11,21 @@ double diff_figure(const Diff *diff, const DiffSide *side) {
 Change diff_change(const Diff *diff, const DiffRow *row) {
     const DiffSide *a = &row->side[0], *b = &row->side[1];
     if (!a->present || !b->present) return a->present ? CHANGE_REMOVED : CHANGE_ADDED;
+
     double before = diff_figure(diff, a), after = diff_figure(diff, b);
     double limit = row->within_noise ? NEVER_SAME_FROM : SAME_BELOW;
     if (before == after || MAX(before, after) < MIN(before, after) * limit) return CHANGE_SAME;
     return after > before ? CHANGE_SLOWER : CHANGE_FASTER;
 }
 
+static double own_figure(const Diff *diff, const DiffSide *side) {
+    return side->total > 0 ? diff_figure(diff, side) * side->self / side->total : 0;
+}
+
 double diff_contribution(const Diff *diff, const DiffRow *row) {
     const DiffSide *a = &row->side[0], *b = &row->side[1];
     if (diff->stat == STAT_TOTAL || a->calls == 0 || b->calls == 0) return b->self - a->self;
-    double own[2];
-    for (int side = 0; side < 2; side++)
-        own[side] = row->side[side].total > 0
-                        ? diff_figure(diff, &row->side[side]) * row->side[side].self / row->side[side].total
-                        : 0;
-    return (own[1] - own[0]) * MIN(a->calls, b->calls);
+    return (own_figure(diff, b) - own_figure(diff, a)) * MIN(a->calls, b->calls);
 }
 
 bool diff_side_is_empty(const Diff *diff, int side) {
@@ -38,6 +38,7 @@ const char *diff_row_name(const Diff *diff, const DiffRow *row) {
     int side = diff_named_side(row);
     Run *run = diff->query[side].run;
     if (row->label[side]) return run_text(run, row->label[side]);
+
     const KeyList *keys = &diff->ops[side]->keys;
     bool by_name = !keys->count || same_text(keys->at[0]->name, STABLE_NAME_KEY);
     return run_text(run, by_name ? span_slot(run, row->side[side].span, SITE_NAME)
