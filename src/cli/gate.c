@@ -110,7 +110,7 @@ bool gate_check_diff(Batch *batch, Table *table) {
     if (diff->stat == STAT_TOTAL) return check_limit(batch, diff);
 
     /* In the comparison B's statistic is weighted by A's calls, but a limit is on its own. */
-    Diff *own = diff_alone(&diff->query[AFTER], &batch->error);
+    Diff *own = diff_alone(&diff->asked[AFTER], &batch->error);
     bool ok = own && check_limit(batch, own);
     diff_free(own);
     return ok;

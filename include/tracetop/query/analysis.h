@@ -59,6 +59,10 @@ struct Analysis {
     /* Whether some of its tree's nesting is inferred, which its findings or warnings then explain. */
     bool (*tree_is_inferred)(const Run *run);
 
+    /* Where several workers do each call together: makes a selection with one span for each such call, which a
+     * comparison then lists. False if there is one worker. */
+    bool (*merge_workers)(const Query *query, Selection *merged);
+
     /* Adds what the gate judges. False where the common rules apply. */
     bool (*figures)(const Query *query, Figures *figures);
 

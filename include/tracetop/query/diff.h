@@ -43,7 +43,9 @@ typedef struct {
 } DiffCounter;
 
 typedef struct {
-    Query query[2]; /* their selections must outlive the comparison */
+    Query asked[2];      /* their selections must outlive the comparison */
+    Query query[2];      /* what the rows are of: the same, unless workers are merged */
+    Selection merged[2]; /* zeroed unless they are */
     char *identity;
     bool in_cycles;
     bool one_ledger_each; /* each side is a single model, so they are compared whatever their names */

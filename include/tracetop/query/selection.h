@@ -21,6 +21,7 @@ typedef struct {
     VEC(Ticks) cut_self;
     Bits unranged;     /* under a range: what the filter alone chooses */
     Ticks *cut_device; /* under a range: in place of the run's device times */
+    Ticks *own_times;  /* NULL, or by span what it counts for in place of its duration and its self time */
 } Selection;
 
 /* A key that the run lacks is one that none of its spans has. Free the selection also after a failure. */
@@ -28,7 +29,12 @@ bool selection_make(Selection *selection, Run *run, const Filter *filter, TimeRa
                     Error *error);
 void selection_free(Selection *selection);
 
-/* The steps, launches or problems that the selection is taken from: all of them, unless it chooses among them. */
+/* Like `from` in its range and its keys, but with no span yet. For a run with no nesting: each span that
+ * selection_take adds counts for the time given there. */
+Selection selection_emptied(const Selection *from);
+void selection_take(Selection *selection, uint32_t span, Ticks time);
+
+/* The steps, launches or problems that the selection is taken from: those in which it has a span. */
 uint32_t selected_steps(const Selection *selection, Run *run);
 
 /* Leaves out the spans of no step, of a step that the range cuts, and of each recording's first `skipped` steps. Sets
@@ -46,11 +52,14 @@ static inline Ticks selected_end(const Selection *selection, uint32_t span) {
 }
 
 static inline Ticks selected_duration(const Selection *selection, uint32_t span) {
+    if (selection->own_times) return selection->own_times[span];
     return selection->ranged ? MAX(selected_end(selection, span) - selected_start(selection, span), 0)
                              : selection->run->duration[span];
 }
 
 static inline Ticks selected_self(const Selection *selection, uint32_t span) {
+    if (selection->own_times) return selection->own_times[span];
+
     uint32_t cut = map_get(&selection->cut_index, span);
     return cut == NONE ? selection->run->self[span] : selection->cut_self.at[cut];
 }

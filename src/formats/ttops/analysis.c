@@ -46,6 +46,20 @@ static bool add_figures(const Query *query, Figures *figures) {
     return true;
 }
 
+static bool merge_chips(const Query *query, Selection *merged) {
+    const OpsReport *report = query->run->detail;
+    if (report->chips < 2) return false;
+
+    *merged = selection_emptied(query->selection);
+    if (query->selection->steps) merged->steps = (uint32_t)MAX(judge_ops(query).steps, 1);
+
+    for (size_t i = 0; i < report->ops.count; i++) {
+        Op op = merged_op(query->run, query->selection, report->ops.at[i]);
+        if (op.row) selection_take(merged, op.row->span, llround(or_zero(op.selected_time)));
+    }
+    return true;
+}
+
 static const char *loss(const Run *before, const Run *after) {
     const OpsReport *old_report = before ? before->detail : NULL;
     const OpsReport *new_report = after->detail;
@@ -119,6 +133,7 @@ const Analysis OPS_REPORT_ANALYSIS = {
     .compare_view = &(const CompareView){.title = "By shape", .group = "inputs"},
     .findings = say_report_findings,
     .details = ttops_details,
+    .merge_workers = merge_chips,
     .figures = add_figures,
     .loss = loss,
 };

@@ -1,4 +1,5 @@
 #include "stages.h"
+#include "tracetop/query/analysis.h"
 #include "tracetop/query/tree.h"
 
 static bool names_region(const Run *run, const Key *key) {
@@ -141,12 +142,39 @@ static bool choose_unit(Diff *diff, Error *error) {
                 (a->clock.ticks_per_us == 0 ? a : b)->name);
 }
 
+/* A comparison that is grouped by its workers keeps them apart. */
+static bool is_grouped_by_worker(const Query *query) {
+    const char *worker = query->run->family->worker_key;
+    Slice rest = slice_of(group_keys(query->group)), piece;
+
+    while (worker && slice_split(&rest, ',', &piece))
+        if (slice_is(slice_trim(piece), worker)) return true;
+    return false;
+}
+
+static void merge_workers(Query *query, Selection *merged) {
+    if (is_grouped_by_worker(query)) return;
+
+    for (size_t i = 0; i < query->run->analyses.count; i++) {
+        const Analysis *analysis = query->run->analyses.at[i];
+        if (!analysis->merge_workers || !analysis->merge_workers(query, merged)) continue;
+
+        query->selection = merged;
+        query->cache = NULL;
+        return;
+    }
+}
+
 static bool gather_sides(Diff *diff, Error *error) {
     for (int side = 0; side < 2; side++) {
         Query *query = &diff->query[side];
         query->between_runs = true;
         query->identity = diff->identity;
-        if (query->selection->steps) query->skip_first = 0; /* it has skipped whole steps */
+        if (query->selection->steps) query->skip_first = 0;        /* it has skipped whole steps */
+        if (group_replaces(query->group)) query->outermost = true; /* its groups hold callers with their callees */
+
+        diff->asked[side] = *query;
+        merge_workers(query, &diff->merged[side]);
 
         diff->ops[side] = ops_compute(query, true, error);
         if (!diff->ops[side]) return false;
@@ -245,7 +273,10 @@ bool diff_use_trees(Diff *diff, Error *error) {
 
 void diff_free(Diff *diff) {
     if (!diff) return;
-    for (int side = 0; side < 2; side++) ops_free(diff->ops[side]);
+    for (int side = 0; side < 2; side++) {
+        ops_free(diff->ops[side]);
+        selection_free(&diff->merged[side]);
+    }
     vec_free(&diff->rows);
     free(diff->parents);
     for (int side = 0; side < 2; side++) free(diff->region_of_site[side]);

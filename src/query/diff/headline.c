@@ -174,7 +174,7 @@ static const DiffRow *explain(const Diff *diff, Text *text) {
     if (!named || is_little) text_add(text, "; no single row stands out");
     else if (diff->query[0].run->sums_over_cores)
         text_printf(text, "; summed over cores, it is mostly in %s", text_str(&names));
-    else if (sums_over_workers(diff->query[0].run))
+    else if (!diff->merged[0].run && sums_over_workers(diff->query[0].run))
         text_printf(text, "; summed over %ss, it is mostly in %s", diff->query[0].run->family->worker_key,
                     text_str(&names));
     else if (adds_up)

@@ -17,7 +17,7 @@ static Judged *judged_like(Diff *diff, Judged wanted) {
 
 static bool judge_figures(Diff *diff, Error *error) {
     Figures figures[2] = {{0}};
-    bool ok = figures_of_sides(diff->query, figures, error);
+    bool ok = figures_of_sides(diff->asked, figures, error);
 
     for (int side = 0; side < 2; side++) {
         const Run *run = diff->query[side].run;

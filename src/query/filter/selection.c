@@ -141,6 +141,29 @@ bool selection_make(Selection *selection, Run *run, const Filter *filter, TimeRa
     return true;
 }
 
+Selection selection_emptied(const Selection *from) {
+    Selection empty = {.run = from->run,
+                       .spans = bits_new(from->run->span_count, false),
+                       .filtered = true,
+                       .ranged = from->ranged,
+                       .has_terms = from->has_terms,
+                       .from = from->from,
+                       .to = from->to,
+                       .version = atomic_fetch_add(&last_version, 1) + 1,
+                       .unranged = bits_new(from->run->span_count, false),
+                       .own_times = xcalloc(from->run->span_count, sizeof(Ticks))};
+
+    for (size_t i = 0; i < from->keys_used.count; i++) vec_push(&empty.keys_used, from->keys_used.at[i]);
+    return empty;
+}
+
+void selection_take(Selection *selection, uint32_t span, Ticks time) {
+    bits_add(&selection->spans, span);
+    bits_add(&selection->unranged, span);
+    selection->own_times[span] = time;
+    selection->count++;
+}
+
 void selection_free(Selection *selection) {
     bits_free(&selection->spans);
     bits_free(&selection->sites);
@@ -148,6 +171,7 @@ void selection_free(Selection *selection) {
     map_free(&selection->cut_index);
     vec_free(&selection->cut_self);
     free(selection->cut_device);
+    free(selection->own_times);
     bits_free(&selection->unranged);
     *selection = (Selection){0};
 }

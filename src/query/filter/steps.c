@@ -22,7 +22,7 @@ static bool chooses_steps(const Selection *selection, const Key *key) {
 uint32_t selected_steps(const Selection *selection, Run *run) {
     const Key *key = sequence_key(run);
     if (!key) return 0;
-    if (!chooses_steps(selection, key)) return (uint32_t)key_distinct(run, key)->count;
+    if (selection_is_whole(selection)) return (uint32_t)key_distinct(run, key)->count;
 
     Bits seen = bits_new(strings_limit(&run->strings), false);
     FOR_BITS (span, &selection->spans) bits_add(&seen, key_value(run, key, span));
