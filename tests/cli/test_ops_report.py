@@ -55,6 +55,11 @@ class Ops(ReportCase):
         self.assertEqual(pick(rows("perf", "-f", "chip=0", path), "kernel_ns"), [100, 1000, 400, 1000, 400])
         self.assertEqual(pick(rows("chips", path), "chip", "kernel_ns", "slowest"), [(0, 2900, 0), (1, 7202, 3)])
 
+    def test_chips_says_that_it_leaves_out_collectives(self):
+        path = self.file(two_chips())
+        self.assertIn('"Slowest in" leaves out 2 collectives', text("-r", "chips", path))
+        self.assertNotIn("leaves out", text("-r", "chips", "-f", "op=Matmul", path))
+
     def test_an_op_that_only_one_chip_runs(self):
         for times in [5, None], [None, 5]:
             made = Report()
@@ -109,6 +114,22 @@ class Rates(ReportCase):
         made.op("Matmul", [1000], cells={**matmul(32, 32, 32), "DEVICE ARCH": "blackhole"})
         self.assertIn("Blackhole's: 512", text("-r", "perf", self.file(made.rows, columns=COLUMNS + ["DEVICE ARCH"])))
 
+    def test_each_file_of_a_merge_has_its_own_peaks(self):
+        paths, keys = [], ("pct_flop", "pct_dram", "bound", "advice")
+        for mhz in 1000, 1350, 800:
+            made = Report(mhz)
+            made.op("Matmul", [250_000], cores=8, cells=matmul(1024, 1024, 1024))
+            made.op("Conv2d", [9000], cells={**matmul(1024, 32, 64), "ATTRIBUTES": "C(window_hw=(3;5))"})
+            paths.append(self.file(made.rows, f"{mhz}.csv"))
+
+        alone = [op for path in paths for op in pick(rows("perf", path), *keys)]
+        saved = self.folder / "saved.json"
+        text("--save", saved, "--merge", *paths)
+        for inputs in ["--merge", *paths], [saved]:
+            self.assertEqual(pick(rows("perf", *inputs), *keys), alone)
+        self.assertIn("800.csv: no chip that is known", messages(report("perf", "--merge", *paths)))
+        self.assertRegex(text("-r", "perf", "--merge", *paths), r"(?s)Wormhole's.*Blackhole's.*its\sown")
+
     def test_advice(self):
         for time, cores, cells, bound, advice in [
             (30_000, 64, matmul(32, 2048, 2048), "DRAM", "try a DRAM-sharded program config"),
@@ -139,6 +160,29 @@ class Spreadsheets(ReportCase):
                 path = self.write("ops.csv", as_csv(sample(), **options).encode("utf-8-sig"))
                 self.assert_reads_the_same(path)
                 self.assertEqual(report("perf", path)["warnings"], [])
+
+    def test_titles_in_any_case(self):
+        header, body = as_csv(sample()).split("\r\n", 1)
+        for titles in header.lower(), header.title():
+            path = self.write("ops.csv", f"{titles}\r\n{body}".encode("utf-8-sig"))
+            self.assert_reads_the_same(path)
+            self.assertEqual(report("perf", path)["warnings"], [])
+        self.assertNotIn("OP CODE", failure(self.write("prose.log", b"bad op code, and no op type\n")))
+
+    def test_a_total_is_no_op(self):
+        for columns in COLUMNS, without("OP TYPE"):
+            for label in "Total", "":
+                total = [{"OP CODE": label, KERNEL: "1.01E+04"}]
+                for records in two_chips() + total, total + two_chips():
+                    path = self.file(records, columns=columns)
+                    perf = report("perf", path)
+                    self.assertEqual(pick([perf["totals"]], "ops", "kernel_ns", "host_ops"), [(5, 7101, 1)])
+                    self.assertEqual(pick(perf["warnings"], "kind", "count"), [("extra_text", 1)])
+                    report("diff", "--fail-over", 1, self.file(two_chips(), "a.csv"), path)
+
+    def test_rows_that_all_lack_type_and_chip_are_ops(self):
+        perf = report("perf", self.file([{"OP CODE": "Add", KERNEL: 5}, {"OP CODE": "Mul", KERNEL: 7}]))
+        self.assertEqual(pick(perf["rows"], "op", "kernel_ns"), [("Add", 5), ("Mul", 7)])
 
     def test_decimal_commas_and_thousands(self):
         records = [{**row, **{key: f"{row[key]:,},00".replace(",", ".", (len(str(row[key])) - 1) // 3)
@@ -172,6 +216,24 @@ class Spreadsheets(ReportCase):
         cut = report("perf", self.write("cut.csv", whole[:whole.rindex(b"AllGather") + 40]))
         self.assertEqual((cut["totals"]["kernel_ns"], warning_kinds(cut)), (7101 - 50.5, {"truncated"}))
         self.assertIn("cut off in its header", failure(self.write("cut.csv", whole[:100])))
+
+    def test_a_cut_at_a_line_ending(self):
+        whole, cut = self.file(two_chips(), "whole.csv"), self.file(two_chips()[:-2], "cut.csv")
+        for inputs in [cut], ["--merge", cut, whole], ["--merge", whole, cut]:
+            perf = report("perf", *inputs)
+            self.assertEqual(pick(perf["warnings"], "kind", "count"), [("truncated", 1)])
+            self.assertIn("cut.csv: the file is cut off: its last op (AllGather) has rows for 1 of the 2",
+                          messages(perf))
+        report("diff", "--fail-over", 10, whole, cut, status=1)
+
+    def test_a_last_op_on_fewer_chips_need_not_be_a_cut(self):
+        uneven = Report()
+        for times in [1, 2], [1, 2], [3, None], [1, 2], [3, None]:
+            uneven.op(f"Op{times[0]}", times)
+        closed = two_chips()[:-2] + two_chips()[-1:]
+        unreadable = two_chips()[:-2] + [{**two_chips()[-2], "DEVICE ID": "x"}]
+        for records in uneven.rows, closed, unreadable:
+            self.assertNotIn("truncated", warning_kinds(report("perf", self.file(records))))
 
     def test_a_line_break_in_a_cell(self):
         records = two_chips()

@@ -7,6 +7,9 @@ import gzip
 import io
 import random
 import sys
+from typing import Any, Dict, Iterable, List, Optional, Sequence
+
+Cells = Dict[str, Any]
 
 KERNEL = "DEVICE KERNEL DURATION [ns]"
 GAP = "OP TO OP LATENCY [ns]"
@@ -19,35 +22,37 @@ COLUMNS = ["OP CODE", "OP TYPE", "GLOBAL CALL COUNT", "DEVICE ID", "ATTRIBUTES",
 BLOCKS = "{'program_config': 'Config(in0_block_w=%d;out_subblock_h=%d;out_subblock_w=%d)'}"
 
 
-def tensor(name, rows, columns, dtype="BFLOAT16", memory="DRAM"):
+def tensor(name: str, rows: int, columns: int, dtype: str = "BFLOAT16", memory: str = "DRAM") -> Cells:
     cells = [f"{size}[{size}]" for size in (1, 1, rows, columns)] + [dtype, f"DEV_1_{memory}_INTERLEAVED"]
     return {f"{name}_{part}": cell for part, cell in zip(TENSOR_COLUMNS, cells)}
 
 
-def matmul(m, k, n, weights="BFLOAT16", memory="DRAM", fidelity="HiFi4", attributes="{}"):
+def matmul(m: int, k: int, n: int, weights: str = "BFLOAT16", memory: str = "DRAM", fidelity: str = "HiFi4",
+           attributes: str = "{}") -> Cells:
     return {"MATH FIDELITY": fidelity, "ATTRIBUTES": attributes, **tensor("INPUT_0", m, k, memory=memory),
             **tensor("INPUT_1", k, n, weights), **tensor("OUTPUT_0", m, n, memory=memory)}
 
 
 class Report:
-    def __init__(self, mhz=1000):
-        self.rows = []
+    def __init__(self, mhz: int = 1000) -> None:
+        self.rows: List[Cells] = []
         self.mhz = mhz
         self.now = 5_000_000_000
-        self.chip_times = {}
+        self.chip_times: Dict[int, int] = {}
         self.calls = 0
 
-    def add(self, cells, duration=0):
+    def add(self, cells: Cells, duration: int = 0) -> None:
         self.rows.append({"HOST START TS": self.now, **cells})
         self.now += duration + 100
 
-    def signpost(self, label):
+    def signpost(self, label: str) -> None:
         self.add({"OP CODE": label, "OP TYPE": "signpost"})
 
-    def host(self, name, duration):
+    def host(self, name: str, duration: int) -> None:
         self.add({"OP CODE": f"(torch) {name}", "OP TYPE": "python_fallback", "HOST DURATION [ns]": duration}, duration)
 
-    def op(self, code, times, gap=1000, cores=64, cells=None):
+    def op(self, code: str, times: Sequence[Optional[int]], gap: int = 1000, cores: int = 64,
+           cells: Optional[Cells] = None) -> None:
         """`times` has the kernel's time on each chip, or None on one that does not run it."""
         self.calls += 1
         self.now += gap
@@ -64,7 +69,7 @@ class Report:
         self.now += max(time or 0 for time in times)
 
 
-def as_csv(rows, columns=COLUMNS, **dialect):
+def as_csv(rows: Iterable[Cells], columns: Sequence[str] = COLUMNS, **dialect: Any) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, extrasaction="ignore", **dialect)
     writer.writeheader()
@@ -72,7 +77,7 @@ def as_csv(rows, columns=COLUMNS, **dialect):
     return text.getvalue()
 
 
-def sample():
+def sample() -> List[Cells]:
     """A transformer of four layers on two Wormhole chips: a prefill, in which kernels compile, and three decodes."""
     dice = random.Random(1)
     report = Report()

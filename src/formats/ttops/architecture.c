@@ -1,4 +1,4 @@
-/* Which chip the report is of, and so its peaks. */
+/* Which chip each report of a merge is of, and so its peaks. */
 #include "report.h"
 
 #include <strings.h>
@@ -21,22 +21,33 @@ static const Architecture ARCHITECTURES[] = {
      .workers = 130},
 };
 
-static const char *first_cell(const Run *run, Field field) {
-    const OpsReport *report = run->detail;
+/* The rows of one report: a stretch of OpsReport.order. */
+typedef struct {
+    Run *run;
+    size_t first, end;
+} Origin;
 
-    for (size_t i = 0; i < report->rows.count; i++)
-        if (report->rows.at[i].cell[field]) return row_text(run, &report->rows.at[i], (int)field);
+static const Row *row_at(const Run *run, size_t place) {
+    const OpsReport *report = run->detail;
+    return &report->rows.at[report->order.at[place]];
+}
+
+static const char *first_cell(Origin origin, Field field) {
+    for (size_t i = origin.first; i < origin.end; i++) {
+        const Row *row = row_at(origin.run, i);
+        if (row->cell[field]) return row_text(origin.run, row, (int)field);
+    }
     return NULL;
 }
 
 /* NaN if no row has its firmware's time both in cycles and in ns. */
-static double measured_mhz(const Run *run) {
+static double measured_mhz(Origin origin) {
     enum { NS_PER_US = 1000 };
-    const OpsReport *report = run->detail;
+    const Run *run = origin.run;
     double all_cycles = 0, all_ns = 0;
 
-    for (size_t i = 0; i < report->rows.count; i++) {
-        const Row *row = &report->rows.at[i];
+    for (size_t i = origin.first; i < origin.end; i++) {
+        const Row *row = row_at(run, i);
         double cycles = row_exact(run, row, FIELD_LAST_CYCLE) - row_exact(run, row, FIELD_FIRST_CYCLE);
         double ns = row_exact(run, row, FIELD_FIRMWARE);
         if (!(cycles > 0 && ns > 0)) continue;
@@ -59,48 +70,85 @@ static const Architecture *architecture_clocked(double mhz) {
     return NULL;
 }
 
-static void warn_of_unknown_chip(Run *run, const char *name, double mhz) {
+static void warn_of_unknown_chip(Origin origin, const char *name, double mhz) {
+    Run *run = origin.run;
     Text cause = {0};
 
     if (name) text_printf(&cause, "the peaks of '%.40s' are not known", name);
     else if (!isnan(mhz)) text_printf(&cause, "no chip that is known runs at %.0f MHz", mhz);
-    else if (ttops_read_number(first_cell(run, FIELD_FIRST_CYCLE)).is_rounded)
+    else if (ttops_read_number(first_cell(origin, FIELD_FIRST_CYCLE)).is_rounded)
         text_add(&cause, "a spreadsheet has rounded the cycles that would tell the chip");
     else text_add(&cause, "there is no DEVICE ARCH, and no cycles to tell the chip by");
 
     text_add(&cause, ", so no op has a share of a peak, a bound or advice");
     if (!name) text_add(&cause, "; give --mhz 1000 for Wormhole or --mhz 1350 for Blackhole");
-    warn(&run->warnings, WARN_NO_CLOCK, run_whole(run), "%s", text_str(&cause));
+    warn(&run->warnings, WARN_NO_CLOCK, row_file(run, row_at(run, origin.first)), "%s", text_str(&cause));
     vec_free(&cause);
 }
 
-static double count_workers(const Run *run) {
-    const OpsReport *report = run->detail;
-    double stated = ttops_read_number(first_cell(run, FIELD_WORKERS)).value;
+static double count_workers(Origin origin, const Architecture *chip) {
+    double stated = ttops_read_number(first_cell(origin, FIELD_WORKERS)).value;
     if (stated > 0) return stated;
 
-    double workers = report->architecture->workers;
-    for (size_t i = 0; i < report->rows.count; i++) workers = fmax(workers, report->rows.at[i].cores);
+    double workers = chip->workers;
+    for (size_t i = origin.first; i < origin.end; i++) workers = fmax(workers, row_at(origin.run, i)->cores);
     return workers;
+}
+
+static Peaks find_peaks(Origin origin, double mhz) {
+    const char *name = first_cell(origin, FIELD_ARCH);
+    if (!name && mhz <= 0) mhz = measured_mhz(origin);
+
+    Peaks peaks = {.architecture = name ? architecture_named(name) : architecture_clocked(mhz),
+                   .is_told_by_clock = !name};
+
+    if (peaks.architecture) peaks.workers = count_workers(origin, peaks.architecture);
+    else if (first_cell(origin, FIELD_KERNEL)) warn_of_unknown_chip(origin, name, mhz);
+    return peaks;
 }
 
 void ttops_find_architecture(Run *run, double mhz) {
     OpsReport *report = run->detail;
-    const char *name = first_cell(run, FIELD_ARCH);
-    if (!name && mhz <= 0) mhz = measured_mhz(run);
+    size_t first = 0;
 
-    report->is_told_by_clock = !name;
-    report->architecture = name ? architecture_named(name) : architecture_clocked(mhz);
+    for (size_t end = 1; end <= report->order.count; end++) {
+        uint32_t number = row_at(run, first)->origin;
+        if (end < report->order.count && row_at(run, end)->origin == number) continue;
 
-    if (report->architecture) report->workers = count_workers(run);
-    else if (first_cell(run, FIELD_KERNEL)) warn_of_unknown_chip(run, name, mhz);
+        while (report->peaks.count < number) vec_push(&report->peaks, (Peaks){0});
+        vec_push(&report->peaks, find_peaks((Origin){.run = run, .first = first, .end = end}, mhz));
+        first = end;
+    }
+}
+
+/* Those of all the origins on `chip`; without an architecture if there is none. */
+static Peaks peaks_on(const OpsReport *report, const Architecture *chip) {
+    Peaks found = {0};
+
+    for (size_t i = 0; i < report->peaks.count; i++) {
+        if (report->peaks.at[i].architecture != chip) continue;
+
+        found.architecture = chip;
+        if (report->peaks.at[i].is_told_by_clock) found.is_told_by_clock = true;
+    }
+    return found;
 }
 
 void describe_peaks(const Run *run, Text *text) {
-    const OpsReport *report = run->detail;
-    const Architecture *chip = report->architecture;
-    if (!chip) return;
+    size_t described = 0;
 
-    text_printf(text, "Peaks are %s's%s: %.0f GB/s, %.2f TFLOP/s a core at HiFi4.", chip->title,
-                report->is_told_by_clock ? " (by its clock)" : "", chip->dram_gbps, chip->core_tflops[FIDELITY_HIFI4]);
+    for (size_t i = 0; i < COUNT_OF(ARCHITECTURES); i++) {
+        const Architecture *chip = &ARCHITECTURES[i];
+        Peaks peaks = peaks_on(run->detail, chip);
+        if (!peaks.architecture) continue;
+
+        text_add(text, described ? "; and " : "Peaks are ");
+        text_printf(text, "%s's%s: %.0f GB/s, %.2f TFLOP/s a core at HiFi4", chip->title,
+                    peaks.is_told_by_clock ? " (by its clock)" : "", chip->dram_gbps,
+                    chip->core_tflops[FIDELITY_HIFI4]);
+        described++;
+    }
+
+    if (described) text_char(text, '.');
+    if (described > 1) text_add(text, " Each file is rated against its own.");
 }

@@ -17,19 +17,27 @@ typedef struct {
     uint32_t slowest; /* the ops in which it was */
 } Chip;
 
-static void add_op(const Selection *selection, uint32_t head, Chip *chips) {
+typedef struct {
+    Chip chips[CHIP_LIMIT];
+    uint32_t collectives; /* on several chips */
+} Tally;
+
+static void add_op(const Selection *selection, uint32_t head, Tally *tally) {
     const OpsReport *report = selection->run->detail;
     Op op = merged_op(selection->run, selection, head);
     if (!op.row || op.row->kind != ROW_DEVICE) return;
 
-    if (op.chips > 1 && !ttops_is_collective(selection->run, op.row)) chips[op.row->chip].slowest++;
+    if (op.chips > 1) {
+        if (ttops_is_collective(selection->run, op.row)) tally->collectives++;
+        else tally->chips[op.row->chip].slowest++;
+    }
 
     for (uint32_t i = head; i != NONE; i = report->rows.at[i].next) {
         const Row *row = &report->rows.at[i];
         if (!bits_has(&selection->spans, row->span)) continue;
 
         Op alone = op_of_row(selection, row);
-        op_sums_add(&chips[row->chip].sums, &alone);
+        op_sums_add(&tally->chips[row->chip].sums, &alone);
     }
 }
 
@@ -49,15 +57,19 @@ static void add_chip(Table *table, uint32_t number, const Chip *chip) {
 
 Table *ttops_chips_table(const Query *query, Error *error) {
     const OpsReport *report = query->run->detail;
-    Chip *chips = xcalloc(CHIP_LIMIT, sizeof *chips);
+    Tally *tally = xcalloc(1, sizeof *tally);
     Table *table = sheet_new(query, COLUMNS, COLUMN_COUNT);
     (void)error;
 
-    for (size_t i = 0; i < report->ops.count; i++) add_op(query->selection, report->ops.at[i], chips);
+    for (size_t i = 0; i < report->ops.count; i++) add_op(query->selection, report->ops.at[i], tally);
     for (uint32_t i = 0; i < CHIP_LIMIT; i++)
-        if (chips[i].sums.device_ops) add_chip(table, i, &chips[i]);
+        if (tally->chips[i].sums.device_ops) add_chip(table, i, &tally->chips[i]);
 
-    free(chips);
+    if (tally->collectives)
+        table_note(table, "\"Slowest in\" leaves out %s collective%s, in which chips wait for each other.",
+                   label_count(tally->collectives).text, plural(tally->collectives));
+
+    free(tally);
     table->look.bar = COLUMNS[KERNEL].id;
     return table;
 }

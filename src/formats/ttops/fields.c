@@ -3,6 +3,7 @@
 #include "tracetop/base/number.h"
 
 #include <math.h>
+#include <strings.h>
 
 #define TENSOR_TITLES(name) name "_W", name "_Z", name "_Y", name "_X", name "_DATATYPE", name "_MEMORY"
 #define PADDED_SUFFIX "_PAD[LOGICAL]"
@@ -42,12 +43,33 @@ const char *const FIELD_TITLES[FIELDS] = {
     [FIELD_ATTRIBUTES] = "ATTRIBUTES",
 };
 
+static bool is_in_any_case(Slice text, const char *word) {
+    return text.length == strlen(word) && strncasecmp(text.at, word, text.length) == 0;
+}
+
+static bool ends_cell(char c) { return c == ',' || c == ';' || c == '\t' || c == '"' || c == '\r' || c == '\n'; }
+
+/* In lower case, a title's words may well be prose in another kind of log. */
+bool has_field_title(Slice text, Field field) {
+    const char *title = FIELD_TITLES[field];
+    if (slice_find(text, title)) return true;
+
+    size_t start = 0;
+    for (size_t end = 0; end <= text.length; end++) {
+        if (end < text.length && !ends_cell(text.at[end])) continue;
+
+        if (is_in_any_case(slice_trim((Slice){text.at + start, end - start}), title)) return true;
+        start = end + 1;
+    }
+    return false;
+}
+
 Field field_titled(Slice title) {
-    const char *suffix = slice_find(title, PADDED_SUFFIX);
-    if (suffix) title = slice_between(title.at, suffix);
+    size_t stem = title.length - MIN(title.length, strlen(PADDED_SUFFIX));
+    if (is_in_any_case(slice_from(title, stem), PADDED_SUFFIX)) title.length = stem;
 
     Field field = 0;
-    while (field < FIELDS && !slice_is(title, FIELD_TITLES[field])) field++;
+    while (field < FIELDS && !is_in_any_case(title, FIELD_TITLES[field])) field++;
     return field;
 }
 

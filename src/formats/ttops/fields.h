@@ -42,7 +42,10 @@ typedef enum {
 
 extern const char *const FIELD_TITLES[FIELDS];
 
-/* FIELDS for a column that is not kept. */
+/* Whether `text` has the field's title: as the profiler writes it, or as a whole cell in any case. */
+bool has_field_title(Slice text, Field field);
+
+/* FIELDS for a column that is not kept. Case does not matter. */
 Field field_titled(Slice title);
 
 typedef struct {

@@ -143,6 +143,7 @@ static Fixes gather_fixes(const Survey *survey) {
                                    (int)rating.bound, advice);
         if (kind > fixes.count) vec_push(&fixes, (Fix){.slowest = op, .bound = rating.bound, .advice = advice});
 
+        assert(kind > 0 && kind <= fixes.count);
         Fix *fix = &fixes.at[kind - 1];
         if (op->time > fix->slowest->time) fix->slowest = op;
         fix->calls++;

@@ -16,10 +16,10 @@ static Bound bound_of(double pct_flop, double pct_dram) {
 }
 
 Rating rate_op(const Run *run, const Op *op) {
-    const OpsReport *report = run->detail;
+    const Architecture *chip = row_peaks(run, op->row)->architecture;
     const Work *work = &op->row->work;
     double seconds = op->time > 0 ? op->time / GIGA : NAN;
-    double dram_peak = report->architecture ? report->architecture->dram_gbps * GIGA : NAN;
+    double dram_peak = chip ? chip->dram_gbps * GIGA : NAN;
 
     Rating rating = {.flop_per_s = work->flop / seconds, .dram_bytes_per_s = work->dram_bytes / seconds};
     rating.pct_flop = 100 * rating.flop_per_s / work->peak_flop_per_s;
@@ -78,11 +78,11 @@ static void advise_dram_bound(const Adviser *adviser, double pct_flop) {
 }
 
 static void advise_flop_bound(const Adviser *adviser) {
-    const OpsReport *report = adviser->run->detail;
+    double workers = row_peaks(adviser->run, adviser->row)->workers;
     double cores = adviser->row->cores;
 
-    if (cores < report->workers && !is_dram_sharded(adviser->run, adviser->row))
-        suggest(adviser, label_format("use a larger grid (%.0f of %.0f cores)", cores, report->workers).text);
+    if (cores < workers && !is_dram_sharded(adviser->run, adviser->row))
+        suggest(adviser, label_format("use a larger grid (%.0f of %.0f cores)", cores, workers).text);
     suggest_lower_fidelity(adviser);
 }
 

@@ -6,6 +6,11 @@
 enum { HEAD_BYTES = 16 * 1024, MOST_COLUMNS = 8192, MOST_LINES_OF_A_RECORD = 64 };
 
 typedef struct {
+    Row row;
+    Location where;
+} HeldRow;
+
+typedef struct {
     Run *run;
     Lines lines;
     Location where; /* of the record */
@@ -18,6 +23,12 @@ typedef struct {
     size_t columns;             /* 0 before the header */
     uint32_t column_of[FIELDS]; /* NONE where the header lacks it */
     uint32_t records;           /* since the header, and with it */
+
+    /* Of the rows since the header. */
+    bool has_types, has_chips;
+    bool has_lost_rows;
+    size_t first_row;
+    VEC(HeldRow) held; /* until one has a type or a chip: sorting can put a total first */
 } Reader;
 
 static bool has_titles(Slice text) {
@@ -25,7 +36,7 @@ static bool has_titles(Slice text) {
     size_t found = 0;
 
     for (size_t i = 0; i < COUNT_OF(signs); i++)
-        if (slice_find(text, FIELD_TITLES[signs[i]])) found++;
+        if (has_field_title(text, signs[i])) found++;
     return found >= 2;
 }
 
@@ -75,8 +86,40 @@ static bool check_header(const Reader *reader, Error *error) {
                             file, FIELD_TITLES[FIELD_KERNEL], file);
 }
 
+/* Such as a spreadsheet's total. Where types were dropped, signposts and host ops have neither cell, nor a kernel. */
+static bool is_no_op(const Reader *reader, const Row *row) {
+    if (row->cell[FIELD_TYPE] || row->cell[FIELD_CHIP]) return false;
+    return reader->has_types || (reader->has_chips && row->cell[FIELD_KERNEL]);
+}
+
+static void add_held_rows(Reader *reader) {
+    for (size_t i = 0; i < reader->held.count; i++) {
+        HeldRow *held = &reader->held.at[i];
+
+        if (is_no_op(reader, &held->row))
+            warn(&reader->run->warnings, WARN_EXTRA_TEXT, held->where,
+                 "a row without OP TYPE and DEVICE ID, such as a total, is no op and was skipped");
+        else if (!ttops_add_row(reader->run, &held->row, held->where)) reader->has_lost_rows = true;
+    }
+    reader->held.count = 0;
+}
+
+static void end_table(Reader *reader) {
+    OpsReport *report = report_of(reader->run);
+
+    add_held_rows(reader);
+    if (report->rows.count > reader->first_row) vec_last(&report->rows).ends_table = !reader->has_lost_rows;
+
+    reader->first_row = report->rows.count;
+    reader->has_types = false;
+    reader->has_chips = false;
+    reader->has_lost_rows = false;
+}
+
 /* Each header starts a report of its own, so files that were joined end to end read as a merge. */
 static bool read_header(Reader *reader, Error *error) {
+    end_table(reader);
+
     reader->delimiter = csv_delimiter(reader->lines.text);
     split(reader, reader->lines.text);
     reader->columns = reader->cell_count;
@@ -176,18 +219,25 @@ static void read_record(Reader *reader) {
     if (!filled_cells(reader)) return;
 
     reader->records++;
-    if (!record_is_usable(reader)) return;
+    if (!record_is_usable(reader)) {
+        reader->has_lost_rows = true;
+        return;
+    }
 
     row.id = reader->records;
     for (Field field = 0; field < FIELDS; field++) row.cell[field] = intern_cell(reader, reader->column_of[field]);
-    ttops_add_row(reader->run, &row, reader->where);
+    if (row.cell[FIELD_TYPE]) reader->has_types = true;
+    if (row.cell[FIELD_CHIP]) reader->has_chips = true;
+
+    vec_push(&reader->held, (HeldRow){.row = row, .where = reader->where});
+    if (reader->has_types || reader->has_chips) add_held_rows(reader);
 }
 
 static bool read_line(Reader *reader, Error *error) {
     Slice line = slice_trim(reader->lines.text);
     reader->where.line = reader->lines.number;
 
-    if (slice_find(line, FIELD_TITLES[FIELD_KERNEL]) || (!reader->columns && has_titles(line)))
+    if (has_field_title(line, FIELD_KERNEL) || (!reader->columns && has_titles(line)))
         return read_header(reader, error);
 
     if (reader->columns) read_record(reader);
@@ -200,10 +250,13 @@ bool ttops_read_report(Run *run, Stream *stream, Error *error) {
     OpsReport *report = report_of(run);
     size_t earlier_rows = report->rows.count;
     Reader reader = {.run = run, .lines = {.stream = stream}, .where = {.file = source_name(stream->source)}};
+    reader.first_row = earlier_rows;
     reader.cells = xmalloc(MOST_COLUMNS, sizeof *reader.cells);
 
     bool ok = true;
     while (ok && lines_next(&reader.lines)) ok = read_line(&reader, error);
+    end_table(&reader);
+
     if (ok && !reader.columns)
         ok = fail_not_a_trace(error, "%s: no line is the header of an ops report", reader.where.file);
     if (!ok) report->rows.count = earlier_rows;
@@ -211,6 +264,7 @@ bool ttops_read_report(Run *run, Stream *stream, Error *error) {
     lines_free(&reader.lines);
     vec_free(&reader.joined);
     vec_free(&reader.unquoted);
+    vec_free(&reader.held);
     free(reader.cells);
     return ok;
 }

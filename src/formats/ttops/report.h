@@ -28,6 +28,7 @@ typedef struct {
     uint32_t part;
     uint32_t origin; /* the report that it belongs to, of those that were merged */
     uint64_t offset;
+    bool ends_table; /* it is the last row of a CSV report in which none was unreadable */
 
     uint32_t chip;
     double cores;     /* NaN if unknown, as are the times */
@@ -55,6 +56,13 @@ typedef struct {
     uint32_t workers; /* unless the report says */
 } Architecture;
 
+/* What the ops of one origin are rated against. */
+typedef struct {
+    const Architecture *architecture; /* NULL if its peaks are unknown */
+    bool is_told_by_clock;
+    double workers;
+} Peaks;
+
 typedef struct {
     VEC(Row) rows;   /* as the files have them */
     IndexList order; /* the rows as they happened */
@@ -63,11 +71,17 @@ typedef struct {
     uint32_t chips;   /* with different numbers */
     uint32_t untimed; /* device rows without a kernel time */
     bool has_gaps;
-
-    const Architecture *architecture; /* NULL if its peaks are unknown */
-    bool is_told_by_clock;
-    double workers;
+    VEC(Peaks) peaks; /* by origin */
 } OpsReport;
+
+static inline const Peaks *row_peaks(const Run *run, const Row *row) {
+    const OpsReport *report = run->detail;
+    return &report->peaks.at[row->origin];
+}
+
+static inline Location row_file(const Run *run, const Row *row) {
+    return (Location){.file = source_name(run->parts.at[row->part]), .offset = NO_OFFSET};
+}
 
 static inline const char *row_text(const Run *run, const Row *row, int field) {
     return run_text(run, row->cell[field]);
@@ -95,8 +109,8 @@ static inline double or_zero(double number) { return isnan(number) ? 0 : number;
 /* Made on first use. */
 OpsReport *report_of(Run *run);
 
-/* Adds a row whose cells, id, origin and offset are set, or warns of why it cannot. */
-void ttops_add_row(Run *run, Row *row, Location where);
+/* Adds a row whose cells, id, origin and offset are set, or warns of why it cannot and returns false. */
+bool ttops_add_row(Run *run, Row *row, Location where);
 
 /* read.c */
 
@@ -116,6 +130,7 @@ void ttops_order_rows(Run *run);
 void ttops_find_architecture(Run *run, double mhz);
 void ttops_measure_work(Run *run);
 void ttops_merge_chips(Run *run);
+void ttops_warn_of_cuts(Run *run);
 void ttops_add_spans(Builder *builder);
 
 /* ops.c */

@@ -7,6 +7,7 @@ static void report_free(void *detail) {
     vec_free(&report->rows);
     vec_free(&report->order);
     vec_free(&report->ops);
+    vec_free(&report->peaks);
     free(report);
 }
 
@@ -64,11 +65,11 @@ static bool read_device_row(Run *run, Row *row, Location where) {
     return true;
 }
 
-void ttops_add_row(Run *run, Row *row, Location where) {
+bool ttops_add_row(Run *run, Row *row, Location where) {
     OpsReport *report = report_of(run);
     if (!row->cell[FIELD_CODE]) {
         warn(&run->warnings, WARN_BAD_RECORD, where, "a row has no OP CODE and was skipped");
-        return;
+        return false;
     }
 
     row->kind = kind_of(run, row);
@@ -80,6 +81,8 @@ void ttops_add_row(Run *run, Row *row, Location where) {
     row->span = NONE;
 
     if (row->kind == ROW_HOST) row->time = read_amount(run, row, FIELD_HOST_TIME, where);
-    if (row->kind == ROW_DEVICE && !read_device_row(run, row, where)) return;
+    if (row->kind == ROW_DEVICE && !read_device_row(run, row, where)) return false;
+
     vec_push(&report->rows, *row);
+    return true;
 }

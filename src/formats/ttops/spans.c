@@ -91,6 +91,8 @@ static void place_row(Layout *layout, uint32_t index, Bound bound) {
     Run *run = layout->builder->run;
     Row *row = &report_of(run)->rows.at[index];
     uint32_t track = track_of_row(layout, row);
+    assert(track < layout->ends.count);
+
     Ticks start = start_of_row(layout, row, layout->ends.at[track]);
     row->start = MIN(start, LATEST_START);
 

@@ -17,6 +17,7 @@ static bool finish(Builder *builder, const LoadOptions *options, Error *error) {
     ttops_find_architecture(run, options->mhz);
     ttops_measure_work(run);
     ttops_merge_chips(run);
+    ttops_warn_of_cuts(run);
     ttops_add_spans(builder);
     return true;
 }

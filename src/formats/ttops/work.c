@@ -139,11 +139,11 @@ static void set_product(Run *run, Work *work, Product product) {
 }
 
 static double peak_of(const Run *run, const Row *row, double cores) {
-    const OpsReport *report = run->detail;
+    const Architecture *chip = row_peaks(run, row)->architecture;
     Fidelity fidelity = row_fidelity(run, row);
-    if (!report->architecture || fidelity == FIDELITIES || !(cores > 0)) return NAN;
+    if (!chip || fidelity == FIDELITIES || !(cores > 0)) return NAN;
 
-    return report->architecture->core_tflops[fidelity] * TERA * cores;
+    return chip->core_tflops[fidelity] * TERA * cores;
 }
 
 /* It is measured against the cores that it uses. */
@@ -160,10 +160,8 @@ static void measure_matmul(Run *run, Row *row) {
 
 /* It is measured against the whole chip. */
 static void measure_convolution(Run *run, Row *row) {
-    const OpsReport *report = run->detail;
-
     set_product(run, &row->work, convolution_product(run, row));
-    row->work.peak_flop_per_s = peak_of(run, row, report->workers);
+    row->work.peak_flop_per_s = peak_of(run, row, row_peaks(run, row)->workers);
 }
 
 /* The first field that rates are found from and that the row lacks, or FIELDS. */
