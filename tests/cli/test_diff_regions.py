@@ -83,6 +83,28 @@ class Renumbering(Comparing):
         self.assertEqual(self.pairs([(1, 9), (1, 12)], [(1, 100), (1, 20)]), {(9, 20), (12, 100)})
         self.assertEqual(self.pairs([(1, 9), (1, 12)], [(1, 20)]), {(9, None), (12, None), (None, 20)})
 
+    def assert_pairs_both_ways(self, a, b, expected):
+        self.assertEqual(self.pairs(a, b), expected)
+        self.assertEqual(self.pairs(b, a), {pair[::-1] for pair in expected})
+
+    def test_a_namesake_that_kept_its_id_matches_first(self):
+        self.assert_pairs_both_ways([(1, 12), (1, 19)], [(1, 40), (1, 19)], {(12, 40), (19, 19)})
+        self.assert_pairs_both_ways([(1, 1), (1, 2), (1, 3)], [(1, 2), (1, 8), (1, 9)], {(1, 8), (2, 2), (3, 9)})
+
+    def test_namesakes_that_all_shifted_keep_their_order(self):
+        self.assert_pairs_both_ways([(1, 1), (1, 2)], [(1, 2), (1, 3)], {(1, 2), (2, 3)})
+
+    def test_lines_decide_where_every_range_survives(self):
+        a = [(1, 1), (1, 2), (21, 3), (31, 4)]
+        self.assert_pairs_both_ways(a, [(1, 1), (1, 2), (1, 3), (21, 4), (31, 5)],
+                                    {(1, 1), (2, 2), (None, 3), (3, 4), (4, 5)})
+        self.assert_pairs_both_ways(a, [(1, 1), (21, 2), (31, 3), (41, 4)],
+                                    {(1, 1), (2, None), (3, 2), (4, 3), (None, 4)})
+
+    def test_an_id_does_not_draw_a_region_from_lines_that_are_still_there(self):
+        self.assert_pairs_both_ways([(1, 1), (11, 2)], [(1, 1), (1, 2), (11, 3), (11, 4)],
+                                    {(1, 1), (2, None), (None, 2), (None, 3), (None, 4)})
+
     def test_nothing_is_guessed_where_both_moved_or_the_sdfg_differs(self):
         self.assertEqual(self.pairs([(1, 7)], [(2, 8)]), {(7, None), (None, 8)})
         self.assertEqual(len(self.rows([region(1, 7, 10)], [region(1, 8, 10, sdfg="s1")])), 2)
