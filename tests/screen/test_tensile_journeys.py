@@ -36,6 +36,12 @@ class Compare(Case):
         shown = screen("7 V V V Enter", "-d", "a.log", "b.log", cwd=self.folder)
         self.assertRegex(selected(shown), r"cpu_data_init +90.0 ms +- +-90.0 ms")
 
+    def test_an_unplaced_timer_adds_nothing_to_its_problem(self):
+        for name, probe in ("a.log", ""), ("b.log", "TIMING:probe:80\n"):
+            self.write(name, f"TIMING_CONTEXT:M=1\n{probe}TIMING:pre_problem:100\nTIMING:python_client_execution:300\n"
+                             "TIMING:python_benchmark_problems:301\n")
+        self.assertRegex(screen("7 V V V", "-d", "a.log", "b.log", cwd=self.folder), r"1x\?.* 100 ms +100 ms")
+
     def test_enter_on_a_test_and_back_to_the_grouping(self):
         shown = compared("7 Enter", "-g", "=test")
         self.assertIn("test gemm/bf16_gemm.yaml", shown)

@@ -1,6 +1,7 @@
 #include "tracetop/query/figures.h"
 #include "tracetop/query/analysis.h"
 #include "tracetop/query/grouping.h"
+#include "tracetop/query/unplaced.h"
 
 static bool takes_whole_run(const Query *query) { return selection_is_whole(query->selection) && !query->skip_first; }
 
@@ -24,6 +25,12 @@ static bool counted_calls(const Query *query, Bits *calls, Error *error) {
     return true;
 }
 
+/* `sums` has the time of the placed calls, by ledger. */
+static void add_unplaced(const Selection *selection, Unplaced *unplaced, Wide *sums) {
+    unplaced_drop_held(unplaced, selection, sums);
+    for (size_t i = 0; i < unplaced->times.count; i++) sums[unplaced->times.at[i].sum] += unplaced->times.at[i].time;
+}
+
 /* Adds to `sums`, by ledger, each call that lies in no other. Device work counts also for lying under a call, unless
  * the filter chose between host and device. Spans that repeat others count only where a filter asked for them. */
 static void add_outermost(const Selection *selection, const Bits *calls, Wide *sums) {
@@ -31,6 +38,7 @@ static void add_outermost(const Selection *selection, const Bits *calls, Wide *s
     bool takes_work_below = !run->ledger || !selection_uses(selection, run->ledger->name);
     uint8_t left_out = SPAN_UNFINISHED | (selection->has_terms ? 0 : SPAN_ASIDE | SPAN_UNPLACED);
     Bits covered = bits_new(run->span_count, false);
+    Unplaced unplaced = {0};
 
     for (uint32_t span = 0; span < run->span_count; span++) {
         uint32_t above = span_above(run, span);
@@ -41,8 +49,14 @@ static void add_outermost(const Selection *selection, const Bits *calls, Wide *s
         bool counts = is_call && !is_below;
         if (span_is_work(run, span))
             counts = is_call || (is_below && takes_work_below && !(run->flags[span] & SPAN_UNFINISHED));
-        if (counts) sums[span_ledger(run, span)] += selected_duration(selection, span);
+        if (!counts) continue;
+
+        if (run->flags[span] & SPAN_UNPLACED) unplaced_add(&unplaced, selection, span, span_ledger(run, span));
+        else sums[span_ledger(run, span)] += selected_duration(selection, span);
     }
+
+    add_unplaced(selection, &unplaced, sums);
+    unplaced_free(&unplaced);
     bits_free(&covered);
 }
 

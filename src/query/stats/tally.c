@@ -1,6 +1,7 @@
 /* The sums of each group of calls. */
 #include "tally.h"
 #include "tracetop/base/parallel.h"
+#include "tracetop/query/unplaced.h"
 
 /* What repays a thread. */
 enum { LEAST_SHARE = 25000, LEAST_CALLS_PER_GROUP = 64 };
@@ -179,6 +180,37 @@ static void merge_share(Ops *ops, const Ops *share) {
     }
 }
 
+static bool has_unplaced(const Ops *ops) {
+    for (size_t i = 0; i < ops->groups.count; i++)
+        if (ops->groups.at[i].unplaced) return true;
+    return false;
+}
+
+/* An unplaced call is an inner one, unless the group's other calls could not hold it. */
+static void nest_unplaced(Tally *tally) {
+    const Selection *selection = tally->query->selection;
+    const Run *run = selection->run;
+    Ops *ops = tally->ops;
+    Unplaced unplaced = {0};
+
+    for (uint32_t span = 0; span < run->span_count; span++)
+        if (run->flags[span] & SPAN_UNPLACED && is_call(run, tally->calls, span))
+            unplaced_add(&unplaced, selection, span, grouper_group(&tally->grouper, span));
+
+    for (size_t i = 0; i < unplaced.times.count; i++)
+        ops->groups.at[unplaced.times.at[i].sum].inner += unplaced.times.at[i].time;
+
+    Wide *placed = xmalloc(ops->groups.count, sizeof *placed);
+    for (size_t i = 0; i < ops->groups.count; i++) placed[i] = ops->groups.at[i].total - ops->groups.at[i].inner;
+
+    unplaced_drop_held(&unplaced, selection, placed);
+    for (size_t i = 0; i < unplaced.times.count; i++)
+        ops->groups.at[unplaced.times.at[i].sum].inner -= unplaced.times.at[i].time;
+
+    free(placed);
+    unplaced_free(&unplaced);
+}
+
 bool tally_calls(Tally *whole, Shares shares) {
     Ops *ops = whole->ops;
 
@@ -187,6 +219,7 @@ bool tally_calls(Tally *whole, Shares shares) {
 
     if (shares.count > 1)
         for (size_t i = 0; i < shares.count; i++) merge_share(ops, shares.at[i].ops);
+    if (has_unplaced(ops)) nest_unplaced(whole);
 
     for (size_t i = 0; i < ops->groups.count; i++) {
         Group *group = &ops->groups.at[i];
