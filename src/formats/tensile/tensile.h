@@ -45,6 +45,7 @@ typedef struct {
     uint32_t part;
     uint64_t offset;
     StrId name; /* or NO_STR */
+    StrId id;   /* the name with its file, or NO_STR where pytest gave none */
     TestSource source;
 } TestMark;
 
@@ -103,6 +104,9 @@ typedef struct {
     size_t first_mark; /* of this file, in Log.tests */
     bool in_pytest;    /* whose name for a test goes before the config's */
     bool has_workers;
+    bool awaits_outcome; /* of the test whose id came last */
+    bool in_captured;    /* pytest is showing what tests printed, and starts no more */
+    size_t margin_words; /* that a CI system puts before each line, as the session's first line shows */
 } TestScan;
 
 /* `text` is a line, or the part of one before its record. */
