@@ -61,6 +61,7 @@ libtracetop_a_SOURCES = \
 	include/tracetop/query/spans.h \
 	include/tracetop/query/table.h \
 	include/tracetop/query/tree.h \
+	include/tracetop/query/unplaced.h \
 	include/tracetop/query/views.h \
 	include/tracetop/report/gather.h \
 	include/tracetop/report/report.h \
@@ -216,6 +217,7 @@ libtracetop_a_SOURCES = \
 	src/formats/ttops/analysis.c \
 	src/formats/ttops/architecture.c \
 	src/formats/ttops/chips.c \
+	src/formats/ttops/cuts.c \
 	src/formats/ttops/details.c \
 	src/formats/ttops/fields.c \
 	src/formats/ttops/fields.h \
@@ -291,6 +293,7 @@ libtracetop_a_SOURCES = \
 	src/query/stats/tracks.c \
 	src/query/stats/tree.c \
 	src/query/stats/tree_table.c \
+	src/query/stats/unplaced.c \
 	src/query/table/cell.c \
 	src/query/table/order.c \
 	src/query/table/sheet.c \

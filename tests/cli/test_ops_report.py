@@ -246,7 +246,8 @@ class Comparing(ReportCase):
         a, b = self.file(two_chips(), "a.csv"), self.file(two_chips(4000), "b.csv")
         totals = report("diff", "--fail-over", 10, a, b, status=1)["totals"]
         self.assertEqual(pick([totals], "basis", "a_ns", "b_ns"), [("kernel", 7101, 9101)])
-        self.assertIn("summed over chips, it is mostly in Matmul", text("-r", "diff", a, b))
+        self.assertIn("100% of the increase is in Matmul (+2.00 us)", text("-r", "diff", a, b))
+        self.assertIn("summed over chips, it is mostly in Matmul", text("-r", "diff", "-g", "chip", a, b))
         self.assertEqual(report("diff", "--per-step", a, b)["totals"]["b_ns"], 4450.5)
 
     def test_losses_fail_the_gate(self):
