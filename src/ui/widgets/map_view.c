@@ -11,10 +11,13 @@ typedef struct {
     int x, y, sheet;
 } Spot;
 
+/* One array, not two: at -O2, gcc 12 drops a loop over two of different widths in one struct as having no effect. */
 typedef struct {
-    bool used[COORDINATES];
-    int count;              /* of those used */
-    int place[COORDINATES]; /* from the start of the axis, or NO_PLACE */
+    struct {
+        bool used;
+        int place; /* from the start of the axis, or NO_PLACE */
+    } at[COORDINATES];
+    int count; /* of those used */
     int length;
     int scrolled;
 } Axis;
@@ -103,25 +106,25 @@ void map_range(Table *table, long double *low, long double *high) {
 }
 
 static void use_coordinate(Axis *axis, int at) {
-    if (!axis->used[at]) axis->count++;
-    axis->used[at] = true;
+    if (!axis->at[at].used) axis->count++;
+    axis->at[at].used = true;
 }
 
 /* Gives `pitch` to each coordinate in use, and one blank to each hole between them. */
 static void lay_out_axis(Axis *axis, int pitch) {
     for (int at = 0; at < COORDINATES; at++) {
-        axis->place[at] = NO_PLACE;
-        if (!axis->used[at]) continue;
+        axis->at[at].place = NO_PLACE;
+        if (!axis->at[at].used) continue;
 
-        bool after_hole = axis->length > 0 && !axis->used[at - 1];
+        bool after_hole = axis->length > 0 && !axis->at[at - 1].used;
         if (after_hole) axis->length++;
-        axis->place[at] = axis->length;
+        axis->at[at].place = axis->length;
         axis->length += pitch;
     }
 }
 
 /* From the edge of the field; negative for a coordinate that is unused or scrolled away. */
-static int offset_on(const Axis *axis, int at) { return axis->place[at] - axis->scrolled; }
+static int offset_on(const Axis *axis, int at) { return axis->at[at].place - axis->scrolled; }
 
 static void lay_out_map(Table *table, uint32_t selected, Rect rect, MapLayout *layout) {
     enum { NARROWEST_CELL = 3, WIDEST_CELL = 6, SQUARE_WIDTH = 5, SQUARE_PITCH = 3, LINES_BESIDES = 6 };
@@ -150,8 +153,8 @@ static void lay_out_map(Table *table, uint32_t selected, Rect rect, MapLayout *l
                            .y = rect.y + AXIS_HEIGHT,
                            .width = MIN(across->length + 1, rect.width - AXIS_WIDTH),
                            .height = MIN(down->length, rect.height - AXIS_HEIGHT - LEGEND_HEIGHT)};
-    across->scrolled = MAX(across->place[cursor.x] + layout->cell_width + 1 - layout->field.width, 0);
-    down->scrolled = MAX(down->place[cursor.y] + layout->cell_height - layout->field.height, 0);
+    across->scrolled = MAX(across->at[cursor.x].place + layout->cell_width + 1 - layout->field.width, 0);
+    down->scrolled = MAX(down->at[cursor.y].place + layout->cell_height - layout->field.height, 0);
 }
 
 /* Empty unless all of the cell is in view. */
