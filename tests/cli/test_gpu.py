@@ -273,7 +273,7 @@ class Ranks(Case):
     def test_a_collective_is_matched_within_its_process_group(self):
         for rank in range(4):
             call, kernel = launched(NCCL, 1, 100, 800 if rank < 2 else 100)
-            kernel["args"]["Process Group Name"] = str(rank // 2)
+            kernel["args"].update({"Collective name": "allreduce", "Process Group Name": str(rank // 2)})
             self.write(f"{rank}.json", profile(host("main", 0, 1000), call, kernel, distributedInfo={"rank": rank}))
         self.assertEqual(pick(rows("ranks", "--merge", self.folder), "late_ns"), [0] * 4)
 

@@ -58,14 +58,18 @@ static Series series_of(const StepList *list, const Track *track) {
     return series < list->series.count ? list->series.at[series] : (Series){0};
 }
 
-static uint32_t step_at(const Run *run, const StepList *list, Series series, Ticks time) {
-    uint32_t low = series.first, high = series.end;
+/* For times that never go back. *begun starts at series.first, and counts the steps that have begun. */
+static uint32_t step_at(const Run *run, const StepList *list, Series series, Ticks time, uint32_t *begun) {
+    uint32_t low = *begun, high = series.end;
+    if (low < high && run->start[list->spans.at[low]] > time) high = low;
 
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (run->start[list->spans.at[middle]] <= time) low = middle + 1;
         else high = middle;
     }
+
+    *begun = low;
     return low > series.first && time < span_end(run, list->spans.at[low - 1]) ? low - 1 : NONE;
 }
 
@@ -76,11 +80,13 @@ static void assign_steps(const Run *run, const StepList *list, uint32_t *step_of
     for (size_t i = 0; list->spans.count && i < run->span_tracks.count; i++) {
         const Track *track = &run->tracks.at[run->span_tracks.at[i]];
         Series series = series_of(list, track);
+        uint32_t begun = series.first;
 
         for (uint32_t span = track->first; span < MIN(track->end, run->span_count); span++) {
             uint32_t call = span_is_work(run, span) ? work_launch(run, span) : NONE;
             if (call != NONE) step_of[span] = step_of[call];
-            else if (!(run->flags[span] & SPAN_LEFTOVER)) step_of[span] = step_at(run, list, series, run->start[span]);
+            else if (!(run->flags[span] & SPAN_LEFTOVER))
+                step_of[span] = step_at(run, list, series, run->start[span], &begun);
         }
     }
 }
@@ -159,20 +165,45 @@ static void add_launched_work(const Selection *selection, Step *step, uint32_t w
                    selected_end(selection, work));
 }
 
-static void measure_work(const Selection *selection, const StepList *list, const uint32_t *step_of, Step *steps) {
-    const Run *run = selection->run;
-    IndexList work = work_by_start(run);
+/* Where a piece of work belongs. */
+typedef struct {
+    Series series;
+    uint32_t step; /* that launched it, or NONE */
+} Origin;
 
-    for (size_t i = 0; i < work.count; i++)
-        if (step_of[work.at[i]] != NONE) add_launched_work(selection, &steps[step_of[work.at[i]]], work.at[i]);
-    for (size_t i = 0; i < list->series.count; i++) set_periods(list->series.at[i], steps);
+static Origin origin_of_work(const Run *run, const StepList *list, uint32_t work) {
+    uint32_t call = work_launch(run, work), dated = call == NONE ? work : call;
+    Series series = series_of(list, span_track(run, dated));
+    uint32_t begun = series.first;
+
+    if (run->flags[dated] & SPAN_LEFTOVER) return (Origin){series, NONE};
+    return (Origin){series, step_at(run, list, series, run->start[dated], &begun)};
+}
+
+static void measure_work(const Selection *selection, const StepList *list, Step *steps) {
+    IndexList work = work_by_start(selection->run);
+    Series *series = xmalloc(work.count, sizeof *series);
 
     for (size_t i = 0; i < work.count; i++) {
-        uint32_t call = work_launch(run, work.at[i]);
-        add_to_periods(selection, series_of(list, span_track(run, call == NONE ? work.at[i] : call)), steps,
-                       work.at[i]);
+        Origin origin = origin_of_work(selection->run, list, work.at[i]);
+        series[i] = origin.series;
+        if (origin.step != NONE) add_launched_work(selection, &steps[origin.step], work.at[i]);
     }
+
+    for (size_t i = 0; i < list->series.count; i++) set_periods(list->series.at[i], steps);
+    for (size_t i = 0; i < work.count; i++) add_to_periods(selection, series[i], steps, work.at[i]);
+
+    free(series);
     vec_free(&work);
+}
+
+static void mark_selected(const Selection *selection, const StepList *list, Step *steps) {
+    uint32_t *step_of = xmalloc(selection->run->drawn_count, sizeof *step_of);
+    assign_steps(selection->run, list, step_of);
+
+    FOR_BITS (span, &selection->spans)
+        if (step_of[span] != NONE) steps[step_of[span]].selected = true;
+    free(step_of);
 }
 
 Steps steps_measure(Run *run, const Selection *selection) {
@@ -184,18 +215,14 @@ Steps steps_measure(Run *run, const Selection *selection) {
         vec_push(&steps, (Step){.span = span,
                                 .from = run->start[span],
                                 .to = span_end(run, span),
+                                .selected = selection_is_whole(selection),
                                 .launched = NO_WORK_TIMES,
                                 .busy = NO_COVER});
     }
 
-    if (steps.count) {
-        uint32_t *step_of = xmalloc(run->drawn_count, sizeof *step_of);
-        assign_steps(run, &list, step_of);
-        FOR_BITS (span, &selection->spans)
-            if (step_of[span] != NONE) steps.at[step_of[span]].selected = true;
-        measure_work(selection, &list, step_of, steps.at);
-        free(step_of);
-    }
+    if (steps.count && !selection_is_whole(selection)) mark_selected(selection, &list, steps.at);
+    if (steps.count) measure_work(selection, &list, steps.at);
+
     step_list_free(&list);
     return steps;
 }

@@ -4,8 +4,7 @@
 #include "tracetop/store/index.h"
 
 typedef struct {
-    StrId last_category;
-    Role last_category_role;
+    Map category_roles;
     Role role; /* of the event being added */
     Column *correlation;
     Strings raw_shapes; /* as the file spells them */
@@ -101,13 +100,15 @@ static StrId intern_shapes(Run *run, State *state, JsonValue dims) {
     return state->shapes.at[index];
 }
 
-/* Neighbours mostly share their category. */
 static Role cached_role(const Run *run, State *state, StrId category) {
-    if (category != state->last_category) {
-        state->last_category = category;
-        state->last_category_role = role_of_category(slice_of(run_text(run, category)));
-    }
-    return state->last_category_role;
+    if (category == NO_STR) return ROLE_NONE;
+
+    uint32_t known = map_get(&state->category_roles, category);
+    if (known != NONE) return (Role)known;
+
+    Role role = role_of_category(slice_of(run_text(run, category)));
+    map_put(&state->category_roles, category, role);
+    return role;
 }
 
 static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
@@ -128,7 +129,7 @@ static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
     else if (role == ROLE_SUMMARY) draft->kind = TRACK_SUMMARY;
     else if (role != ROLE_CALL) slot[SLOT_SHAPES] = intern_shapes(run, state, event_arg(event, "Input Dims"));
 
-    if (role_is_work(role)) slot[SLOT_PEERS] = reader_intern(reader, event_arg(event, "Process Group Name"));
+    if (role == ROLE_COMM) slot[SLOT_PEERS] = reader_intern(reader, event_arg(event, "Process Group Name"));
 
     draft->site.role = role;
     state->role = role;
@@ -203,6 +204,7 @@ bool kineto_read(Builder *builder, Stream *stream, const LoadOptions *options, E
         builder_drop_lost_times(builder);
     }
 
+    map_free(&state.category_roles);
     strings_free(&state.raw_shapes);
     vec_free(&state.shapes);
     vec_free(&state.scratch);

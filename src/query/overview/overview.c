@@ -1,5 +1,6 @@
 /* Puts the Overview together: findings, the heaviest calls, activity and warnings. */
 #include "heaviest.h"
+#include "tracetop/base/parallel.h"
 #include "tracetop/query/activity.h"
 #include "tracetop/query/analysis.h"
 #include "tracetop/query/findings.h"
@@ -147,10 +148,21 @@ static Findings *overview_of(const Query *query, const Findings *found, Error *e
     return overview;
 }
 
+typedef enum { FIND, MEASURE_ACTIVITY, FIRST_JOBS } FirstJob;
+
+/* The two can run together, since activity reads only the spans and their sites. */
+static void do_first_job(void *context, size_t job) {
+    const Query *query = context;
+
+    if (job == FIND) query->cache->findings = whole_run_findings(query);
+    else activity_cached(query);
+}
+
 Findings *overview_compute(const Query *query, Error *error) {
     QueryCache *cache = query->cache;
     if (cache) {
-        if (!cache->findings) cache->findings = whole_run_findings(query);
+        Query shared = *query;
+        if (!cache->findings) parallel_for_items(query->run->span_count, FIRST_JOBS, do_first_job, &shared);
         return overview_of(query, cache->findings, error);
     }
 
