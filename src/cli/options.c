@@ -238,7 +238,7 @@ static bool read_option(Options *options, const Option *option, const char *valu
     case 'n': options->top_given = true; return read_count(name, value, 0, &options->top, error);
     case COLOR: options->colour_choice = value; return find_choice(name, value, COLOUR_CHOICES, error) != NULL;
 
-    default: assert(!"every option has a case");
+    default: assert(false); /* every option has a case */
     }
     return true;
 }
