@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-ROOT = Path(os.environ.get("srcdir", Path(__file__).resolve().parents[2]))
+ROOT = Path(os.environ.get("srcdir", Path(__file__).resolve().parents[2])).resolve()
 TRACETOP = os.path.abspath(os.environ.get("TRACETOP", ROOT / "tracetop"))
 SAMPLES = ROOT / "data" / "samples"
 CASES = ROOT / "tests" / "cli" / "cases"
