@@ -52,6 +52,14 @@ static inline uint32_t map_get_or_put(Map *map, uint64_t key, uint32_t fresh) {
 /* Numbers keys from 0 in order of first appearance. */
 static inline uint32_t map_number(Map *map, uint64_t key) { return map_get_or_put(map, key, (uint32_t)map->count); }
 
+/* Counts one more of `key`, and returns how many came before it. */
+static inline uint32_t map_count(Map *map, uint64_t key) {
+    uint32_t earlier = map_get_or_put(map, key, 0);
+
+    map_put(map, key, earlier + 1);
+    return earlier;
+}
+
 void map_free(Map *map);
 
 #endif

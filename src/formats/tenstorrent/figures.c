@@ -8,15 +8,6 @@ static Ticks within_range(const Selection *selection, Ticks from, Ticks to) {
     return MAX(end - start, 0);
 }
 
-/* Counts a launch in `calls`, and returns how many of its op came before it on its chip. */
-static uint32_t count_call(Map *calls, const Launch *launch) {
-    uint64_t key = pair_key(launch->key.chip, launch->op);
-    uint32_t earlier = map_get_or_put(calls, key, 0);
-
-    map_put(calls, key, earlier + 1);
-    return earlier;
-}
-
 static long double per_step(const Selection *selection, Wide ticks, uint32_t count) {
     return (long double)ticks / (selection->steps ? MAX(count, 1) : 1);
 }
@@ -34,7 +25,7 @@ bool launch_figures(const Query *query, Figures *figures) {
 
     FOR_BITS (i, &selected) {
         const Launch *launch = &log->launches.at[i];
-        uint32_t earlier = count_call(&calls, launch);
+        uint32_t earlier = map_count(&calls, pair_key(launch->key.chip, launch->op));
         if (earlier < query->skip_first || !launch_has_kernel(launch)) continue;
 
         kernels += within_range(selection, launch->kernel.start, launch->kernel.end);

@@ -18,8 +18,7 @@ static Judgement judge_ops(const Query *query) {
         if (!op.row) continue;
 
         uint64_t code = pair_key(op.row->origin, op.row->cell[FIELD_CODE]);
-        uint32_t earlier = map_get_or_put(&calls, code, 0);
-        map_put(&calls, code, earlier + 1);
+        uint32_t earlier = map_count(&calls, code);
         if (earlier < query->skip_first) continue;
 
         op_sums_add(&judgement.sums, &op);
