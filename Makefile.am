@@ -45,6 +45,7 @@ libtracetop_a_SOURCES = \
 	include/tracetop/io/utf16.h \
 	include/tracetop/query/activity.h \
 	include/tracetop/query/analysis.h \
+	include/tracetop/query/chart.h \
 	include/tracetop/query/details.h \
 	include/tracetop/query/diff.h \
 	include/tracetop/query/figures.h \
@@ -373,6 +374,7 @@ libtracetop_a_SOURCES = \
 	src/ui/sharing/export.c \
 	src/ui/sharing/export.h \
 	src/ui/terminal.c \
+	src/ui/widgets/chart_draw.c \
 	src/ui/widgets/map_view.c \
 	src/ui/widgets/table_bars.c \
 	src/ui/widgets/table_changes.c \

@@ -164,6 +164,13 @@ Label label_quantity(long double value) {
     return label_format("%.*Lf %c", decimals_for(value), value, *prefix);
 }
 
+Label label_bytes(long double bytes) {
+    Label amount = label_quantity(bytes);
+    if (isnan(bytes)) return amount;
+
+    return label_format("%.40s%sB", amount.text, strchr(amount.text, ' ') ? "" : " ");
+}
+
 Label label_percent(long double percent) {
     if (isnan(percent)) return label_format("-");
     return label_format("%.1Lf%%", percent);

@@ -29,6 +29,9 @@ typedef enum {
     LABELS,
     LAUNCH,
     COMM,
+    STEP,
+    PEAK_TFLOPS,
+    PEAK_GBPS,
     ASCII,
     NO_MOUSE,
     COLOR,
@@ -46,6 +49,7 @@ static const Option OPTIONS[] = {
     {"format", 'F', "FORM", "text, csv or json"},
     {"filter", 'f', "EXPR", "choose spans, as in 'gemm dur>10us'"},
     {"range", RANGE, "FROM..TO", "a time range, as in 1.2s..1.3s"},
+    {"step", STEP, "REGEX", "the spans of this name are the steps"},
     {"skip-first", SKIP_FIRST, "N", "drop each group's first N calls"},
     {"group-by", 'g', "KEY,...", "split rows; =KEY replaces the name"},
     {"sort", 's', "COLUMN", "largest first; +COLUMN smallest first"},
@@ -69,7 +73,9 @@ static const Option OPTIONS[] = {
     {"ops-csv", OPS_CSV, "FILE", "Tenstorrent: op names; repeat it for each run"},
     {"labels", LABELS, "A:6,B:6", "Tenstorrent: labels of the final launches"},
     {"launch", LAUNCH, "N|last", "Tenstorrent: the launch to look at"},
-    {"comm", COMM, "REGEX", "PyTorch: further communication kernels"},
+    {"comm", COMM, "REGEX", "GPUs: further communication kernels"},
+    {"peak-tflops", PEAK_TFLOPS, "N", "the device's peak, in TFLOP/s"},
+    {"peak-gbps", PEAK_GBPS, "N", "its memory's peak, in GB/s"},
     {"ascii", ASCII, NULL, "draw with ASCII only"},
     {"no-mouse", NO_MOUSE, NULL, "leave the mouse to the terminal"},
     {"color", COLOR, "WHEN", "auto, always or never"},
@@ -178,6 +184,15 @@ static bool read_clock(const char *text, double *mhz, Error *error) {
     return fail(error, "--mhz takes a clock in MHz, as in 1350, not '%s'", text);
 }
 
+static bool read_peak(const char *name, const char *text, double unit, double *peak, Error *error) {
+    const double least = 1e-6, most = 1e9;
+    if (!parse_double(slice_of(text), peak) || *peak < least || *peak > most)
+        return fail(error, "--%s takes a number above 0, as in 989, not '%s'", name, text);
+
+    *peak *= unit;
+    return true;
+}
+
 static void add_side_filter(Request *request, int side, const char *expression) {
     vec_push(&request->side_filters[side], xstrdup(expression));
     request->compare = true;
@@ -218,6 +233,7 @@ static bool read_option(Options *options, const Option *option, const char *valu
     case HIERARCHY: request->load.hierarchy = value; break;
     case LABELS: request->load.labels = value; break;
     case COMM: request->load.communication = value; break;
+    case STEP: request->load.step = value; break;
 
     case 'f': vec_push(&request->filters, xstrdup(value)); break;
     case OPS_CSV: vec_push(&options->ops_reports, xstrdup(value)); break;
@@ -232,6 +248,8 @@ static bool read_option(Options *options, const Option *option, const char *valu
     case LAUNCH: return read_launch(name, value, &request->launch, error);
     case FAIL_OVER: return read_percentage(value, &options->fail_over, error);
     case FAIL_ABOVE: return read_time_limit(value, &options->fail_above, error);
+    case PEAK_TFLOPS: return read_peak(name, value, 1e12, &request->load.peaks.flop, error);
+    case PEAK_GBPS: return read_peak(name, value, 1e9, &request->load.peaks.bytes, error);
     case MHZ: return read_clock(value, &request->load.mhz, error);
 
     case 'F': options->format_given = true; return read_format(name, value, &options->format, error);

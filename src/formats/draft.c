@@ -19,6 +19,7 @@ static void warn_of_bad_ending(Run *run, SourceEnd end) {
 
 static Draft draft_new(const Format *format, const char *name, const LoadOptions *options) {
     Builder *builder = builder_new(&format->family, name);
+    builder->run->stated_peaks = options->peaks;
     if (options->validate)
         builder->run->warnings.fault_kinds = format->fault_kinds ? format->fault_kinds : REPAIR_KINDS;
     return (Draft){format, builder};

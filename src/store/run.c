@@ -33,6 +33,7 @@ static void free_links(Run *run) {
     free(run->launches.owner);
     free(run->launches.device);
     vec_free(&run->loans);
+    vec_free(&run->steps);
     vec_free(&run->flow_points);
 }
 

@@ -10,14 +10,21 @@
 /* The column of the ids that a launch call shares with its work. */
 #define CORRELATION_COLUMN "correlation"
 
-/* The slots that the analysis takes. gpu_index fills the sites'; a stream's number is its format's to give. */
+/* The slots that the analysis takes. gpu_index fills the first three, and a format those of the others that it knows.
+ */
 enum {
     SLOT_TARGET = SITE_OWN,
     SLOT_KIND,
-    SLOT_PEERS, /* of a collective: what its reader calls the ranks that take part, if it knows */
-    GPU_SITE_SLOTS
+    SLOT_KERNEL_TYPE,
+    SLOT_PEERS,    /* of a collective: what its reader calls the ranks that take part */
+    SLOT_SHAPES,   /* of an operator: its inputs' sizes, as in [[8, 4096], []] */
+    SLOT_DTYPE,    /* of an operator's first input, or of what a collective sends */
+    SLOT_SETTINGS, /* whatever else decides how much an operator or a collective has to do */
 };
-enum { SLOT_STREAM = TRACK_OWN };
+enum {
+    SLOT_STREAM = TRACK_OWN,
+    SLOT_MODEL, /* of a stream's device, as its maker calls it */
+};
 
 /* Nests and measures a sorted run, repairs impossible durations of work, links it to its launches, and keeps host and
  * device time apart. */

@@ -58,6 +58,7 @@ Label label_instant(Time time, Time step);
 
 Label label_count(uint64_t count);       /* 1,204,311 */
 Label label_quantity(long double value); /* 1.25 G */
+Label label_bytes(long double bytes);    /* 2.09 GB, in powers of 1,000 */
 Label label_percent(long double percent);
 
 /* 100 * part / whole; 0 when there is no whole. */

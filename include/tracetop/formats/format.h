@@ -13,6 +13,8 @@ typedef struct {
     double mhz;            /* Tenstorrent: 0 to trust the header */
     const char *ops_csv, *labels;
     const char *communication; /* an expression for further communication kernels */
+    const char *step;          /* an expression for the names of steps, or NULL */
+    DevicePeaks peaks;
     Progress *progress;
 } LoadOptions;
 

@@ -2,6 +2,7 @@
 #ifndef TRACETOP_QUERY_TABLE_H
 #define TRACETOP_QUERY_TABLE_H
 
+#include "tracetop/query/chart.h"
 #include "tracetop/query/query.h"
 
 typedef enum {
@@ -11,6 +12,7 @@ typedef enum {
     TYPE_NUMERAL, /* text that is written as a number where it is one */
     TYPE_COUNT,
     TYPE_NUMBER,
+    TYPE_BYTES,
     TYPE_EXACT, /* a double, written so that it reads back the same */
     TYPE_TIME,
     TYPE_DELTA, /* a time with a sign */
@@ -135,6 +137,7 @@ struct Table {
     VEC(Total) totals;
     TextList notes; /* sentences to show with it */
     Presentation look;
+    Chart chart;
 
     Strings strings; /* for whatever must live as long as the table */
     Text scratch;

@@ -179,6 +179,11 @@ typedef struct {
     Ticks from, to;
 } Loan;
 
+/* What a device can do at best, in a second. 0 is unknown. */
+typedef struct {
+    double flop, bytes;
+} DevicePeaks;
+
 typedef struct {
     const Family *family;
     char *name;
@@ -213,6 +218,7 @@ typedef struct {
     Edges edges;
     Launches launches;
     VEC(Loan) loans;
+    IndexList steps; /* the spans that are turns of the program's loop; none lies in another */
 
     /* Times that must never be added, such as the host's and the device's. */
     const Key *ledger;       /* the site key that tells them apart, or NULL */
@@ -221,6 +227,7 @@ typedef struct {
 
     /* Facts about the recording. */
     uint32_t world_size;       /* the ranks of the whole job; 0 if not stated */
+    DevicePeaks stated_peaks;  /* by the user, for all its devices */
     uint32_t empty_parts;      /* files of a merge that hold no span */
     bool sums_over_cores;      /* each process is a core, and the same code runs on many */
     bool is_simulated;         /* so its times have no noise */

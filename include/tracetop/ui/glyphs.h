@@ -14,6 +14,7 @@ enum {
     GLYPH_BOTTOM_LEFT = 0x2514,
     GLYPH_BOTTOM_RIGHT = 0x2518,
 
+    GLYPH_LOWER_EIGHTH = 0x2581, /* the taller blocks follow it */
     GLYPH_BLOCK = 0x2588,
     GLYPH_LEFT_EIGHTH = 0x258F,
     GLYPH_RIGHT_HALF = 0x2590,
@@ -25,6 +26,10 @@ enum {
     GLYPH_POINT_UP = 0x25B4,
     GLYPH_POINT_RIGHT = 0x25B8,
     GLYPH_POINT_DOWN = 0x25BE,
+    GLYPH_DIAMOND = 0x25C6,
+    GLYPH_DISC = 0x25CF,
+
+    GLYPH_BRAILLE = 0x2800, /* plus a bit for each of eight dots */
 };
 
 #endif

@@ -5,8 +5,6 @@
 #include "tracetop/analysis/gpu.h"
 #include "tracetop/formats/format.h"
 
-enum { SLOT_SHAPES = GPU_SITE_SLOTS };
-
 #define STEP_NAME "ProfilerStep*"
 #define ENGINE_PREFIX "autograd::engine::evaluate_function"
 #define RANK_SOURCE "rank "

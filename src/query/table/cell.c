@@ -28,6 +28,7 @@ static Label number_label(Cell cell, CellType type) {
     case TYPE_TIME:
     case TYPE_DELTA: return label_time(cell_time(cell));
     case TYPE_PERCENT: return label_percent(cell.number);
+    case TYPE_BYTES: return label_bytes(cell.number);
     case TYPE_RATIO: return ratio_label(cell.number);
     case TYPE_FLAG: return label_format("%s", cell.number != 0 ? "yes" : "");
     default: return label_quantity(cell.number);

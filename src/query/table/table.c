@@ -29,6 +29,8 @@ void table_free(Table *table) {
     vec_free(&table->rows);
     vec_free(&table->totals);
     text_list_free(&table->notes);
+    for (size_t i = 0; i < table->chart.series.count; i++) vec_free(&table->chart.series.at[i].points);
+    vec_free(&table->chart.series);
     strings_free(&table->strings);
     vec_free(&table->scratch);
     free(table);

@@ -171,6 +171,9 @@ static void add_common_options(const Session *session, Text *command) {
     add_option(command, "--hierarchy", load->hierarchy);
     add_option(command, "--labels", load->labels);
     add_option(command, "--comm", load->communication);
+    add_option(command, "--step", load->step);
+    if (load->peaks.flop > 0) text_printf(command, " --peak-tflops %.15g", load->peaks.flop / 1e12);
+    if (load->peaks.bytes > 0) text_printf(command, " --peak-gbps %.15g", load->peaks.bytes / 1e9);
 }
 
 /* The explorer accepts a key that any open run has, and a command only those of its own runs. */

@@ -216,11 +216,21 @@ static void draw_with_breakdown(TableView *view, uint32_t item, Grid *grid, Rect
     breakdown_draw(view->table, item, grid, rect);
 }
 
+/* The chart takes what the rows leave, and at least half. */
+static void draw_chart_above(const TableView *view, uint32_t item, Grid *grid, Rect *rect) {
+    enum { LEAST_HEIGHT = 12, LINES_BESIDE_ROWS = 3 };
+    if (!view->table->chart.series.count || rect->height < LEAST_HEIGHT) return;
+
+    int for_rows = (int)MIN(view->shown.count + LINES_BESIDE_ROWS, (size_t)rect->height / 2);
+    chart_draw(&view->table->chart, item, grid, cut_top(rect, rect->height - for_rows));
+}
+
 void table_view_draw(TableView *view, Grid *grid, Rect rect) {
     enum { HEIGHT_FOR_STATUS = 5, HEIGHT_FOR_CHANGES = 8, CHANGE_LINES = 2 };
     uint32_t item = table_view_item(view);
 
     table_view_draw_notes(view, grid, &rect);
+    draw_chart_above(view, item, grid, &rect);
     if (item != NONE && view->table->look.breakdown[0]) {
         draw_with_breakdown(view, item, grid, rect);
         return;

@@ -57,4 +57,9 @@ int histogram_draw(const Histogram *histogram, Grid *grid, Rect line);
 bool table_has_changes(const Table *table);
 void table_draw_changes(Table *table, uint32_t item, Grid *grid, Rect rect);
 
+/* chart_draw.c */
+
+/* `item` is the selected row, or NONE. */
+void chart_draw(const Chart *chart, uint32_t item, Grid *grid, Rect rect);
+
 #endif
