@@ -15,6 +15,7 @@ libtracetop_a_SOURCES = \
 	include/tracetop/base/alloc.h \
 	include/tracetop/base/bits.h \
 	include/tracetop/base/cover.h \
+	include/tracetop/base/demangle.h \
 	include/tracetop/base/error.h \
 	include/tracetop/base/map.h \
 	include/tracetop/base/number.h \
@@ -95,12 +96,20 @@ libtracetop_a_SOURCES = \
 	src/analysis/gpu/gaps.c \
 	src/analysis/gpu/gpu.c \
 	src/analysis/gpu/helpers.c \
+	src/analysis/gpu/introduce.c \
+	src/analysis/gpu/kernel_types.c \
 	src/analysis/gpu/links.c \
 	src/analysis/gpu/measures.h \
+	src/analysis/gpu/operator_keys.c \
+	src/analysis/gpu/operators.c \
 	src/analysis/gpu/ranks.c \
 	src/analysis/gpu/steps.c \
+	src/analysis/gpu/work.c \
+	src/analysis/gpu/work.h \
+	src/analysis/gpu/work_table.c \
 	src/base/alloc.c \
 	src/base/bits.c \
+	src/base/demangle.c \
 	src/base/error.c \
 	src/base/fit_name.c \
 	src/base/map.c \
@@ -295,6 +304,7 @@ libtracetop_a_SOURCES = \
 	src/query/stats/tree.c \
 	src/query/stats/tree_table.c \
 	src/query/stats/unplaced.c \
+	src/query/stats/usual.c \
 	src/query/table/cell.c \
 	src/query/table/order.c \
 	src/query/table/sheet.c \

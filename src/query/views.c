@@ -81,8 +81,10 @@ ViewList views_of_pane(const Run *run, PaneId pane) {
     ViewList all = views_of_run(run);
     ViewList list = {0};
 
-    for (size_t i = 0; i < all.count; i++)
-        if (all.at[i]->pane == pane) append_view(&list, all.at[i]);
+    for (size_t i = 0; i < all.count; i++) {
+        const View *view = all.at[i];
+        if (view->pane == pane && (!view->is_offered || view->is_offered(run))) append_view(&list, view);
+    }
     return list;
 }
 

@@ -1,4 +1,5 @@
 #include "tracetop/ui/grid.h"
+#include "tracetop/base/demangle.h"
 #include "tracetop/base/strings.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/ui/glyphs.h"
@@ -93,7 +94,8 @@ int grid_text(Grid *grid, int x, int y, int width, const char *text, Style look)
 
 int grid_name(Grid *grid, int x, int y, int width, const char *name, Style look) {
     Text fitted = {0};
-    text_fit_name(&fitted, name ? name : "-", MAX(width, 0), grid->ascii);
+    Demangled scratch;
+    text_fit_name(&fitted, name ? demangled(name, &scratch) : "-", MAX(width, 0), grid->ascii);
 
     int used = grid_text(grid, x, y, width, text_str(&fitted), look);
     vec_free(&fitted);

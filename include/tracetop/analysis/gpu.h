@@ -7,6 +7,9 @@
 
 #include "tracetop/query/analysis.h"
 
+#define NO_DEVICE_HINT "No device work was recorded: add ProfilerActivity.CUDA."
+#define NO_SHAPES_HINT "No shapes were recorded: profile with record_shapes=True."
+
 /* The column of the ids that a launch call shares with its work. */
 #define CORRELATION_COLUMN "correlation"
 
@@ -44,5 +47,8 @@ extern const Key GPU_KEYS[GPU_KEY_COUNT + 1];
 
 /* Applies to the runs that gpu_index has seen. */
 extern const Analysis GPU_ANALYSIS;
+
+/* Likewise: device work by operator, shapes and type. */
+extern const Analysis WORK_ANALYSIS;
 
 #endif

@@ -26,6 +26,7 @@ typedef struct {
     const char *subjects;   /* of a map: the view that lists what it can show */
     bool lands_on_leaf;     /* of a tree: in a scope, the cursor starts on the heaviest leaf */
 
+    bool (*is_offered)(const Run *run); /* whether its pane has it; NULL for always */
     Table *(*build)(const Query *query, Error *error);
     bool (*print)(const Query *query, Text *text, Error *error); /* the text report, where that is not just the table */
 } View;
@@ -35,7 +36,10 @@ typedef struct {
     const char *title;
     const char *group; /* compare ops grouped thus... */
     const char *map;   /* ...or set this view's two maps side by side */
+    const char *note;  /* shown with the table, or NULL */
     bool opens_trees;  /* Enter on a group of unlike calls shows its two trees, and not its histograms */
+    bool by_step;      /* compare one step with another, where both runs have steps */
+    bool (*is_offered)(const Run *run); /* must hold for both; NULL for always */
 } CompareView;
 
 /* All but the title may be NULL. Where several of a run's analyses have a `tree`, `figures`, `loss` or `compare_view`,
@@ -51,7 +55,8 @@ struct Analysis {
     Tree *(*tree)(const Query *query, Error *error);          /* replaces the call tree */
     void (*findings)(const Query *query, Findings *findings); /* replace the common ones */
     void (*totals)(const Query *query, Table *summary);
-    void (*details)(Run *run, uint32_t span, Details *details);
+    void (*introduce)(Run *run, uint32_t span, Details *details); /* adds lines before the span's times */
+    void (*details)(Run *run, uint32_t span, Details *details);   /* and after them */
 
     /* Adds a section about the selection, with a heading of its own, at the top of the Overview. */
     void (*lead)(const Query *query, Findings *overview);

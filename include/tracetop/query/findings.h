@@ -18,7 +18,7 @@ typedef struct {
 struct Findings {
     VEC(Finding) lines;
     Strings strings;
-    bool ascii;
+    bool on_screen, ascii;
     struct Activity *activity; /* where no cache holds it */
 };
 

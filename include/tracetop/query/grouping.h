@@ -36,6 +36,8 @@ bool identity_keys(KeyList *keys, const Query *query, Error *error);
 /* The identity changed by query->group, and always the ledger. */
 bool grouping_keys(KeyList *keys, const Query *query, Error *error);
 
+bool spans_share_values(Run *run, const KeyList *keys, uint32_t span, uint32_t other);
+
 /* A link to the calls that share `span`'s values. Its strings live in the table's. */
 Link link_to_calls(Table *table, const KeyList *keys, uint32_t span);
 

@@ -5,7 +5,7 @@
 #include "tracetop/query/analysis.h"
 #include "tracetop/query/table.h"
 
-enum { MAX_VIEWS = 24 };
+enum { MAX_VIEWS = 40 };
 
 typedef struct {
     const View *at[MAX_VIEWS];

@@ -39,6 +39,7 @@ struct Key {
     bool is_list;                  /* values such as [8, 4096], compared without regard to blanks */
     bool is_hidden;                /* not offered to the user */
     const char *stable;            /* the key that stands for it between runs */
+    const char *stands_for;        /* of such a key: the one whose name its column bears, or NULL */
     const char *qualifier;         /* the key without which its values are ambiguous */
     const char *rate, *rate_title; /* a metric's column of amount per second */
     const char *hint;              /* how to record it, for a trace that has no values */

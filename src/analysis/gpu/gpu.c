@@ -1,8 +1,6 @@
 #include "measures.h"
 #include "tracetop/store/index.h"
 
-#define NO_DEVICE_HINT "No device work was recorded: add ProfilerActivity.CUDA."
-
 const Key GPU_KEYS[GPU_KEY_COUNT + 1] = {
     [GPU_KEY_TARGET] = {.name = "target", .kind = KEY_SITE, .slot = SLOT_TARGET},
     [GPU_KEY_STREAM] =

@@ -19,17 +19,11 @@ static void fill_in_shapes(Run *run) {
 }
 
 static void add_keys(Run *run) {
-    static const Key module = {.name = "module",
-                               .kind = KEY_COLUMN,
-                               .prepare = prepare_module,
-                               .hint = "No modules were recorded: profile with with_stack=True."};
-    static const Key shapes = {.name = "shapes",
-                               .kind = KEY_SITE,
-                               .slot = SLOT_SHAPES,
-                               .is_list = true,
-                               .hint = "No shapes were recorded: profile with record_shapes=True."};
 
-    run_add_key(run, &module);
+    static const Key shapes = {
+        .name = "shapes", .kind = KEY_SITE, .slot = SLOT_SHAPES, .is_list = true, .hint = NO_SHAPES_HINT};
+
+    add_module_keys(run);
     run_add_key(run, &GPU_KEYS[GPU_KEY_STREAM]);
     run_add_key(run, &shapes);
 }

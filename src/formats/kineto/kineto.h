@@ -34,7 +34,7 @@ void mark_waiting(Run *run);
 /* After gpu_index: marks the calls that key_averages() counts as part of their parent. */
 void fold_repeated_calls(Run *run);
 
-/* Fills in the key "module". It cannot fail. */
-bool prepare_module(Run *run, Key *key, Progress *progress, Error *error);
+/* Adds the keys module and class. */
+void add_module_keys(Run *run);
 
 #endif

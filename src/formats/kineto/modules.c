@@ -53,7 +53,7 @@ static void follow_flows(const Run *run, const StrId *module, StrId *own) {
     }
 }
 
-bool prepare_module(Run *run, Key *key, Progress *progress, Error *error) {
+static bool prepare_module(Run *run, Key *key, Progress *progress, Error *error) {
     (void)progress;
     (void)error;
 
@@ -68,4 +68,32 @@ bool prepare_module(Run *run, Key *key, Progress *progress, Error *error) {
 
     free(own);
     return true;
+}
+
+/* "Linear" of "Linear_12". */
+static StrId class_of(Run *run, StrId module) {
+    const char *name = run_text(run, module), *mark = strrchr(name, '_');
+    bool is_numbered = mark && mark[1] && !mark[1 + strspn(mark + 1, "0123456789")];
+
+    return is_numbered ? intern(&run->strings, slice_between(name, mark)) : module;
+}
+
+static bool prepare_class(Run *run, Key *key, Progress *progress, Error *error) {
+    const Key *module = NULL;
+    if (!run_key(run, "module", progress, &module, error)) return false;
+
+    const IndexList *modules = key_distinct(run, module);
+    key->owned = xcalloc(strings_limit(&run->strings), sizeof *key->owned);
+    for (size_t i = 0; i < modules->count; i++) key->owned[modules->at[i]] = class_of(run, modules->at[i]);
+
+    key->element = module->element;
+    key->values = key->owned;
+    return true;
+}
+
+void add_module_keys(Run *run) {
+    const char *hint = "No modules were recorded: profile with with_stack=True.";
+
+    run_add_key(run, &(Key){.name = "module", .kind = KEY_COLUMN, .prepare = prepare_module, .hint = hint});
+    run_add_key(run, &(Key){.name = "class", .kind = KEY_COLUMN, .prepare = prepare_class, .hint = hint});
 }

@@ -59,7 +59,7 @@ static Cell figure_cell(const Diff *diff, double figure, bool known, bool approx
 static Cell row_key_cell(const Diff *diff, const DiffRow *row, const TableColumn *column) {
     int side = diff_named_side(row);
     const Run *run = diff->query[side].run;
-    const Key *key = run_find_key(run, column->id);
+    const Key *key = run_find_key(run, column->key->name);
     return key && !key->prepare ? key_cell(run, key, row->side[side].span) : NULL_CELL;
 }
 

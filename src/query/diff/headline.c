@@ -3,7 +3,7 @@
 #include "tracetop/base/sort.h"
 #include "tracetop/base/utf8.h"
 
-enum { NAMED_ROWS = 3, NAME_COLUMNS = 32, FIGURES_SAID = 3 };
+enum { NAMED_ROWS = 3, NAME_COLUMNS = 32, SHAPE_COLUMNS = 40, FIGURES_SAID = 3 };
 #define ENOUGH_EXPLAINED 0.8
 #define WORTH_NAMING 0.2
 
@@ -136,6 +136,20 @@ Blames diff_blame(const Diff *diff) {
     return blame_account(diff, lies_on_device(diff) ? DEVICE_WORK_BY_CALL : HOST_CALLS);
 }
 
+/* Rows that are split by shapes share their names. */
+static void add_shapes(const Diff *diff, const DiffRow *row, Text *names) {
+    int side = diff_named_side(row);
+    const KeyList *keys = &diff->ops[side]->keys;
+    if (keys->count < 2 || !keys->at[1]->is_list) return;
+
+    Run *run = diff->query[side].run;
+    const char *shapes = run_text(run, key_text(run, keys->at[1], row->side[side].span));
+    if (!shapes) return;
+
+    text_char(names, ' ');
+    text_fit_name(names, shapes, SHAPE_COLUMNS, diff->query[0].ascii);
+}
+
 static void name_row(const Diff *diff, const Blame *blame, double direction, Text *names) {
     const DiffRow *row = &diff->rows.at[blame->row];
     const char *name = diff_row_name(diff, row);
@@ -143,6 +157,7 @@ static void name_row(const Diff *diff, const Blame *blame, double direction, Tex
 
     if (names->count) text_add(names, ", ");
     text_fit_name(names, name ? name : "-", NAME_COLUMNS, diff->query[0].ascii);
+    add_shapes(diff, row, names);
     if (diff->stat == STAT_TOTAL)
         text_printf(names, " (%c%s%s)", direction > 0 ? '+' : '-', label_time(diff_time(diff, blame->amount)).text,
                     through_kernels ? " on the device" : "");

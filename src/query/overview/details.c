@@ -1,4 +1,5 @@
 #include "tracetop/query/details.h"
+#include "tracetop/base/demangle.h"
 #include "tracetop/io/json_tree.h"
 #include "tracetop/query/analysis.h"
 #include "tracetop/store/records.h"
@@ -205,14 +206,15 @@ static void add_keys(Details *details, Run *run, uint32_t span, Progress *progre
     for (size_t i = 1; i < run->keys.count; i++) add_key(details, run, run->keys.at[i], span, progress);
 }
 
-static void add_analyses(Details *details, Run *run, uint32_t span, const cJSON *arguments) {
-    details->arguments = arguments;
+static void add_what_is_known(Details *details, Run *run, uint32_t span) {
+    for (size_t i = 0; i < run->analyses.count; i++)
+        if (run->analyses.at[i]->introduce) run->analyses.at[i]->introduce(run, span, details);
 
-    for (size_t i = 0; i < run->analyses.count; i++) {
-        const Analysis *analysis = run->analyses.at[i];
-        if (analysis->details) analysis->details(run, span, details);
-    }
-    details->arguments = NULL;
+    add_times(details, run, span);
+    add_flows(details, run, span);
+
+    for (size_t i = 0; i < run->analyses.count; i++)
+        if (run->analyses.at[i]->details) run->analyses.at[i]->details(run, span, details);
 }
 
 Details *details_of_span(Run *run, uint32_t span, Progress *progress) {
@@ -227,14 +229,18 @@ Details *details_of_span(Run *run, uint32_t span, Progress *progress) {
     const cJSON *arguments = json_tree_get(event, "args");
 
     Details *details = xcalloc(1, sizeof *details);
-    add_line(details, NULL, slice_of(span_name(run, span)), 0);
+    Demangled scratch;
+    const char *name = demangled(span_name(run, span), &scratch);
+    add_line(details, NULL, slice_of(name), 0);
     highlight_last_line(details);
     if (error.message[0]) details_field(details, NULL, "%s (R reloads)", error.message);
 
-    add_times(details, run, span);
-    add_flows(details, run, span);
-    add_analyses(details, run, span, arguments);
+    details->arguments = arguments;
+    add_what_is_known(details, run, span);
+    details->arguments = NULL;
+
     add_keys(details, run, span, progress);
+    if (name == scratch.text) details_field(details, "mangled", "%s", span_name(run, span));
     add_arguments(details, arguments);
     if (has_text) details_field(details, "record", "%s", text_str(&record));
 

@@ -1,4 +1,5 @@
 #include "tracetop/query/findings.h"
+#include "tracetop/base/demangle.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/sheet.h"
 
@@ -34,6 +35,9 @@ void findings_bar(Findings *findings, const char *text, Label value, long double
 }
 
 const char *findings_name(Findings *findings, const char *name) {
+    Demangled scratch;
+    if (findings->on_screen) name = demangled(name, &scratch);
+
     Text text = {0};
     text_fit_name(&text, name ? name : "-", NAME_COLUMNS, findings->ascii);
 

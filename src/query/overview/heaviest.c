@@ -65,7 +65,7 @@ static void add_bar(const Sections *sections, const Ranking *ranking, const Grou
     Label exact = query_duration(sections->query, ticks);
     Label value = group->approximate ? label_format("~%.40s", exact.text) : exact;
 
-    Link link = {.pane = PANE_OPS, .span = group->slowest};
+    Link link = {.pane = PANE_OPS, .view = "ops", .span = group->slowest};
     findings_bar(sections->overview, text_str(&name), value, (long double)ticks, (long double)ranking->all, link);
     vec_free(&name);
 }

@@ -23,6 +23,7 @@ static void find_all(const Query *whole, Findings *findings) {
 /* Findings are about the whole run: "idle" means nothing among the spans that a filter left. */
 static Findings *whole_run_findings(const Query *query) {
     Findings *findings = xcalloc(1, sizeof *findings);
+    findings->on_screen = query->on_screen;
     findings->ascii = query->ascii;
 
     Selection whole;

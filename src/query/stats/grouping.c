@@ -59,6 +59,12 @@ bool grouping_keys(KeyList *keys, const Query *query, Error *error) {
     return add_key(keys, query, ledger->name, error);
 }
 
+bool spans_share_values(Run *run, const KeyList *keys, uint32_t span, uint32_t other) {
+    for (size_t i = 0; i < keys->count; i++)
+        if (key_text(run, keys->at[i], span) != key_text(run, keys->at[i], other)) return false;
+    return true;
+}
+
 static void write_breadcrumb(Text *label, const Key *key, const char *value) {
     bool is_name = key->kind == KEY_SITE && key->slot == SITE_NAME;
 

@@ -102,18 +102,12 @@ static void describe_group(Table *table, uint32_t item, RowInfo *info) {
     if (info->has_histogram) info->histogram = ops->histograms.at[group->histogram];
 }
 
-static bool have_same_values(Run *run, const KeyList *keys, uint32_t span, uint32_t other) {
-    for (size_t i = 0; i < keys->count; i++)
-        if (key_text(run, keys->at[i], span) != key_text(run, keys->at[i], other)) return false;
-    return true;
-}
-
 static uint32_t find_group(Table *table, uint32_t span) {
     const Ops *ops = table->data;
 
     for (uint32_t item = 0; item < ops->groups.count; item++) {
         uint32_t member = ops->groups.at[item].slowest;
-        if (member != NONE && have_same_values(table->run, &ops->keys, span, member)) return item;
+        if (member != NONE && spans_share_values(table->run, &ops->keys, span, member)) return item;
     }
     return NONE;
 }

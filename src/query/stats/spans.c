@@ -6,6 +6,9 @@
 /* How many of the family's leading keys are shown wherever there is room. */
 enum { KEYS_IF_ROOM = 3 };
 
+/* A call is slow for its kind from this many times the median. */
+enum { SLOW_FROM = 2 };
+
 typedef enum {
     NAME,
     KEY,
@@ -19,13 +22,17 @@ typedef enum {
     CALLS,
     TOTAL,
     MEAN,
-    LEAST
+    LEAST,
+    USUAL,
+    TIMES_USUAL,
+    IS_SLOW
 } Field;
 
 typedef struct {
     IndexList spans;
     uint32_t *depth; /* by span; only for events */
     Stat stat;       /* what `dur_ns` means for an aggregated region; STAT_TOTAL in events */
+    Ticks *usual;    /* by item, or NULL: the median of its kind, or 0 if that has too few calls */
 } SpanList;
 
 static Cell flag_cell(const Run *run, uint32_t span, uint8_t flag) {
@@ -54,6 +61,11 @@ static Cell caller_cell(const Run *run, uint32_t span) {
     return caller == NONE ? NULL_CELL : text_cell(span_name(run, caller));
 }
 
+static long double times_usual(const Run *run, const SpanList *list, uint32_t item) {
+    if (!list->usual[item]) return NAN;
+    return (long double)run->duration[list->spans.at[item]] / (long double)list->usual[item];
+}
+
 static Cell span_cell(Table *table, uint32_t item, const TableColumn *column) {
     const SpanList *list = table->data;
     const Run *run = table->run;
@@ -73,6 +85,9 @@ static Cell span_cell(Table *table, uint32_t item, const TableColumn *column) {
     case TOTAL: return stat_cell(table, STAT_TOTAL, span);
     case MEAN: return stat_cell(table, STAT_AVG, span);
     case LEAST: return stat_cell(table, STAT_MIN, span);
+    case USUAL: return list->usual[item] ? duration_cell(run, list->usual[item]) : NULL_CELL;
+    case TIMES_USUAL: return number_cell(times_usual(run, list, item));
+    case IS_SLOW: return number_cell(times_usual(run, list, item) >= SLOW_FROM);
     }
     return NULL_CELL;
 }
@@ -98,6 +113,7 @@ static void free_list(void *data) {
 
     vec_free(&list->spans);
     free(list->depth);
+    free(list->usual);
     free(list);
 }
 
@@ -242,11 +258,12 @@ static uint32_t count_finished(const Run *run, const Bits *calls) {
 }
 
 /* `candidates` is how many calls the slowest were chosen from. */
-static bool find_slowest(const Query *query, IndexList *slowest, uint32_t *candidates, Error *error) {
-    const Bits *calls = &query->selection->spans;
+static bool find_slowest(const Query *query, const Bits *calls, IndexList *slowest, uint32_t *candidates,
+                         Error *error) {
     Bits warm = {0};
     if (query->skip_first) {
         if (!skip_warm_up(query, &warm, error)) return false;
+        bits_intersect(&warm, calls);
         calls = &warm;
     }
 
@@ -259,9 +276,15 @@ static bool find_slowest(const Query *query, IndexList *slowest, uint32_t *candi
 }
 
 static void add_call_columns(Table *table) {
+    const SpanList *list = table->data;
     Prominence caller = run_has_rivals(table->run) ? SHOW_ON_REQUEST : SHOW_IF_ROOM;
 
     add_column(table, "dur_ns", "Duration", TYPE_TIME, DURATION, SHOW_ALWAYS);
+    if (list->usual) {
+        add_column(table, "slow", "Slow", TYPE_FLAG, IS_SLOW, SHOW_ALWAYS);
+        add_column(table, "times_usual", "x usual", TYPE_RATIO, TIMES_USUAL, SHOW_ALWAYS);
+        add_column(table, "usual_ns", "Usual", TYPE_TIME, USUAL, SHOW_ON_REQUEST);
+    }
     add_column(table, "start_ns", "Start", TYPE_TIME, START, SHOW_IF_ROOM);
     add_column(table, "self_ns", "Self", TYPE_TIME, SELF, SHOW_IF_WIDE);
     add_column(table, "caller", "Caller", TYPE_TEXT, CALLER, caller);
@@ -299,7 +322,7 @@ static bool add_slowest_columns(Table *table, const Query *query, Error *error) 
     return true;
 }
 
-Table *slowest_table(const Query *query, Error *error) {
+Table *slowest_of_their_kind(const Query *query, const Bits *calls, KindOfCall kind_of, Error *error) {
     const Run *run = query->run;
     if (run_is_aggregated(run) && query->stat == STAT_P50) {
         error_set(error, ERROR_FAILED, "%s: aggregated regions have no median; use --stat total, avg or min",
@@ -309,7 +332,8 @@ Table *slowest_table(const Query *query, Error *error) {
 
     SpanList list = {.stat = query->stat};
     uint32_t candidates = 0;
-    if (!find_slowest(query, &list.spans, &candidates, error)) return NULL;
+    if (!find_slowest(query, calls, &list.spans, &candidates, error)) return NULL;
+    if (kind_of) list.usual = usual_durations(run, &list.spans, kind_of);
 
     Table *table = list_table(query, &list);
     if (!add_slowest_columns(table, query, error)) {
@@ -325,4 +349,8 @@ Table *slowest_table(const Query *query, Error *error) {
     table->sorted_by = "dur_ns";
     table->look.bar = "dur_ns";
     return table;
+}
+
+Table *slowest_table(const Query *query, Error *error) {
+    return slowest_of_their_kind(query, &query->selection->spans, NULL, error);
 }

@@ -55,9 +55,12 @@ static CellType type_of_key(const Key *key) {
 }
 
 void table_add_key_column(Table *table, const Key *key, int field, Prominence prominence) {
-    if (!key || table_column(table, key->name)) return;
+    if (!key) return;
 
-    table_add_column(table, (TableColumn){key->name, key->title, type_of_key(key), prominence, field, key});
+    const Key *named = key->stands_for ? run_find_key(table->run, key->stands_for) : key;
+    if (table_column(table, named->name)) return;
+
+    table_add_column(table, (TableColumn){named->name, named->title, type_of_key(key), prominence, field, key});
 }
 
 void table_add_total(Table *table, const char *id, CellType type, Cell cell, bool adds_up) {

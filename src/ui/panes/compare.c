@@ -25,7 +25,10 @@ static const CompareView *special_view(const Pane *pane) {
 
     for (size_t i = 0; i < a->analyses.count; i++) {
         const Analysis *analysis = a->analyses.at[i];
-        if (analysis->compare_view && run_has_analysis(b, analysis)) return analysis->compare_view;
+        const CompareView *view = analysis->compare_view;
+        if (!view || !run_has_analysis(b, analysis)) continue;
+
+        if (!view->is_offered || (view->is_offered(a) && view->is_offered(b))) return view;
     }
     return NULL;
 }
@@ -96,10 +99,23 @@ static void restore(Pane *pane, const Bookmark *bookmark, bool with_cursor) {
     restore_table(table(pane), bookmark, with_cursor);
 }
 
-/* A special grouping is only of the spans that have its key. */
+/* A special grouping is only of the spans that have its first key. */
 static bool add_special_filter(Pane *pane, Filter *filter, Error *error) {
     const char *group = form(pane) == AS_SPECIAL ? special_view(pane)->group : NULL;
-    return !group || filter_add(filter, label_format("%s~^", group_keys(group)).text, false, error);
+    if (!group) return true;
+
+    const char *keys = group_keys(group);
+    return filter_add(filter, label_format("%.*s~^", (int)strcspn(keys, ","), keys).text, false, error);
+}
+
+static bool goes_by_step(Pane *pane) {
+    Session *session = pane->session;
+    if (session->request->per_step) return true;
+    if (form(pane) != AS_SPECIAL || !special_view(pane)->by_step || session->narrowing.range.given) return false;
+
+    for (int side = 0; side < 2; side++)
+        if (session_side(session, side).range.given || !side_run(session, side)->run->steps.count) return false;
+    return true;
 }
 
 static bool select_side(Compare *compare, int side, Error *error) {
@@ -117,7 +133,7 @@ static bool select_side(Compare *compare, int side, Error *error) {
               selection_make(selection, run, &filter, range, &session->progress, error);
     filter_free(&filter);
 
-    if (ok && session->request->per_step)
+    if (ok && goes_by_step(&compare->pane))
         ok = selection_keep_steps(selection, run, session->request->skip_first, error);
     if (!ok) selection_free(selection);
     return ok;
@@ -171,6 +187,8 @@ static void show_diff(Compare *compare, Diff *diff) {
 
     if (is_tree && (tree_is_inferred(diff->query[0].run) || tree_is_inferred(diff->query[1].run)))
         table_note(table, "Some places in this tree are inferred; each run's Overview says which.");
+
+    if (form(pane) == AS_SPECIAL && special_view(pane)->note) table_note(table, "%s", special_view(pane)->note);
 
     table_view_set(&compare->table, table, pane->session->body.height - 5);
     if (is_tree && opens_trees(pane)) land_on_heaviest_leaf(pane->session, &compare->table);

@@ -1,5 +1,6 @@
 /* Which columns are shown, and how they fit the width: names give way first, then the least prominent columns. */
 #include "table_parts.h"
+#include "tracetop/base/demangle.h"
 #include "tracetop/base/utf8.h"
 
 enum { SAMPLED_ROWS = 100, NAME_LIMIT = 90, TEXT_LIMIT = 48 };
@@ -57,6 +58,8 @@ static bool is_more_prominent(Prominence first, Prominence second) { return firs
 
 const char *table_cell_text(Table *table, uint32_t item, const TableColumn *column, Text *text) {
     Cell cell = table_cell(table, item, column);
+    Demangled scratch;
+    cell.text = demangled(cell.text, &scratch);
     bool says_something = cell.text || fabsl(cell_size(cell)) > 0;
 
     text->count = 0;

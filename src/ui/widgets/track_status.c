@@ -1,4 +1,5 @@
 /* The line under the timeline: what is at the cursor. */
+#include "tracetop/base/demangle.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/ui/tracks.h"
 
@@ -12,7 +13,8 @@ typedef struct {
 } StatusLine;
 
 static void add_name(const StatusLine *status, const Run *run, uint32_t span) {
-    text_fit_name(status->text, span_name(run, span), status->name_width, status->ascii);
+    Demangled scratch;
+    text_fit_name(status->text, demangled(span_name(run, span), &scratch), status->name_width, status->ascii);
 }
 
 /* Precise to a tenth of the span's length. */
