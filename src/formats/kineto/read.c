@@ -1,5 +1,6 @@
 /* What Kineto's events mean beyond the Chrome format. */
 #include "kineto.h"
+#include "memory.h"
 #include "tracetop/formats/chrome.h"
 #include "tracetop/store/index.h"
 
@@ -25,26 +26,6 @@ bool kineto_claims_event(const Event *event) {
 bool kineto_claims_member(const JsonMember *member) {
     return slice_is(member->key, "deviceProperties") || slice_is(member->key, "distributedInfo") ||
            slice_is(member->key, "baseTimeNanoseconds");
-}
-
-static StrId name_memory_series(Run *run, const Event *event) {
-    enum { DEVICE_ID_BYTES = 20 };
-    Slice device = event_arg(event, "Device Id").text;
-
-    bool on_host = slice_is(event_arg(event, "Device Type").text, "0") || !device.at;
-    if (on_host) return run_intern(run, "CPU bytes allocated");
-
-    int shown = (int)MIN(device.length, DEVICE_ID_BYTES);
-    return intern_format(&run->strings, "GPU %.*s bytes allocated", shown, device.at);
-}
-
-static EventRoute route_memory_event(ChromeReader *reader, const Event *event) {
-    double bytes = 0;
-    if (!parse_double(event_arg(event, "Total Allocated").text, &bytes)) return EVENT_AS_USUAL;
-
-    StrId series = name_memory_series(reader_run(reader), event);
-    reader_add_sample(reader, event, series, bytes);
-    return EVENT_HANDLED;
 }
 
 /* These flows only repeat the correlation ids. Ascend's are its only links. */
@@ -75,7 +56,7 @@ static EventRoute route(ChromeReader *reader, const Event *event) {
         return EVENT_HANDLED;
     }
 
-    if (phase == 'i' && slice_is(event->name.text, "[memory]")) return route_memory_event(reader, event);
+    if (phase == 'i' && is_memory_event(event)) return route_memory_event(reader, event);
 
     if (phase == 'X' && is_untimed_work(reader, event)) {
         reader_warn(reader, event, WARN_BAD_TIME,
