@@ -51,6 +51,9 @@ StrId reader_intern_key(ChromeReader *reader, Slice key);   /* of a JsonMember *
 /* Microseconds as ticks. False for what is no number or lies beyond TICK_LIMIT. */
 bool reader_time(const ChromeReader *reader, JsonValue value, Ticks *time);
 
+/* The track of the spans of the event's thread, which is added if it is new. */
+uint32_t reader_thread_track(ChromeReader *reader, const Event *event);
+
 /* Adds a sample at the event's time to the counter `series` of the event's process. */
 void reader_add_sample(ChromeReader *reader, const Event *event, StrId series, double value);
 

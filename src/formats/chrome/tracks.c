@@ -33,6 +33,10 @@ void reader_read_metadata(ChromeReader *reader, const Event *event) {
     else if (slice_is(name, "thread_sort_index")) read_sort_index(event, &thread->order);
 }
 
+uint32_t reader_thread_track(ChromeReader *reader, const Event *event) {
+    return reader_track(reader, event, TRACK_THREAD);
+}
+
 void reader_name_source(ChromeReader *reader, StrId name) { reader->source = name; }
 
 /* Free text is its own label; a number needs a noun. */
