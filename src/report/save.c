@@ -115,15 +115,33 @@ static bool keeps_mark(const Saver *saver, const Mark *mark) {
     return !selection->filtered || bits_has(&saver->tracks, mark->track);
 }
 
+/* The places in their files of the allocations that were granted, as keys. */
+static Map allocation_positions(const Run *run) {
+    Map positions = {0};
+
+    for (size_t i = 0; i < run->allocations.count; i++) {
+        const Allocation *allocation = &run->allocations.at[i];
+        int64_t position = record_position(run->tracks.at[allocation->track].part, allocation->offset);
+        if (!allocation->failed) map_put(&positions, (uint64_t)position, 0);
+    }
+    return positions;
+}
+
 static void list_marks(Saver *saver) {
     const Run *run = saver->run;
+
+    /* Some threads' allocations would add up to a wrong peak, and be blamed on whichever spans are left. */
+    Map left_out = {0};
+    if (saver->selection->filtered) left_out = allocation_positions(run);
 
     for (uint32_t i = 0; i < run->marks.count; i++) {
         const Mark *mark = &run->marks.at[i];
         if (!keeps_mark(saver, mark)) continue;
 
-        add_item(saver, ITEM_MARK, i, mark->track, record_position(run->tracks.at[mark->track].part, mark->offset));
+        int64_t position = record_position(run->tracks.at[mark->track].part, mark->offset);
+        if (map_get(&left_out, (uint64_t)position) == NONE) add_item(saver, ITEM_MARK, i, mark->track, position);
     }
+    map_free(&left_out);
 }
 
 /* An arrow's end goes with the span that it lies on. */

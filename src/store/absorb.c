@@ -91,6 +91,16 @@ static void absorb_marks(Run *run, const Run *part, const Translation *translati
     }
 }
 
+static void absorb_allocations(Run *run, const Run *part, const Translation *translation) {
+    for (size_t i = 0; i < part->allocations.count; i++) {
+        Allocation allocation = part->allocations.at[i];
+        allocation.time = shifted(translation, allocation.time);
+        allocation.track += translation->first_track;
+        allocation.device = translation->text[allocation.device];
+        vec_push(&run->allocations, allocation);
+    }
+}
+
 static void absorb_flow_points(Run *run, const Run *part, const Translation *translation) {
     for (size_t i = 0; i < part->flow_points.count; i++) {
         FlowPoint point = part->flow_points.at[i];
@@ -140,6 +150,7 @@ void builder_absorb(Builder *builder, Builder *absorbed) {
     absorb_columns(run, part, &translation);
     absorb_spans(builder, absorbed, &translation);
     absorb_marks(run, part, &translation);
+    absorb_allocations(run, part, &translation);
     absorb_flow_points(run, part, &translation);
     absorb_metadata(run, part, &translation);
     absorb_tracks(builder, part, &translation);

@@ -182,6 +182,7 @@ static void measure_track(void *context, size_t index) {
 
 void run_measure(Run *run) {
     parallel_for_items(run->drawn_count, run->span_tracks.count, measure_track, run);
+    run_place_allocations(run);
     run_join_flows(run);
 }
 

@@ -53,6 +53,7 @@ void run_free(Run *run) {
     vec_free(&run->tracks);
     vec_free(&run->span_tracks);
     vec_free(&run->marks);
+    vec_free(&run->allocations);
     vec_free(&run->header);
     vec_free(&run->metadata);
     vec_free(&run->ledgers);

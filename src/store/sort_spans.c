@@ -185,6 +185,11 @@ static void renumber_tracks(Run *run, const uint32_t *new_track) {
         Mark *mark = &run->marks.at[i];
         mark->track = new_track[mark->track];
     }
+
+    for (size_t i = 0; i < run->allocations.count; i++) {
+        Allocation *allocation = &run->allocations.at[i];
+        allocation->track = new_track[allocation->track];
+    }
 }
 
 static int compare_marks(const void *left, const void *right) {
@@ -239,6 +244,7 @@ static void move_origin(Run *run) {
     }
     for (uint32_t span = run->span_count; span < run->drawn_count; span++) run->start[span] -= origin;
     for (size_t i = 0; i < run->marks.count; i++) run->marks.at[i].time -= origin;
+    for (size_t i = 0; i < run->allocations.count; i++) run->allocations.at[i].time -= origin;
     for (size_t i = 0; i < run->flow_points.count; i++) run->flow_points.at[i].time -= origin;
 
     run->origin = origin;
@@ -261,6 +267,7 @@ void builder_sort(Builder *builder) {
     renumber_tracks(run, new_track);
     free(new_track);
     sort_marks(run);
+    run_sort_allocations(run);
 
     move_origin(run);
     if (builder->stated_wall) run->wall = builder->stated_wall;

@@ -21,8 +21,12 @@ void run_find_extent(Run *run);
 /* Gives each span of a sorted run the innermost span that wholly contains it as its parent. */
 void run_nest(Run *run);
 
-/* With the parents set: computes self times, and joins flows to their spans. */
+/* With the parents set: computes self times, and joins flows and allocations to their spans. */
 void run_measure(Run *run);
+
+/* A part of builder_sort, and one of run_measure. */
+void run_sort_allocations(Run *run);
+void run_place_allocations(Run *run);
 
 /* The last part of run_measure. */
 void run_join_flows(Run *run);

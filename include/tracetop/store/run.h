@@ -11,6 +11,7 @@
 #include "tracetop/base/strings.h"
 #include "tracetop/base/units.h"
 #include "tracetop/io/source.h"
+#include "tracetop/store/allocation.h"
 #include "tracetop/store/edges.h"
 #include "tracetop/store/warnings.h"
 
@@ -214,6 +215,7 @@ typedef struct {
     VEC(Track) tracks;     /* in display order */
     IndexList span_tracks; /* the tracks that have spans or summaries, in the order of those */
     VEC(Mark) marks;
+    VEC(Allocation) allocations; /* by time, once sorted */
     VEC(Key *) keys;
     Edges edges;
     Launches launches;
