@@ -1,0 +1,20 @@
+#include "tracetop/analysis/memory.h"
+#include "pools.h"
+
+static const View VIEWS[] = {
+    {.id = "memory", .title = "Memory", .pane = PANE_DEVICE, .is_report = true, .build = peaks_table},
+    {.id = "alive",
+     .title = "Alive",
+     .pane = PANE_DEVICE,
+     .takes = TAKES_SUBJECT,
+     .is_report = true,
+     .build = alive_table},
+    {0},
+};
+
+const Analysis MEMORY_ANALYSIS = {
+    .title = "PyTorch",
+    .applies = run_has_launches,
+    .views = VIEWS,
+    .findings = memory_findings,
+};
