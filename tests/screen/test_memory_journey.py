@@ -4,10 +4,12 @@ import unittest
 from replaying import Case, screen, trace
 from test_memory import CPU, EVENTS, SPANS, memory
 
+CALLS = [span for span in SPANS if not span["name"].startswith("ProfilerStep")]
+
 
 class Journey(Case):
     def show(self, keys, events=EVENTS):
-        path = self.write("t.json", trace(SPANS + events + [memory(14, 7, 7, 8, kind=CPU)], deviceProperties=[]))
+        path = self.write("t.json", trace(CALLS + events + [memory(14, 7, 7, 8, kind=CPU)], deviceProperties=[]))
         return screen(keys, path)
 
     def to_memory(self):
@@ -22,7 +24,7 @@ class Journey(Case):
         self.assertRegex(shown, r"reserved .* allocated")
         self.assertIn("4000 B", shown)
         self.assertIn("\u25c6", shown)
-        self.assertRegex(shown, r"> +0 +1500 B +55.0 us +4000 B +aten::relu")
+        self.assertRegex(shown, r"> +0 +1500 B +50.0 us +4000 B +aten::relu")
 
     def test_enter_shows_what_is_alive_on_that_device(self):
         shown = self.show(self.to_memory() + " Enter")
@@ -35,7 +37,7 @@ class Journey(Case):
     def test_one_spike_among_many_events_sets_the_scale(self):
         events = [memory(n / 100, 0, 1500 if n == 5501 else 100) for n in range(20000)]
         top = next(line for line in self.show(self.to_memory(), events).splitlines() if "\u2502" in line)
-        self.assertRegex(top, "1500 B .*\u25c6")
+        self.assertRegex(top, "1500 B\u2502 +\u25c6")
 
 
 if __name__ == "__main__":

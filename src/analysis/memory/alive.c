@@ -134,13 +134,13 @@ static void add_rows(Table *table, const Owners *owners, const Pool *pool) {
     vec_free(&holders);
 }
 
-/* The pool that a link asked for; NULL for all. */
-static const Pool *subject_of(const Query *query, const Pools *pools) {
+/* The index of the pool that a link asked for; NONE for all. */
+static uint32_t subject_of(const Query *query, const Pools *pools) {
     const char *subject = query->parameters.subject;
 
-    for (size_t i = 0; subject && i < pools->all.count; i++)
-        if (same_text(pool_subject(&pools->all.at[i]).text, subject)) return &pools->all.at[i];
-    return NULL;
+    for (uint32_t i = 0; subject && i < pools->all.count; i++)
+        if (same_text(pool_subject(&pools->all.at[i]).text, subject)) return i;
+    return NONE;
 }
 
 static void introduce(Table *table, const Pool *pool) {
@@ -153,13 +153,14 @@ static void introduce(Table *table, const Pool *pool) {
     table->columns.at[DEVICE].prominence = SHOW_ON_REQUEST;
 }
 
-static void add_pools(Table *table, const Owners *owners, const Pools *pools, const Pool *subject) {
+static void add_pools(Table *table, const Owners *owners, const Pools *pools, uint32_t subject) {
     const Pool *unknown = NULL;
     bool has_growth = false;
 
     for (size_t i = 0; i < pools->all.count; i++) {
         const Pool *pool = &pools->all.at[i];
-        if (!pool->peak.is_known || (subject && pool != subject)) continue;
+        if (!pool->peak.is_known || (subject != NONE && i != subject)) continue;
+        if (i == subject) introduce(table, pool);
 
         if (pool->has_addresses) add_rows(table, owners, pool);
         else unknown = pool;
@@ -188,9 +189,7 @@ Table *alive_table(const Query *query, Error *error) {
     table->look.bar = COLUMNS[BYTES].id;
 
     Pools pools = pools_measure(query->selection);
-    const Pool *subject = subject_of(query, &pools);
-    if (subject && subject->peak.is_known) introduce(table, subject);
-    add_pools(table, &owners, &pools, subject);
+    add_pools(table, &owners, &pools, subject_of(query, &pools));
 
     pools_free(&pools);
     owners_free(&owners);

@@ -18,7 +18,7 @@ static void say_peak(const Owners *owners, const Pool *pool, size_t gpus, Findin
     if (gpus > 1) text_printf(&text, ", the most of %zu GPUs", gpus);
 
     if (owner.outer_op || owner.module) text_add(&text, pool->peak.times > 1 ? ", first in" : ", in");
-    if (owner.outer_op) text_printf(&text, " %s", findings_name(findings, run_text(run, owner.outer_op)));
+    if (owner.outer_op) text_printf(&text, " %s", findings_name(findings, owner_name(run, owner)));
     if (owner.outer_op && owner.module) text_add(&text, " of");
     if (owner.module) text_printf(&text, " %s", findings_name(findings, run_text(run, owner.module)));
 

@@ -89,6 +89,9 @@ static inline Cell word_cell(const Run *run, StrId word) { return word ? text_ce
 /* Adds the series that are drawn while `item` is selected. */
 void chart_add_pool(Chart *chart, const Selection *selection, const Pool *pool, uint32_t item);
 
+/* An outermost operator's name for a sentence: of "wrapper: Op", just "Op". */
+const char *owner_name(const Run *run, Owner owner);
+
 /* Appends a sentence about the first failure of a pool that has some. */
 void describe_failure(const Owners *owners, const Pool *pool, Text *text);
 

@@ -28,6 +28,13 @@ void pools_explain(const Pools *pools, Table *table) {
         table_note(table, "The filter matches only device work, so it chooses devices and is otherwise ignored.");
 }
 
+const char *owner_name(const Run *run, Owner owner) {
+    const char *name = run_text(run, owner.outer_op);
+    const char *colon = strstr(name, ": ");
+
+    return colon && colon[2] ? colon + 2 : name;
+}
+
 void describe_failure(const Owners *owners, const Pool *pool, Text *text) {
     const Run *run = owners->run;
     const Allocation *first = &run->allocations.at[pool->failures.at[0]];
@@ -37,7 +44,7 @@ void describe_failure(const Owners *owners, const Pool *pool, Text *text) {
     if (pool->failures.count > 1) text_printf(text, " %s times, first", label_count(pool->failures.count).text);
     text_printf(text, " at %s", run_label(run, first->time).text);
 
-    if (owner.outer_op) text_printf(text, " in %s", run_text(run, owner.outer_op));
+    if (owner.outer_op) text_printf(text, " in %s", owner_name(run, owner));
     if (first->bytes > 0) text_printf(text, ", asking for %s", label_bytes(first->bytes).text);
     if (first->level != UNKNOWN_BYTES) text_printf(text, " with %s allocated", label_bytes(first->level).text);
     text_char(text, '.');
