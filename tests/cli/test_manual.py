@@ -34,6 +34,7 @@ INPUTS = {
 }
 GPU_TRACE = b"""{"schemaVersion": 1, "traceEvents": [
 {"ph": "X", "cat": "user_annotation", "name": "ProfilerStep#1", "pid": 9, "tid": 9, "ts": 1, "dur": 99},
+{"ph": "i", "name": "[memory]", "pid": 9, "tid": 9, "ts": 2, "args": {"Bytes": 8, "Addr": 64}},
 {"ph": "X", "cat": "kernel", "name": "a", "pid": 0, "tid": 7, "ts": 10, "dur": 5, "args": {"stream": 7}},
 {"ph": "X", "cat": "kernel", "name": "b", "pid": 0, "tid": 7, "ts": 50, "dur": 5, "args": {"stream": 7}}]}"""
 

@@ -113,6 +113,11 @@ class Findings(unittest.TestCase):
         end = next(at for at, line in enumerate(lines) if line.startswith("Heaviest on"))
         return lines[lines.index("Findings") + 1:end]
 
+    def about_ranks(self, settings):
+        *_, about_ranks, about_memory = self.findings("--merge", *files(settings))
+        self.assertRegex(about_memory, "^Memory on GPU")
+        return about_ranks
+
     def test_a_slow_loader_is_blamed(self):
         settings = JOBS["loader-bound"]
         path, truth = files(settings)[0], truths(settings)[0]
@@ -143,18 +148,18 @@ class Findings(unittest.TestCase):
     def test_the_slow_rank_is_the_straggler(self):
         for slow_rank in range(3):
             settings = replace(JOBS["straggler"], slow_rank=slow_rank)
-            self.assertRegex(self.findings("--merge", *files(settings))[-1],
+            self.assertRegex(self.about_ranks(settings),
                              f"^Rank {slow_rank} is the straggler: .* All 3 ranks are loaded")
 
     def test_a_slowdown_of_all_ranks_names_no_straggler(self):
         for name in "clean", "comm-bound", "host-bound", "host ahead":
             with self.subTest(name):
-                self.assertEqual(self.findings("--merge", *files(JOBS[name]))[-1],
+                self.assertEqual(self.about_ranks(JOBS[name]),
                                  "The ranks are in step. All 2 ranks are loaded.")
 
     def test_jitter_in_the_loaders_names_no_straggler(self):
         # One late batch is counted again at each of its step's collectives, and the sum passes 2% of the wall time.
-        self.assertEqual(self.findings("--merge", *files(JOBS["loader-bound"]))[-1],
+        self.assertEqual(self.about_ranks(JOBS["loader-bound"]),
                          "The ranks are in step. All 2 ranks are loaded.")
 
     def test_a_clean_job_raises_no_alert(self):
