@@ -24,6 +24,20 @@ enum {
     SLOT_DTYPE,    /* of an operator's first input, or of what a collective sends */
     SLOT_SETTINGS, /* whatever else decides how much an operator or a collective has to do */
 };
+
+/* SLOT_SETTINGS is words of the form NAME=VALUE, with single blanks between; one that was not recorded is left out. A
+ * tensor's value is its place in SLOT_SHAPES, from 0. A truth is 0 or 1. A list has commas, or one number for all.
+ *
+ *     formula=product               tensors a, b and perhaps bias; result_size, in bytes, if it has a type of its own
+ *     formula=convolution           tensors x, w; lists stride, padding, dilation, output_padding; transposed, groups
+ *     formula=convolution_backward  tensors x, w, y; transposed; gradients, how many of x's and w's it finds
+ *     formula=gradient              one of those, inside a call that does not state their number
+ *     formula=attention             tensors q, k, v, each [batch, heads, length, depth]; causal
+ *     formula=attention_backward    the same
+ *
+ * A collective has elements (the more of in and out), ranks, and last of all collective, its name. SLOT_DTYPE is
+ * spelt as analysis/rates/peaks.c lists. */
+
 enum {
     SLOT_STREAM = TRACK_OWN,
     SLOT_MODEL, /* of a stream's device, as its maker calls it */

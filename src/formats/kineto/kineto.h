@@ -3,7 +3,7 @@
 #define TRACETOP_FORMATS_KINETO_KINETO_H
 
 #include "tracetop/analysis/gpu.h"
-#include "tracetop/formats/format.h"
+#include "tracetop/formats/chrome.h"
 
 #define STEP_NAME "ProfilerStep*"
 #define ENGINE_PREFIX "autograd::engine::evaluate_function"
@@ -21,6 +21,17 @@ Role refine_role(Role role, const Event *event);
 
 /* Tells collectives and copies from compute. `more_comm` is the user's expression, or NULL. */
 bool classify_kernels(Run *run, const char *more_comm, Error *error);
+
+/* What one file calls its devices. A zeroed DeviceNames is empty. */
+typedef struct {
+    Map by_id;    /* from StrId to StrId */
+    StrId common; /* if all have one name */
+} DeviceNames;
+
+void read_device_models(ChromeReader *reader, JsonValue properties, DeviceNames *names);
+
+/* Once the file is read, since its properties may follow its events. */
+void set_device_models(Run *run, const DeviceNames *names);
 
 /* Before sorting: gives the tracks their ranks, devices and labels, and finds the autograd threads. */
 void label_tracks(Builder *builder);

@@ -1,4 +1,5 @@
 /* What Kineto's events mean beyond the Chrome format. */
+#include "inputs.h"
 #include "kineto.h"
 #include "memory.h"
 #include "tracetop/formats/chrome.h"
@@ -11,6 +12,8 @@ typedef struct {
     Strings raw_shapes; /* as the file spells them */
     IndexList shapes;   /* the same, compacted */
     Text scratch;
+    InputCache inputs;
+    DeviceNames devices;
 } State;
 
 bool kineto_claims_event(const Event *event) {
@@ -110,6 +113,8 @@ static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
     else if (role == ROLE_SUMMARY) draft->kind = TRACK_SUMMARY;
     else if (role != ROLE_CALL) slot[SLOT_SHAPES] = intern_shapes(run, state, event_arg(event, "Input Dims"));
 
+    if (role == ROLE_OPERATOR) describe_operator(reader, &state->inputs, event, &draft->site);
+    if (role == ROLE_COMM) describe_collective(reader, &state->inputs, event, &draft->site);
     if (role == ROLE_COMM) slot[SLOT_PEERS] = reader_intern(reader, event_arg(event, "Process Group Name"));
 
     draft->site.role = role;
@@ -155,6 +160,8 @@ static void read_rank(ChromeReader *reader, JsonValue written) {
 }
 
 static void member(ChromeReader *reader, const JsonMember *member) {
+    State *state = reader_state(reader);
+    if (slice_is(member->key, "deviceProperties")) read_device_models(reader, member->value, &state->devices);
     if (!slice_is(member->key, "distributedInfo")) return;
 
     read_world_size(reader_run(reader), json_get(member->value, "world_size"));
@@ -182,6 +189,7 @@ bool kineto_read(Builder *builder, Stream *stream, const LoadOptions *options, E
     bool ok = chrome_read(builder, stream, &dialect, &state, error);
     if (ok) {
         set_derived_tracks_apart(run);
+        set_device_models(run, &state.devices);
         builder_drop_lost_times(builder);
     }
 
@@ -189,5 +197,7 @@ bool kineto_read(Builder *builder, Stream *stream, const LoadOptions *options, E
     strings_free(&state.raw_shapes);
     vec_free(&state.shapes);
     vec_free(&state.scratch);
+    input_cache_free(&state.inputs);
+    map_free(&state.devices.by_id);
     return ok;
 }
