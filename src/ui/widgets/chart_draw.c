@@ -2,7 +2,7 @@
 #include "table_parts.h"
 #include "tracetop/ui/glyphs.h"
 
-enum { SCALE_WIDTH = 10, LABEL_SPACING = 14, DOT_COLUMNS = 2, DOT_ROWS = 4, EIGHTHS = 8 };
+enum { SCALE_WIDTH = 10, LABEL_SPACING = 14, EIGHTHS = 8 };
 
 /* An axis's extent; in powers of ten if it is logarithmic. */
 typedef struct {
@@ -34,10 +34,11 @@ static void widen(Scale *scale, double value) {
     scale->high = MAX(scale->high, place);
 }
 
+/* Labels start from the low end. Rows are too few to spend on reaching a round high end. */
 static void round_off(Scale *scale) {
     if (scale->axis->is_logarithmic) {
         scale->low = floor(scale->low);
-        scale->high = ceil(scale->high);
+        scale->high = MAX(scale->high, scale->low + 1);
     }
     if (scale->high <= scale->low) scale->high = scale->low + 1;
 }
@@ -112,30 +113,27 @@ static void draw_area(const Plot *plot, const ChartSeries *series) {
     }
 }
 
-/* A cell has two columns of four dots, which are counted here from the lower left. */
-static void draw_dot(const Plot *plot, int column, int row, Style look) {
-    static const uint32_t bits[DOT_ROWS][DOT_COLUMNS] = {{0x40, 0x80}, {0x04, 0x20}, {0x02, 0x10}, {0x01, 0x08}};
-    int x = plot->area.x + column / DOT_COLUMNS;
-    int y = plot->area.y + plot->area.height - 1 - row / DOT_ROWS;
+/* A stroke at the bottom, middle or top of a cell. Braille would be finer, but many fonts lack it. */
+static void draw_stroke(const Plot *plot, int column, double height, Style look) {
+    enum { UPPER_EIGHTH = 0x2594 };
+    static const uint32_t strokes[] = {GLYPH_LOWER_EIGHTH, GLYPH_HORIZONTAL, UPPER_EIGHTH};
+    int levels = (int)COUNT_OF(strokes);
+    int level = part_at(height, plot->area.height * levels) % levels;
 
-    uint32_t before = grid_cell(plot->grid, x, y)->character;
-    uint32_t dots = (before & ~0xFFU) == GLYPH_BRAILLE ? before : GLYPH_BRAILLE;
-    grid_put(plot->grid, x, y, glyph(plot->grid, dots | bits[row % DOT_ROWS][column % DOT_COLUMNS], '.'), look);
+    grid_put(plot->grid, plot->area.x + column, row_at(plot, height), glyph(plot->grid, strokes[level], '.'), look);
 }
 
 static void draw_line(const Plot *plot, const ChartSeries *series) {
-    int columns = plot->area.width * DOT_COLUMNS, rows = plot->area.height * DOT_ROWS;
-
     for (size_t i = 1; i < series->points.count; i++) {
         ChartPoint from = series->points.at[i - 1], to = series->points.at[i];
         double x = position(&plot->x, from.x), y = position(&plot->y, from.y);
         double right = position(&plot->x, to.x) - x, up = position(&plot->y, to.y) - y;
         if (!isfinite(right) || !isfinite(up)) continue;
 
-        int dots = 1 + (int)MAX(fabs(right) * columns, fabs(up) * rows);
-        for (int dot = 0; dot <= dots; dot++)
-            draw_dot(plot, part_at(x + right * dot / dots, columns), part_at(y + up * dot / dots, rows),
-                     tone_style(series->tone));
+        int steps = 1 + (int)MAX(fabs(right) * plot->area.width, fabs(up) * plot->area.height);
+        for (int step = 0; step <= steps; step++)
+            draw_stroke(plot, part_at(x + right * step / steps, plot->area.width), y + up * step / steps,
+                        tone_style(series->tone));
     }
 }
 
@@ -184,7 +182,7 @@ static void draw_scales(const Plot *plot, int bottom) {
     Rect area = plot->area;
     grid_fill(plot->grid, (Rect){area.x - 1, area.y, 1, area.height}, glyph(plot->grid, GLYPH_VERTICAL, '|'), DIM);
 
-    double distance = label_distance(&plot->y, area.height / 3);
+    double distance = label_distance(&plot->y, area.height / (plot->y.axis->is_logarithmic ? 2 : 3));
     for (int i = 0; i * distance <= 1 + rounding; i++)
         grid_right(plot->grid, area.x - SCALE_WIDTH, row_at(plot, i * distance), SCALE_WIDTH - 1,
                    scale_label(&plot->y, i * distance).text, DIM);
