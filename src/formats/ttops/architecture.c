@@ -89,6 +89,7 @@ static void warn_of_unknown_chip(Origin origin, const char *name, double mhz) {
 static double count_workers(Origin origin, const Architecture *chip) {
     double stated = ttops_read_number(first_cell(origin, FIELD_WORKERS)).value;
     if (stated > 0) return stated;
+    if (!chip) return NAN;
 
     double workers = chip->workers;
     for (size_t i = origin.first; i < origin.end; i++) workers = fmax(workers, row_at(origin.run, i)->cores);
@@ -102,8 +103,10 @@ static Peaks find_peaks(Origin origin, double mhz) {
     Peaks peaks = {.architecture = name ? architecture_named(name) : architecture_clocked(mhz),
                    .is_told_by_clock = !name};
 
-    if (peaks.architecture) peaks.workers = count_workers(origin, peaks.architecture);
-    else if (first_cell(origin, FIELD_KERNEL)) warn_of_unknown_chip(origin, name, mhz);
+    peaks.workers = count_workers(origin, peaks.architecture);
+
+    bool is_stated = origin.run->stated_peaks.flop > 0 || origin.run->stated_peaks.bytes > 0;
+    if (!peaks.architecture && !is_stated && first_cell(origin, FIELD_KERNEL)) warn_of_unknown_chip(origin, name, mhz);
     return peaks;
 }
 
@@ -134,7 +137,7 @@ static Peaks peaks_on(const OpsReport *report, const Architecture *chip) {
     return found;
 }
 
-void describe_peaks(const Run *run, Text *text) {
+static void describe_known_peaks(const Run *run, Text *text) {
     size_t described = 0;
 
     for (size_t i = 0; i < COUNT_OF(ARCHITECTURES); i++) {
@@ -151,4 +154,15 @@ void describe_peaks(const Run *run, Text *text) {
 
     if (described) text_char(text, '.');
     if (described > 1) text_add(text, " Each file is rated against its own.");
+}
+
+void describe_peaks(const Run *run, Text *text) {
+    DevicePeaks stated = run->stated_peaks;
+    if (!(stated.flop > 0 && stated.bytes > 0)) describe_known_peaks(run, text);
+    if (!(stated.flop > 0 || stated.bytes > 0)) return;
+
+    text_join(text, " ", text->count ? "Stated in their place:" : "Peaks are as stated:");
+    if (stated.flop > 0) text_printf(text, " %s FLOP/s a chip at any fidelity;", label_quantity(stated.flop).text);
+    if (stated.bytes > 0) text_printf(text, " %s/s;", label_bytes(stated.bytes).text);
+    text_add(text, " an op that beats a stated peak has no share of it.");
 }

@@ -20,10 +20,14 @@ Rating rate_op(const Run *run, const Op *op) {
     const Work *work = &op->row->work;
     double seconds = op->time > 0 ? op->time / GIGA : NAN;
     double dram_peak = chip ? chip->dram_gbps * GIGA : NAN;
+    if (run->stated_peaks.bytes > 0) dram_peak = run->stated_peaks.bytes;
 
     Rating rating = {.flop_per_s = work->flop / seconds, .dram_bytes_per_s = work->dram_bytes / seconds};
     rating.pct_flop = 100 * rating.flop_per_s / work->peak_flop_per_s;
     rating.pct_dram = 100 * rating.dram_bytes_per_s / dram_peak;
+    if (run->stated_peaks.flop > 0 && rating.pct_flop > 100) rating.pct_flop = NAN;
+    if (run->stated_peaks.bytes > 0 && rating.pct_dram > 100) rating.pct_dram = NAN;
+
     rating.bound = op->row->kind == ROW_HOST ? BOUND_HOST : bound_of(rating.pct_flop, rating.pct_dram);
     return rating;
 }
@@ -112,6 +116,7 @@ static void advise_slow(const Adviser *adviser) {
 
 void ttops_advise(const Run *run, const Row *row, Rating rating, Text *advice) {
     if (rating.bound == BOUND_UNKNOWN || rating.bound == BOUND_HOST) return;
+    if (row_fidelity(run, row) == FIDELITIES) return;
 
     Adviser adviser = {.run = run,
                        .row = row,

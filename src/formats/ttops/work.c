@@ -139,6 +139,11 @@ static void set_product(Run *run, Work *work, Product product) {
 }
 
 static double peak_of(const Run *run, const Row *row, double cores) {
+    /* A stated peak is the whole chip's. Where its cores are unknown, so is an op's part of them. */
+    double workers = row_peaks(run, row)->workers;
+    if (run->stated_peaks.flop > 0)
+        return run->stated_peaks.flop * (cores > 0 && workers > cores ? cores / workers : 1);
+
     const Architecture *chip = row_peaks(run, row)->architecture;
     Fidelity fidelity = row_fidelity(run, row);
     if (!chip || fidelity == FIDELITIES || !(cores > 0)) return NAN;
