@@ -109,21 +109,21 @@ static uint32_t chief_work(const Run *run, const Call *call) {
 static void add_to_row(Survey *survey, const Call *call) {
     Run *run = survey->run;
     const Site *site = &run->sites.at[run->site[call->span]];
-    uint32_t work = chief_work(run, call), row = 0;
+    uint32_t work = chief_work(run, call), group = 0;
 
     for (size_t i = 0; i < survey->keys.count; i++) {
         const Key *key = survey->keys.at[i];
         StrId value = key_text(run, key, holder_of(run, key, call->span, work));
-        row = map_number(&survey->levels[i], pair_key(row, value));
+        group = map_number(&survey->levels[i], pair_key(group, value));
     }
 
-    if (row >= survey->rows.count) {
+    if (group >= survey->rows.count) {
         vec_push(&survey->rows, (Row){call->span, work, *site});
         vec_push(&survey->loads, (Load){0});
     }
 
-    load_add(&survey->loads.at[row], call);
-    StrId *shared = survey->rows.at[row].shared.slot;
+    load_add(&survey->loads.at[group], call);
+    StrId *shared = survey->rows.at[group].shared.slot;
     for (int slot = 0; slot < SITE_SLOTS; slot++)
         if (shared[slot] != site->slot[slot]) shared[slot] = NO_STR;
 }
