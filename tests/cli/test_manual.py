@@ -35,6 +35,10 @@ INPUTS = {
 GPU_TRACE = b"""{"schemaVersion": 1, "traceEvents": [
 {"ph": "X", "cat": "user_annotation", "name": "ProfilerStep#1", "pid": 9, "tid": 9, "ts": 1, "dur": 99},
 {"ph": "i", "name": "[memory]", "pid": 9, "tid": 9, "ts": 2, "args": {"Bytes": 8, "Addr": 64}},
+{"ph": "X", "cat": "cpu_op", "name": "aten::mm", "pid": 9, "tid": 9, "ts": 2, "dur": 5},
+{"ph": "X", "cat": "cuda_runtime", "name": "launch", "pid": 9, "tid": 9, "ts": 3, "dur": 1, "args": {"correlation": 1}},
+{"ph": "X", "cat": "kernel", "name": "gemm", "pid": 0, "tid": 7, "ts": 5, "dur": 2, "args": {"correlation": 1}},
+{"ph": "X", "cat": "kernel", "name": "nccl", "pid": 0, "tid": 7, "ts": 8, "dur": 1, "args": {"stream": 7}},
 {"ph": "X", "cat": "kernel", "name": "a", "pid": 0, "tid": 7, "ts": 10, "dur": 5, "args": {"stream": 7}},
 {"ph": "X", "cat": "kernel", "name": "b", "pid": 0, "tid": 7, "ts": 50, "dur": 5, "args": {"stream": 7}}]}"""
 
