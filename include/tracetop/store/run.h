@@ -220,7 +220,8 @@ typedef struct {
     Edges edges;
     Launches launches;
     VEC(Loan) loans;
-    IndexList steps; /* the spans that are turns of the program's loop; none lies in another */
+    IndexList steps;        /* the spans that are turns of the program's loop; none lies in another */
+    bool steps_are_replays; /* so they are inferred, and each span only begins its step */
 
     /* Times that must never be added, such as the host's and the device's. */
     const Key *ledger;       /* the site key that tells them apart, or NULL */
