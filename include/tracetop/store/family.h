@@ -28,6 +28,14 @@ struct Family {
     bool compares_metrics; /* a comparison gives each metric's mean for each side */
 };
 
+/* What { and } step through in this run, and its plural; NULL for nothing. */
+static inline const char *run_sequence_key(const Run *run) {
+    return run->steps.count ? "step" : run->family->sequence_key;
+}
+static inline const char *run_sequence_noun(const Run *run) {
+    return run->steps.count ? "steps" : run->family->sequence_noun;
+}
+
 /* Whether spans have the keys args.PATH. */
 static inline bool run_has_arguments(const Run *run) { return run->family->records->prepare_argument != NULL; }
 

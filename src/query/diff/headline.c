@@ -222,7 +222,7 @@ static void describe_figure(const Diff *diff, const Judged *judged, Text *text) 
     if (judged->place) text_printf(text, " %s", judged->place);
     if (diff->stat != STAT_TOTAL) text_add(text, " per call");
     else if (diff->query[0].selection->steps && judged == diff->judged.at)
-        text_printf(text, " per %s", diff->query[0].run->family->sequence_key);
+        text_printf(text, " per %s", run_sequence_key(diff->query[0].run));
 
     text_add(text, " (");
     if (change != 0 && judged->side[0] > 0) text_printf(text, "%+.1f%% ", percent_of(change, judged->side[0]));
@@ -260,7 +260,7 @@ static void add_cautions(Diff *diff) {
     uint32_t in_b = selected_steps(diff->query[1].selection, diff->query[1].run);
     if (in_a == in_b || diff->query[0].selection->steps) return;
     warn(&diff->warnings, WARN_CALL_COUNT, nowhere, "A has %u %s and B has %u%s.", in_a,
-         in_a == 1 ? a->sequence_key : a->sequence_noun, in_b,
+         in_a == 1 ? run_sequence_key(diff->query[0].run) : run_sequence_noun(diff->query[0].run), in_b,
          diff->stat == STAT_TOTAL ? ": totals grow with length, so try --per-step or --stat avg" : "");
 }
 
