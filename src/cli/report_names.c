@@ -42,12 +42,24 @@ bool is_report_name(const char *name) {
     return known;
 }
 
-static void describe_own_reports(const Analysis *analysis, Text *text) {
-    Text names = {0};
-    for (const View *view = analysis->views; view->id; view++)
-        if (view->is_report && !is_common_report(view->id)) text_join(&names, " ", view->id);
+static bool is_first_of_title(const Analyses *analyses, size_t place) {
+    for (size_t i = 0; i < place; i++)
+        if (same_text(analyses->at[i]->title, analyses->at[place]->title)) return false;
+    return true;
+}
 
-    if (names.count) text_printf(text, "  %s: %s\n", analysis->title, text_str(&names));
+/* Analyses that share a title share a line. */
+static void describe_own_reports(const Analyses *analyses, const char *title, Text *text) {
+    Text names = {0};
+
+    for (size_t i = 0; i < analyses->count; i++) {
+        if (!same_text(analyses->at[i]->title, title)) continue;
+
+        for (const View *view = analyses->at[i]->views; view->id; view++)
+            if (view->is_report && !is_common_report(view->id)) text_join(&names, " ", view->id);
+    }
+
+    if (names.count) text_printf(text, "  %s: %s\n", title, text_str(&names));
     vec_free(&names);
 }
 
@@ -58,6 +70,7 @@ void describe_reports(Text *text) {
     vec_free(&common);
 
     Analyses analyses = analyses_with_views();
-    for (size_t i = 0; i < analyses.count; i++) describe_own_reports(analyses.at[i], text);
+    for (size_t i = 0; i < analyses.count; i++)
+        if (is_first_of_title(&analyses, i)) describe_own_reports(&analyses, analyses.at[i]->title, text);
     vec_free(&analyses);
 }

@@ -1,5 +1,6 @@
 #include "draft.h"
 #include "tracetop/analysis/analyses.h"
+#include "tracetop/analysis/steps.h"
 
 static void warn_of_bad_ending(Run *run, SourceEnd end) {
     static const struct {
@@ -90,6 +91,11 @@ Run *draft_finish(Draft draft, const LoadOptions *options, Error *error) {
     }
 
     Run *run = builder_finish(draft.builder);
+    if (!steps_choose(run, options->step, error)) {
+        run_free(run);
+        return NULL;
+    }
+
     if (draft.format->analysis) run_add_analysis(run, draft.format->analysis);
     run_add_shared_analyses(run);
     if (!run->span_count) warn(&run->warnings, WARN_EMPTY, run_whole(run), "the trace has no events with a duration");

@@ -70,7 +70,7 @@ static void next_scope(Workspace *workspace, const Key *key, bool forward) {
 void step_through(Workspace *workspace, bool forward) {
     Session *session = &workspace->session;
     Run *run = session_run(session);
-    const char *name = run->family->sequence_key;
+    const char *name = run_sequence_key(run);
     const Key *key = NULL;
     Error ignored;
 

@@ -11,29 +11,13 @@ static void add_figures(const Run *run, long double wall, long double busy, Figu
              (Figure){.basis = "busy", .place = "on the device", .ledger = 1, .use = FIGURE_COMPARED, .ticks = busy});
 }
 
-/* Each is a mean over the steps of all ranks. */
-static void add_figures_per_step(const Query *query, Figures *figures) {
-    Steps steps = steps_measure(query->run, query->selection);
-    long double period = 0, busy = 0, count = 0;
-
-    for (size_t i = 0; i < steps.count; i++) {
-        const Step *step = &steps.at[i];
-        if (!step->selected || query->run->flags[step->span] & SPAN_UNFINISHED) continue;
-
-        period += (long double)(step->to - step->from);
-        busy += (long double)step->launched.all.length;
-        count++;
-    }
-    vec_free(&steps);
-    add_figures(query->run, period / MAX(count, 1), busy / MAX(count, 1), figures);
-}
-
 bool gpu_figures(const Query *query, Figures *figures) {
     const Selection *selection = query->selection;
     if (selection->has_terms || query->skip_first || (selection->ranged && !selection->steps)) return false;
 
     if (selection->steps) {
-        add_figures_per_step(query, figures);
+        StepMeans means = steps_mean(query);
+        add_figures(query->run, means.period, means.busy, figures);
         return true;
     }
 

@@ -48,11 +48,14 @@ static void say_host_during_gaps(const Query *query, const Gpus *gpus, const Gpu
     Wide *by_name = xcalloc(strings_limit(&run->strings), sizeof *by_name), most = 0;
     uint32_t culprit = NONE;
 
+    Bits steps = bits_new(run->span_count, false);
+    for (size_t i = 0; !run->steps_are_replays && i < run->steps.count; i++) bits_add(&steps, run->steps.at[i]);
+
     for (size_t g = 0; g < gpus->count; g++) {
         for (size_t i = 0; i < gpus->at[g].gaps.count; i++) {
             const Gap *gap = &gpus->at[g].gaps.at[i];
             uint32_t span = gap->cause == IDLE_HOST ? host_span_during(run, gap) : NONE;
-            if (span == NONE || span_role(run, span) == ROLE_STEP) continue;
+            if (span == NONE || span_role(run, span) == ROLE_STEP || bits_has(&steps, span)) continue;
 
             Wide *total = &by_name[span_slot(run, span, SITE_NAME)];
             *total += gap->to - gap->from;
@@ -61,6 +64,7 @@ static void say_host_during_gaps(const Query *query, const Gpus *gpus, const Gpu
         }
     }
     free(by_name);
+    bits_free(&steps);
 
     Wide idle = sum->span - sum->busy;
     if (share_of(idle, sum->span) < WORTH_SAYING || share_of(most, idle) < WORTH_SAYING) return;
@@ -140,47 +144,6 @@ static void say_slowest_kernel(const Query *query, Findings *findings) {
                  owner == NONE ? "" : findings_name(findings, span_name(run, owner)));
 }
 
-typedef struct {
-    Wide sum;
-    Ticks least, most;
-    uint32_t count;
-} Periods;
-
-static Periods periods_of(const Run *run, const Steps *steps, bool typical_only) {
-    Periods periods = {.least = INT64_MAX};
-
-    for (size_t i = 0; i < steps->count; i++) {
-        const Step *step = &steps->at[i];
-        if (run->flags[step->span] & SPAN_UNFINISHED || (typical_only && step->behind_leftover)) continue;
-
-        periods.sum += step->to - step->from;
-        periods.least = MIN(periods.least, step->to - step->from);
-        periods.most = MAX(periods.most, step->to - step->from);
-        periods.count++;
-    }
-    return periods;
-}
-
-static void say_steps(const Query *query, Findings *findings) {
-    Steps steps = steps_measure(query->run, query->selection);
-    Periods all = periods_of(query->run, &steps, false), periods = periods_of(query->run, &steps, true);
-    vec_free(&steps);
-    if (all.count < 2) return;
-    if (!periods.count) periods = all;
-
-    Text text = {0};
-    text_printf(&text, "A step takes %s", query_label(query, (long double)periods.sum / periods.count).text);
-    if (periods.count > 1)
-        text_printf(&text, " on average: from %s to %s over %u", query_duration(query, periods.least).text,
-                    query_duration(query, periods.most).text, periods.count);
-    if (periods.count < all.count)
-        text_printf(&text, ", leaving out %u that began behind work from before the recording",
-                    all.count - periods.count);
-
-    findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "steps"), "%s.", text_str(&text));
-    vec_free(&text);
-}
-
 static void say_straggler(const Query *query, Findings *findings) {
     if (run_ranks(query->run) < 2) return;
 
@@ -201,6 +164,6 @@ void gpu_findings(const Query *query, Findings *findings) {
     }
     gpus_free(&gpus);
 
-    say_steps(query, findings);
+    steps_findings(query, findings);
     say_straggler(query, findings);
 }

@@ -3,31 +3,11 @@
 #define TRACETOP_ANALYSIS_GPU_MEASURES_H
 
 #include "tracetop/analysis/gpu.h"
-#include "tracetop/base/cover.h"
+#include "tracetop/analysis/steps.h"
 #include "tracetop/query/figures.h"
 #include "tracetop/query/findings.h"
 
 #define NO_WORK "No device work is in view. To record it, add ProfilerActivity.CUDA."
-
-/* The time in which work of each kind ran. Start from NO_WORK_TIMES, and add the work in the order of its starts. */
-typedef struct {
-    Cover all, compute, comm, compute_or_comm;
-} WorkTimes;
-
-#define NO_WORK_TIMES ((WorkTimes){NO_COVER, NO_COVER, NO_COVER, NO_COVER})
-
-static inline void work_times_add(WorkTimes *times, Role role, Ticks start, Ticks end) {
-    cover_add(&times->all, start, end);
-    if (role == ROLE_COPY) return;
-
-    cover_add(role == ROLE_COMPUTE ? &times->compute : &times->comm, start, end);
-    cover_add(&times->compute_or_comm, start, end);
-}
-
-/* Communication with no compute beside it. */
-static inline Ticks exposed_comm(const WorkTimes *times) {
-    return times->compute_or_comm.length - times->compute.length;
-}
 
 /* Equal for the tracks of one rank, in however many files it was recorded. */
 static inline uint64_t rank_identity(const Track *track) {
@@ -45,12 +25,8 @@ void gpu_clip_impossible_work(Run *run);
  * lead from the host to work without one. */
 void gpu_link(Run *run);
 
-/* A key's `prepare` for the step that each span belongs to. */
-bool gpu_prepare_step(Run *run, Key *key, Progress *progress, Error *error);
-
 Table *gpu_table(const Query *query, Error *error);
 Table *gaps_table(const Query *query, Error *error);
-Table *steps_table(const Query *query, Error *error);
 Table *ranks_table(const Query *query, Error *error);
 
 void gpu_findings(const Query *query, Findings *findings);
@@ -86,22 +62,6 @@ typedef VEC(Gpu) Gpus;
 
 Gpus gpus_measure(const Selection *selection, bool with_gaps);
 void gpus_free(Gpus *gpus);
-
-typedef struct {
-    uint32_t span;
-    Ticks from, to;       /* its period: until its last work ends, from its start or the later end of the step before */
-    bool behind_leftover; /* work from before the recording ran in that period */
-    bool selected;        /* the rest is of its selected spans */
-    uint64_t events;
-    Wide device;
-    WorkTimes launched; /* the work that it launched */
-    Cover busy;         /* any work of its process within its period */
-} Step;
-
-typedef VEC(Step) Steps;
-
-/* Every step, by recording, process and start. Release them with vec_free. */
-Steps steps_measure(Run *run, const Selection *selection);
 
 typedef struct {
     const Track *track;

@@ -5,7 +5,7 @@
 
 /* NULL if the run has none. */
 static const Key *sequence_key(Run *run) {
-    const char *name = run->family->sequence_key;
+    const char *name = run_sequence_key(run);
     const Key *key = NULL;
     Error ignored;
 
