@@ -27,6 +27,7 @@ typedef struct {
     bool selected;        /* the rest is of its selected spans */
     uint64_t events;
     Wide device;
+    Ticks work_from;    /* the start of the first of `events` */
     WorkTimes launched; /* the work that it launched */
     Cover busy;         /* any work of its process within its period */
 } Step;

@@ -49,6 +49,7 @@ static void add_launched_work(const Selection *selection, Step *step, uint32_t w
     step->to = MAX(step->to, span_end(run, work));
     if (!bits_has(&selection->spans, work)) return;
 
+    if (!step->events) step->work_from = selected_start(selection, work);
     step->events++;
     step->device += selected_duration(selection, work);
     work_times_add(&step->launched, span_role(run, work), selected_start(selection, work),

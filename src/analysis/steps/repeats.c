@@ -218,9 +218,34 @@ static IndexList find_anchors(Range range, uint32_t least) {
     return anchors;
 }
 
+/* A piece between two anchors, which stands for all of them. */
+typedef struct {
+    uint32_t first, end;
+} Model;
+
+/* The one nearest the middle of those of median length, since the outer repeats are the likeliest to differ. */
+static Model typical_piece(const IndexList *anchors) {
+    size_t count = anchors->count - 1, best = 0;
+    int64_t *lengths = xmalloc(count, sizeof *lengths);
+    for (size_t i = 0; i < count; i++) lengths[i] = anchors->at[i + 1] - anchors->at[i];
+
+    int64_t median = upper_median(lengths, count);
+    free(lengths);
+
+    uint32_t nearest = NONE;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t distance = difference(i, (uint32_t)count / 2);
+        if (anchors->at[i + 1] - anchors->at[i] != median || distance >= nearest) continue;
+
+        nearest = distance;
+        best = i;
+    }
+    return (Model){anchors->at[best], anchors->at[best + 1]};
+}
+
 /* How the repeats lie around their anchors. */
 typedef struct {
-    Reach lead;    /* what comes before the anchor: in the second repeat, and in the first */
+    Reach lead;    /* what comes before the anchor: in the model, and in the first repeat */
     uint32_t tail; /* what the last repeat has from its anchor on; 0 if the last anchor is in no repeat */
 } Placement;
 
@@ -230,16 +255,15 @@ static void reach_all(Reading model, Reading text, uint32_t limit, Reach *reache
 }
 
 /* What precedes the first anchor and what follows the last make one more repeat, if few edits make them so. */
-static Placement place_repeats(Range range, const IndexList *anchors) {
+static Placement place_repeats(Range range, const IndexList *anchors, Model model) {
     const uint32_t *symbols = range.symbols;
-    uint32_t first = anchors->at[0], second = anchors->at[1], last = vec_last(anchors);
-    uint32_t last_but_one = anchors->at[anchors->count - 2], length = last - last_but_one;
-    uint32_t limit = edits_allowed(length);
+    uint32_t first = anchors->at[0], last = vec_last(anchors);
+    uint32_t length = model.end - model.first, limit = edits_allowed(length);
 
     Reach back[MOST_EDITS + 1], on[MOST_EDITS + 1];
-    reach_all((Reading){symbols + second, MIN(second - first, length) - 1, true},
-              (Reading){symbols + first, first - range.first, true}, limit, back);
-    reach_all((Reading){symbols + last_but_one, length, false}, (Reading){symbols + last, range.end - last, false},
+    reach_all((Reading){symbols + model.end, length - 1, true}, (Reading){symbols + first, first - range.first, true},
+              limit, back);
+    reach_all((Reading){symbols + model.first, length, false}, (Reading){symbols + last, range.end - last, false},
               limit, on);
 
     for (uint32_t edits = 0; edits <= limit; edits++) {
@@ -254,26 +278,26 @@ static Placement place_repeats(Range range, const IndexList *anchors) {
     return (Placement){.lead = back[0]};
 }
 
-/* Where the repeat of anchor `i`, which is not the first, begins: at the opening symbol nearest to the usual place. */
-static uint32_t cut_before(Range range, const IndexList *anchors, size_t i, uint32_t lead) {
-    uint32_t anchor = anchors->at[i], length = anchor - anchors->at[i - 1];
-    uint32_t opening = range.symbols[anchors->at[1] - lead];
+/* Where the repeat of anchor `i`, which is not the first, begins. `lead` is what precedes the model's anchor. */
+static uint32_t cut_before(Range range, const IndexList *anchors, size_t i, Reading lead) {
+    uint32_t anchor = anchors->at[i], room = anchor - anchors->at[i - 1] - 1, limit = edits_allowed(room + 1);
+    Reach reaches[MOST_EDITS + 1];
+    reach_all(lead, (Reading){range.symbols + anchor, room, true}, limit, reaches);
 
-    for (uint32_t off = 0; off <= edits_allowed(length); off++) {
-        if (lead + off < length && range.symbols[anchor - lead - off] == opening) return anchor - lead - off;
-        if (off <= lead && lead - off < length && range.symbols[anchor - lead + off] == opening)
-            return anchor - lead + off;
-    }
-    return anchor - MIN(lead, length - 1);
+    for (uint32_t edits = 0; edits <= limit; edits++)
+        if (reaches[edits].model == lead.length) return anchor - reaches[edits].text;
+    return anchor - (uint32_t)MIN(lead.length, room);
 }
 
 static Repeats cut_repeats(Range range, const IndexList *anchors) {
-    Placement placement = place_repeats(range, anchors);
+    Model model = typical_piece(anchors);
+    Placement placement = place_repeats(range, anchors, model);
+    Reading lead = {range.symbols + model.end, placement.lead.model, true};
     uint32_t first = anchors->at[0] - placement.lead.text;
     Repeats stack = {0};
 
     for (uint32_t i = 1; i < anchors->count; i++) {
-        uint32_t end = cut_before(range, anchors, i, placement.lead.model);
+        uint32_t end = cut_before(range, anchors, i, lead);
         vec_push(&stack, (Repeat){first, end, i});
         first = end;
     }

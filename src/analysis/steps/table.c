@@ -2,7 +2,24 @@
 #include "parts.h"
 #include "tracetop/query/sheet.h"
 
-enum { STEP, RANK, START, PERIOD, HOST, DEVICE, COMPUTE, COMM, EXPOSED, BUSY, IDLE, EVENTS, NAME, COLUMN_COUNT };
+enum {
+    STEP,
+    RANK,
+    START,
+    PERIOD,
+    HOST,
+    DEVICE,
+    COMPUTE,
+    COMM,
+    EXPOSED,
+    BUSY,
+    IDLE,
+    EVENTS,
+    NAME,
+    WORK_BUSY,
+    WORK_SPAN,
+    COLUMN_COUNT
+};
 
 static const TableColumn COLUMNS[COLUMN_COUNT] = {
     [STEP] = {.id = "step", .title = "Step", .type = TYPE_NUMERAL},
@@ -18,6 +35,8 @@ static const TableColumn COLUMNS[COLUMN_COUNT] = {
     [IDLE] = {.id = "idle_ns", .title = "Idle", .type = TYPE_TIME, .prominence = SHOW_IF_ROOM},
     [EVENTS] = {.id = "events", .title = "Kernels", .type = TYPE_COUNT, .prominence = SHOW_IF_WIDE},
     [NAME] = {.id = "name", .title = "Name", .type = TYPE_NAME, .prominence = SHOW_IF_ROOM},
+    [WORK_BUSY] = {.id = "work_busy_ns", .title = "Work busy", .type = TYPE_TIME, .prominence = SHOW_ON_REQUEST},
+    [WORK_SPAN] = {.id = "work_span_ns", .title = "Work span", .type = TYPE_TIME, .prominence = SHOW_ON_REQUEST},
 };
 
 static bool has_column(const Run *run, int column) {
@@ -64,6 +83,8 @@ static void add_step_row(Table *table, const Step *step) {
         [IDLE] = has_device ? duration_cell(run, period - step->busy.length) : NULL_CELL,
         [EVENTS] = number_cell((long double)step->events),
         [NAME] = text_cell(span_name(run, step->span)),
+        [WORK_BUSY] = duration_cell(run, step->launched.all.length),
+        [WORK_SPAN] = duration_cell(run, step->events ? step->launched.all.until - step->work_from : 0),
     };
 
     Cell shown[COLUMN_COUNT + 1];
