@@ -5,6 +5,8 @@
 #include "tracetop/base/map.h"
 #include "tracetop/base/sort.h"
 
+#include <assert.h>
+
 enum {
     LEAST_REPEATS = 3,
     LEAST_LENGTH = 4,
@@ -330,6 +332,7 @@ static void search_passes(Range range, const IndexList *anchors, Repeats *found)
 
 static void add_stack(Range range, const IndexList *anchors, uint32_t least, Repeats *found) {
     Repeats stack = cut_repeats(range, anchors);
+    assert(stack.count > 0);
 
     search((Range){range.symbols, range.first, stack.at[0].first}, least, found);
     for (size_t i = 0; stack.count >= LEAST_REPEATS && i < stack.count; i++) vec_push(found, stack.at[i]);
