@@ -12,6 +12,11 @@ nodist_libtracetop_a_SOURCES = embedded.c
 libtracetop_a_SOURCES = \
 	include/tracetop/analysis/analyses.h \
 	include/tracetop/analysis/gpu.h \
+	include/tracetop/analysis/memory.h \
+	include/tracetop/analysis/rates.h \
+	include/tracetop/analysis/repeats.h \
+	include/tracetop/analysis/steps.h \
+	include/tracetop/analysis/work_times.h \
 	include/tracetop/base/alloc.h \
 	include/tracetop/base/bits.h \
 	include/tracetop/base/cover.h \
@@ -68,6 +73,7 @@ libtracetop_a_SOURCES = \
 	include/tracetop/report/gather.h \
 	include/tracetop/report/report.h \
 	include/tracetop/report/save.h \
+	include/tracetop/store/allocation.h \
 	include/tracetop/store/builder.h \
 	include/tracetop/store/edges.h \
 	include/tracetop/store/family.h \
@@ -103,10 +109,38 @@ libtracetop_a_SOURCES = \
 	src/analysis/gpu/operator_keys.c \
 	src/analysis/gpu/operators.c \
 	src/analysis/gpu/ranks.c \
-	src/analysis/gpu/steps.c \
 	src/analysis/gpu/work.c \
 	src/analysis/gpu/work.h \
 	src/analysis/gpu/work_table.c \
+	src/analysis/memory/alive.c \
+	src/analysis/memory/chart.c \
+	src/analysis/memory/findings.c \
+	src/analysis/memory/memory.c \
+	src/analysis/memory/owners.c \
+	src/analysis/memory/peaks.c \
+	src/analysis/memory/pools.c \
+	src/analysis/memory/pools.h \
+	src/analysis/memory/words.c \
+	src/analysis/rates/calls.c \
+	src/analysis/rates/formulas.c \
+	src/analysis/rates/messages.c \
+	src/analysis/rates/operators.c \
+	src/analysis/rates/parts.h \
+	src/analysis/rates/peaks.c \
+	src/analysis/rates/rates.c \
+	src/analysis/rates/roofline.c \
+	src/analysis/rates/settings.c \
+	src/analysis/steps/assign.c \
+	src/analysis/steps/choose.c \
+	src/analysis/steps/findings.c \
+	src/analysis/steps/layers.c \
+	src/analysis/steps/layers_table.c \
+	src/analysis/steps/measure.c \
+	src/analysis/steps/parts.h \
+	src/analysis/steps/repeats.c \
+	src/analysis/steps/replays.c \
+	src/analysis/steps/steps.c \
+	src/analysis/steps/table.c \
 	src/base/alloc.c \
 	src/base/bits.c \
 	src/base/demangle.c \
@@ -159,8 +193,13 @@ libtracetop_a_SOURCES = \
 	src/formats/formats.c \
 	src/formats/inputs.c \
 	src/formats/kineto/host.c \
+	src/formats/kineto/inputs.c \
+	src/formats/kineto/inputs.h \
 	src/formats/kineto/kineto.c \
 	src/formats/kineto/kineto.h \
+	src/formats/kineto/memory.c \
+	src/formats/kineto/memory.h \
+	src/formats/kineto/models.c \
 	src/formats/kineto/modules.c \
 	src/formats/kineto/read.c \
 	src/formats/kineto/roles.c \
@@ -315,6 +354,7 @@ libtracetop_a_SOURCES = \
 	src/report/save.c \
 	src/report/text.c \
 	src/store/absorb.c \
+	src/store/allocations.c \
 	src/store/builder.c \
 	src/store/edges.c \
 	src/store/flows.c \

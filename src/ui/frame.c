@@ -1,6 +1,7 @@
 #include "frame.h"
 #include "footer.h"
 #include "tracetop/query/findings.h"
+#include "tracetop/ui/glyphs.h"
 
 enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 8, WIDTH_OF_ALL_TABS = 76, LEAST_NAME = 22, FILES_WATCHED = 8 };
 
@@ -80,18 +81,41 @@ static void draw_pane_tabs(const Workspace *workspace, Tabs *tabs, Grid *grid, R
     }
 }
 
+static int view_tab_width(const View *view) { return (int)strlen(view->title) + 2; }
+
+/* The first tab to draw, so that the current one and the next are in sight. */
+static size_t first_view_tab(const ViewList *views, size_t current, int room) {
+    size_t first = MIN(current + 1, views->count - 1);
+
+    room -= view_tab_width(views->at[first]);
+    while (first > 0 && (first > current || view_tab_width(views->at[first - 1]) <= room)) {
+        first--;
+        room -= view_tab_width(views->at[first]);
+    }
+    return first;
+}
+
 static void draw_view_tabs(Pane *pane, Tabs *tabs, Grid *grid, Rect *body) {
+    enum { VIEWS_FOR_BOTH_KEYS = 5 };
     ViewList views = pane_views(pane);
     memset(tabs->views, 0, sizeof tabs->views);
     if (views.count < 2) return;
 
     Rect line = cut_top(body, 1);
-    cut_left(&line, grid_text(grid, line.x + 1, line.y, line.width, "V", ACCENT) + 2);
+    const char *keys = views.count >= VIEWS_FOR_BOTH_KEYS ? "U V" : "V";
+    cut_left(&line, grid_text(grid, line.x + 1, line.y, line.width, keys, ACCENT) + 2);
 
-    for (size_t i = 0; i < views.count; i++) {
-        bool current = i == pane->view % views.count;
-        Label label = label_format(current ? "[%s]" : " %s ", views.at[i]->title);
-        int used = grid_text(grid, line.x, line.y, line.width, label.text, current ? ACCENT : DIM);
+    size_t current = pane->view % views.count, first = first_view_tab(&views, current, line.width - 1);
+    if (first) grid_put(grid, line.x - 1, line.y, glyph(grid, GLYPH_LEFT_ANGLE, '<'), DIM);
+
+    for (size_t i = first; i < views.count; i++) {
+        if (i > current && view_tab_width(views.at[i]) >= line.width) {
+            grid_put(grid, line.x, line.y, glyph(grid, GLYPH_RIGHT_ARROW, '>'), DIM);
+            return;
+        }
+
+        Label label = label_format(i == current ? "[%s]" : " %s ", views.at[i]->title);
+        int used = grid_text(grid, line.x, line.y, line.width, label.text, i == current ? ACCENT : DIM);
         tabs->views[i] = cut_left(&line, used);
     }
 }

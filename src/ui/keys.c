@@ -5,6 +5,7 @@ const Binding BINDINGS[] = {
     {NULL, DO_NEXT_PANE, {PRESS_TAB}, "pane", "next pane"},
     {NULL, DO_PREVIOUS_PANE, {PRESS_BACK_TAB}, NULL, "previous pane"},
     {NULL, DO_VIEW, {'V'}, "view", "next view of this pane"},
+    {NULL, DO_PREVIOUS_VIEW, {'U'}, NULL, "previous view"},
     {NULL, DO_PREVIOUS_RUN, {'['}, NULL, "previous run"},
     {NULL, DO_NEXT_RUN, {']'}, "run", "next run"},
     {NULL, DO_ENTER, {PRESS_ENTER}, "deeper", "one step deeper"},

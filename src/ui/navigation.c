@@ -170,11 +170,11 @@ static void turn_to_run(Workspace *workspace, bool forward) {
     }
 }
 
-static bool next_view(Pane *pane) {
+static bool turn_view(Pane *pane, bool forward) {
     size_t count = pane_views(pane).count;
     if (count < 2) return false;
 
-    pane_set_view(pane, (pane->view + 1) % count);
+    pane_set_view(pane, (pane->view + (forward ? 1 : count - 1)) % count);
     return true;
 }
 
@@ -185,7 +185,8 @@ bool navigate(Workspace *workspace, Action action, uint32_t key) {
     case DO_PANE: switch_pane(workspace, (PaneId)(key - '1')); return true;
     case DO_NEXT_PANE: switch_pane(workspace, (PaneId)((current + 1) % PANE_COUNT)); return true;
     case DO_PREVIOUS_PANE: switch_pane(workspace, (PaneId)((current + PANE_COUNT - 1) % PANE_COUNT)); return true;
-    case DO_VIEW: return next_view(workspace->pane);
+    case DO_VIEW: return turn_view(workspace->pane, true);
+    case DO_PREVIOUS_VIEW: return turn_view(workspace->pane, false);
     case DO_BACK: go_back(workspace); return true;
     case DO_UNSCOPE: widen(workspace); return true;
     case DO_PREVIOUS_STEP: step_through(workspace, false); return true;

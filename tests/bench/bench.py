@@ -1,6 +1,6 @@
 """Measures tracetop on generated traces and prints each figure beside its target.
 
-Usage: bench.py BUILD_FOLDER [main] [awkward] [scale] [latency]
+Usage: bench.py BUILD_FOLDER [main] [analyses] [awkward] [scale] [latency]
 
 Traces are kept in $BENCH_DIR, by default BUILD_FOLDER/bench-data. A missed target is marked and does not change the
 exit status, since times depend on the machine; a wrong answer or a failed command does.
@@ -43,6 +43,7 @@ class Step(NamedTuple):
 SHORT = Trace("short", 2_000_000)
 LONG = Trace("short", 20_000_000)
 PYTORCH = Trace("pytorch", 1_000_000)
+MODEL = Trace("model", 1_000_000)
 TENSILE = Trace("tensile", 2_850_000)
 DEVICE = Trace("device", 394_000)
 OVER_4_GB = Trace("bulky", 1_000_000)
@@ -146,6 +147,17 @@ class Bench:
                          memory(ours.peak_bytes, trace), f"{python.seconds:.1f}", f"{python.peak_bytes / MB:.0f}"])
         print_table(f"tracetop -r ops on gzipped traces (median of {REPEATS}; Python once)", rows)
 
+    def analyses(self) -> None:
+        self.expect_calls(MODEL, MODEL.spans)
+        reports = ["work", "operators", "calls", "rates", "memory", "alive", "steps", "layers"]
+        plain, *costs = measure(*(self.report(name, MODEL, "-n", "100") for name in ["ops", *reports]))
+
+        rows = [["report", "seconds", "ratio to ops / target", "more bytes a span"]]
+        for name, cost in zip(reports, costs):
+            rows.append([name, f"{cost.seconds:.2f}", against(cost.seconds / plain.seconds, 2.0),
+                         f"{(cost.peak_bytes - plain.peak_bytes) / MODEL.spans:.0f}"])
+        print_table(f"Reports on a model's {MODEL.spans:,} spans, where -r ops takes {plain.seconds:.2f} s", rows)
+
     def awkward(self) -> None:
         reports = ["ops", "summary", "tree", "slowest", "events"]
         rows = [["trace", *reports, "diff", "ops MB / target"]]
@@ -192,7 +204,8 @@ class Bench:
 
 
 def main(arguments: List[str]) -> None:
-    parts: Dict[str, Callable[[Bench], None]] = {"main": Bench.main, "awkward": Bench.awkward, "scale": Bench.scale,
+    parts: Dict[str, Callable[[Bench], None]] = {"main": Bench.main, "analyses": Bench.analyses,
+                                                 "awkward": Bench.awkward, "scale": Bench.scale,
                                                  "latency": Bench.latency}
     if not arguments or not set(arguments[1:]) <= set(parts):
         sys.exit(__doc__)

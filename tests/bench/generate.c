@@ -178,6 +178,64 @@ static void write_pytorch(void) {
     close_events();
 }
 
+static void memory_event(uint64_t time, uint64_t address, int64_t bytes, int64_t level) {
+    printf("  {\"ph\": \"i\", \"cat\": \"cpu_instant_event\", \"s\": \"t\", \"name\": \"[memory]\", \"pid\": %d, "
+           "\"tid\": %d, "
+           "\"ts\": " US ", \"args\": {\"Total Reserved\": 4000000000, \"Total Allocated\": %" PRId64
+           ", \"Bytes\": %" PRId64 ", \"Addr\": %" PRIu64 ", \"Device Id\": 0, \"Device Type\": 1}},\n",
+           HOST_PID, HOST_PID, AS_US(time), level, bytes, address);
+}
+
+enum { MODEL_LAYERS = 24, LAYER_OPERATORS = 6, RESULT_BYTES = 1 << 20 };
+
+/* `place` counts the operators of a step. Each allocates its result. */
+static void run_model_operator(Profiler *profiler, unsigned place) {
+    static const char *const names[LAYER_OPERATORS] = {
+        "aten::native_layer_norm", "aten::mm", "aten::add", "aten::mm", "aten::gelu", "aten::mm"};
+    if (!take_spans(1)) return;
+    unsigned kind = place % LAYER_OPERATORS, id = ++profiler->external_id;
+    uint64_t start = profiler->host += 200 + random_below(3000);
+
+    memory_event(profiler->host += 300, (place + 1ULL) * RESULT_BYTES, RESULT_BYTES, (place + 1LL) * RESULT_BYTES);
+    launch_kernel(profiler, kind, id);
+    open_torch_event("cpu_op", names[kind], false, start, profiler->host += 500 + skewed_below(9000));
+    printf("\"External id\": %u, \"Concrete Inputs\": [\"\", \"\"], \"Input type\": [\"c10::Half\", \"c10::Half\"], "
+           "\"Input Dims\": [[256, %u], [%u, 768]]",
+           id, 64U << kind, 64U << kind);
+    close_torch_event();
+}
+
+static void synchronize(Profiler *profiler) {
+    if (!take_spans(1)) return;
+    uint64_t start = profiler->host += 500;
+
+    profiler->host = 4000 + (profiler->device > start ? profiler->device : start);
+    open_torch_event("cuda_runtime", "cudaStreamSynchronize", false, start, profiler->host);
+    printf("\"correlation\": %u", ++profiler->correlation);
+    close_torch_event();
+}
+
+/* Steps of a model with layers, matrix products and allocations: something for each analysis to do. */
+static void write_model(void) {
+    Profiler profiler = {.host = 4458676522690655};
+    puts("{\"schemaVersion\": 1, \"deviceProperties\": [{\"id\": 0, \"name\": \"NVIDIA H200\"}], \"traceEvents\": [");
+
+    for (unsigned step = 0; take_spans(1); step++) {
+        uint64_t start = profiler.host += 1000;
+        for (unsigned place = 0; place < MODEL_LAYERS * LAYER_OPERATORS; place++) run_model_operator(&profiler, place);
+        synchronize(&profiler);
+        for (unsigned left = MODEL_LAYERS * LAYER_OPERATORS; left > 0; left--)
+            memory_event(profiler.host += 100, (uint64_t)left * RESULT_BYTES, -RESULT_BYTES,
+                         (left - 1LL) * RESULT_BYTES);
+
+        char name[40];
+        snprintf(name, sizeof name, "ProfilerStep#%u", step);
+        open_torch_event("user_annotation", name, false, start, profiler.host += 1000);
+        close_torch_event();
+    }
+    close_events();
+}
+
 /* Writes a phase that takes `inner` nanoseconds and a little more, and returns its time. */
 static uint64_t timing(const char *phase, uint64_t inner) {
     uint64_t ns = inner + 100 + skewed_below(200000);
@@ -248,9 +306,11 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*write)(void);
-    } shapes[] = {{"short", write_short},       {"pytorch", write_pytorch}, {"tensile", write_tensile},
-                  {"device", write_device},     {"pairs", write_pairs},     {"names", write_names},
-                  {"tracks", write_tracks},     {"deep", write_deep},       {"overlapping", write_overlapping},
+    } shapes[] = {{"short", write_short},       {"pytorch", write_pytorch},
+                  {"model", write_model},       {"tensile", write_tensile},
+                  {"device", write_device},     {"pairs", write_pairs},
+                  {"names", write_names},       {"tracks", write_tracks},
+                  {"deep", write_deep},         {"overlapping", write_overlapping},
                   {"reversed", write_reversed}, {"bulky", write_bulky}};
     for (size_t i = 0; argc == 3 && i < COUNT_OF(shapes); i++) {
         if (strcmp(argv[1], shapes[i].name) != 0) continue;

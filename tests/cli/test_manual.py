@@ -26,7 +26,7 @@ REPORTS = {name for line in HELP[HELP.index("Reports:"):].split("\n\n")[0].split
 # For each heading of the manual's reports, arguments under which they all have rows.
 INPUTS = {
     "Every family": [SAMPLES / "clang.json.gz"],
-    "PyTorch": ["-"],
+    "GPUs": ["-"],
     "TensorCast": [SAMPLES / "tensorcast.json.gz"],
     "TensileLite": [SAMPLES / "tensile-base.log.gz"],
     "Tenstorrent": ["--labels", "A:2", SAMPLES / "tenstorrent.csv.gz"],

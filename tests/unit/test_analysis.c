@@ -12,6 +12,7 @@
 #include "testing.h"
 #include "tracetop/analysis/analyses.h"
 #include "tracetop/analysis/gpu.h"
+#include "tracetop/analysis/steps.h"
 #include "tracetop/query/views.h"
 #include "tracetop/store/builder.h"
 
@@ -119,6 +120,7 @@ static Run *build_run(void) {
     gpu_index(builder->run);
 
     Run *run = builder_finish(builder);
+    assert_true(steps_choose(run, NULL, &(Error){0}));
     run_add_shared_analyses(run);
     return run;
 }

@@ -28,8 +28,6 @@ enum {
     GLYPH_POINT_DOWN = 0x25BE,
     GLYPH_DIAMOND = 0x25C6,
     GLYPH_DISC = 0x25CF,
-
-    GLYPH_BRAILLE = 0x2800, /* plus a bit for each of eight dots */
 };
 
 #endif

@@ -39,6 +39,7 @@ typedef enum {
     DO_NEXT_PANE,
     DO_PREVIOUS_PANE,
     DO_VIEW,
+    DO_PREVIOUS_VIEW,
     DO_PREVIOUS_RUN,
     DO_NEXT_RUN,
     DO_ENTER,

@@ -47,7 +47,7 @@ static const View VIEWS[] = {
 };
 
 const Analysis GPU_ANALYSIS = {
-    .title = "PyTorch",
+    .title = "GPUs",
     .applies = run_has_launches,
     .keys = GPU_KEYS,
     .views = VIEWS,

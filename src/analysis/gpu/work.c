@@ -70,7 +70,7 @@ static const View VIEWS[] = {
 };
 
 const Analysis WORK_ANALYSIS = {
-    .title = "PyTorch",
+    .title = "GPUs",
     .applies = run_has_launches,
     .keys = KEYS,
     .views = VIEWS,

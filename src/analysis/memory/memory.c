@@ -13,7 +13,7 @@ static const View VIEWS[] = {
 };
 
 const Analysis MEMORY_ANALYSIS = {
-    .title = "PyTorch",
+    .title = "GPUs",
     .applies = run_has_launches,
     .views = VIEWS,
     .findings = memory_findings,

@@ -70,7 +70,7 @@ static const View VIEWS[] = {
 };
 
 const Analysis RATES_ANALYSIS = {
-    .title = "PyTorch",
+    .title = "GPUs",
     .applies = run_has_launches,
     .keys = KEYS,
     .views = VIEWS,

@@ -48,4 +48,4 @@ static const View LAYER_VIEWS[] = {
     {0},
 };
 
-const Analysis LAYER_ANALYSIS = {.title = "PyTorch", .applies = run_has_launches, .views = LAYER_VIEWS};
+const Analysis LAYER_ANALYSIS = {.title = "GPUs", .applies = run_has_launches, .views = LAYER_VIEWS};
