@@ -11,6 +11,7 @@ noinst_LIBRARIES = libtracetop.a
 nodist_libtracetop_a_SOURCES = embedded.c
 libtracetop_a_SOURCES = \
 	include/tracetop/analysis/analyses.h \
+	include/tracetop/analysis/collectives.h \
 	include/tracetop/analysis/gpu.h \
 	include/tracetop/analysis/memory.h \
 	include/tracetop/analysis/rates.h \
