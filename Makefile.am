@@ -14,6 +14,7 @@ libtracetop_a_SOURCES = \
 	include/tracetop/analysis/collectives.h \
 	include/tracetop/analysis/gpu.h \
 	include/tracetop/analysis/memory.h \
+	include/tracetop/analysis/path.h \
 	include/tracetop/analysis/rates.h \
 	include/tracetop/analysis/repeats.h \
 	include/tracetop/analysis/steps.h \
@@ -122,6 +123,26 @@ libtracetop_a_SOURCES = \
 	src/analysis/memory/pools.c \
 	src/analysis/memory/pools.h \
 	src/analysis/memory/words.c \
+	src/analysis/path/bounds.c \
+	src/analysis/path/draft.c \
+	src/analysis/path/draft.h \
+	src/analysis/path/graph.c \
+	src/analysis/path/graph.h \
+	src/analysis/path/path.c \
+	src/analysis/path/predict.c \
+	src/analysis/path/replay.c \
+	src/analysis/path/replay.h \
+	src/analysis/path/rows.c \
+	src/analysis/path/rows.h \
+	src/analysis/path/streams.c \
+	src/analysis/path/syncs.c \
+	src/analysis/path/table.c \
+	src/analysis/path/threads.c \
+	src/analysis/path/verdict.c \
+	src/analysis/path/walk.c \
+	src/analysis/path/walk.h \
+	src/analysis/path/warp.c \
+	src/analysis/path/warp.h \
 	src/analysis/rates/calls.c \
 	src/analysis/rates/formulas.c \
 	src/analysis/rates/messages.c \

@@ -61,19 +61,20 @@ static void append_view(ViewList *list, const View *view) {
     list->count++;
 }
 
-static void add_views(ViewList *list, const View *views) {
+static void add_views(ViewList *list, const View *views, bool last) {
     if (!views) return;
 
     for (const View *view = views; view->id; view++)
-        if (!find_view(list, view->id)) append_view(list, view);
+        if (view->comes_last == last && !find_view(list, view->id)) append_view(list, view);
 }
 
 ViewList views_of_run(const Run *run) {
     ViewList list = {0};
     size_t analyses = run ? run->analyses.count : 0;
 
-    for (size_t i = 0; i < analyses; i++) add_views(&list, run->analyses.at[i]->views);
-    add_views(&list, COMMON_VIEWS);
+    for (size_t i = 0; i < analyses; i++) add_views(&list, run->analyses.at[i]->views, false);
+    add_views(&list, COMMON_VIEWS, false);
+    for (size_t i = 0; i < analyses; i++) add_views(&list, run->analyses.at[i]->views, true);
     return list;
 }
 

@@ -250,7 +250,7 @@ static cJSON *keys_as_arguments(Saver *saver, uint32_t span) {
 
     for (size_t i = 0; i < run->keys.count; i++) {
         const Key *key = run->keys.at[i];
-        if (!is_family_key(key)) continue;
+        if (!is_family_key(key) || key->is_costly) continue;
         if (!run_key(run, key->name, NULL, &key, saver->error)) continue;
 
         StrId value = key_value(run, key, span);

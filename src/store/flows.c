@@ -84,10 +84,14 @@ void run_join_flows(Run *run) {
     Map sources = {0};
     for (size_t i = 0; i < list.touches.count; i++) {
         const Touch *touch = &list.touches.at[order[i]];
-        uint32_t from = touch->arrives ? map_get(&sources, touch->flow) : NONE;
+        uint32_t source = touch->arrives ? map_get(&sources, touch->flow) : NONE;
+        uint32_t from = source == NONE ? NONE : list.touches.at[order[source]].span;
 
-        if (from != NONE && from != touch->span) edges_add(&run->edges, from, touch->span, EDGE_FLOW);
-        if (touch->leaves) map_put(&sources, touch->flow, touch->span);
+        if (from != NONE && from != touch->span) {
+            edges_add(&run->edges, from, touch->span, EDGE_FLOW);
+            vec_push(&run->flow_times, (FlowTimes){list.times.at[source], list.times.at[i]});
+        }
+        if (touch->leaves) map_put(&sources, touch->flow, (uint32_t)i);
     }
 
     map_free(&sources);

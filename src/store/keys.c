@@ -111,6 +111,16 @@ bool run_key(Run *run, const char *name, Progress *progress, const Key **key, Er
     return true;
 }
 
+void run_unprepare_key(Key *key, bool (*prepare)(Run *run, Key *key, Progress *progress, Error *error)) {
+    free(key->owned);
+    key->owned = NULL;
+    key->element = NULL;
+    key->prepare = prepare;
+
+    vec_free(&key->cache->distinct);
+    key->cache->is_filled = false;
+}
+
 static void add_site_values(const Run *run, int slot, Bits *values) {
     for (size_t i = 0; i < run->sites.count; i++) {
         const Site *site = &run->sites.at[i];

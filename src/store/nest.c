@@ -180,8 +180,10 @@ static void measure_track(void *context, size_t index) {
     if (run->states_nesting) clear_unplaced_self_times(run, track);
 }
 
+void run_measure_self(Run *run) { parallel_for_items(run->drawn_count, run->span_tracks.count, measure_track, run); }
+
 void run_measure(Run *run) {
-    parallel_for_items(run->drawn_count, run->span_tracks.count, measure_track, run);
+    run_measure_self(run);
     run_place_allocations(run);
     run_join_flows(run);
 }

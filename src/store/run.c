@@ -28,7 +28,10 @@ static void free_spans(Run *run) {
 }
 
 static void free_links(Run *run) {
+    if (run->graph) run->free_graph(run->graph);
     edges_free(&run->edges);
+    vec_free(&run->flow_times);
+    vec_free(&run->syncs);
     free(run->launches.call);
     free(run->launches.owner);
     free(run->launches.device);

@@ -41,6 +41,7 @@ const char *warning_word(WarningKind kind) {
         [WARN_MIXED] = "mixed",
         [WARN_UNREADABLE] = "unreadable",
         [WARN_UNTERMINATED] = "unterminated",
+        [WARN_PREDICTED] = "predicted",
     };
     return words[kind];
 }

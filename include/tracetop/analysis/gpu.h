@@ -13,6 +13,11 @@
 /* The column of the ids that a launch call shares with its work. */
 #define CORRELATION_COLUMN "correlation"
 
+/* A summary that has a correlation is the record of a sync. Where that waits for an event, these give the id of the
+ * call that recorded it, and as text the tid of its stream. */
+#define EVENT_CORRELATION_COLUMN "event's correlation"
+#define EVENT_STREAM_COLUMN "event's stream"
+
 /* The slots that the analysis takes. gpu_index fills the first three, and a format those of the others that it knows.
  */
 enum {

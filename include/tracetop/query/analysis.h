@@ -24,6 +24,7 @@ typedef struct {
     const char *variant_of; /* otherwise the report that prints it, given its grouping and order; NULL if none does */
     const char *group;      /* its grouping unless the user gives one */
     const char *subjects;   /* of a map: the view that lists what it can show */
+    bool comes_last;        /* among the views of its pane */
     bool lands_on_leaf;     /* of a tree: in a scope, the cursor starts on the heaviest leaf */
 
     bool (*is_offered)(const Run *run); /* whether its pane has it; NULL for always */
@@ -57,6 +58,12 @@ struct Analysis {
     void (*totals)(const Query *query, Table *summary);
     void (*introduce)(Run *run, uint32_t span, Details *details); /* adds lines before the span's times */
     void (*details)(Run *run, uint32_t span, Details *details);   /* and after them */
+
+    /* Adds a section about the whole run, with a heading of its own, above all others. It may be slow. */
+    void (*verdict)(const Query *query, Findings *overview);
+
+    /* Brings what it keeps of the spans' times up to date with a prediction. `recorded` has their former durations. */
+    void (*rescale)(Run *run, const Ticks *recorded);
 
     /* Adds a section about the selection, with a heading of its own, at the top of the Overview. */
     void (*lead)(const Query *query, Findings *overview);

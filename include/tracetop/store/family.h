@@ -25,7 +25,8 @@ struct Family {
     const char *target_key;       /* what a row ran on, which a comparison gives for each side */
     const char *renumbered_key;   /* the site key of `stable_identity` that a new build may number afresh */
 
-    bool compares_metrics; /* a comparison gives each metric's mean for each side */
+    const char *path_obstacle; /* why its runs have no critical path, as a clause; or NULL */
+    bool compares_metrics;     /* a comparison gives each metric's mean for each side */
 };
 
 /* What { and } step through in this run, and its plural; NULL for nothing. */

@@ -28,7 +28,8 @@ void run_measure(Run *run);
 void run_sort_allocations(Run *run);
 void run_place_allocations(Run *run);
 
-/* The last part of run_measure. */
+/* The two parts of run_measure. */
+void run_measure_self(Run *run);
 void run_join_flows(Run *run);
 
 /* The span that a flow point of a nested run lies on, or NONE. */

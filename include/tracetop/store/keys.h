@@ -37,6 +37,7 @@ struct Key {
 
     bool is_numeric;               /* its values are written as numbers */
     bool is_list;                  /* values such as [8, 4096], compared without regard to blanks */
+    bool is_costly;                /* prepared only when the user names it: not for Details, nor to be saved */
     bool is_hidden;                /* not offered to the user */
     const char *stable;            /* the key that stands for it between runs */
     const char *stands_for;        /* of such a key: the one whose name its column bears, or NULL */
@@ -57,6 +58,9 @@ Key *run_find_key(const Run *run, const char *name);
 
 /* Sets *key to the prepared key, or to NULL if the run has none; args.PATH is read from the file on first use. */
 bool run_key(Run *run, const char *name, Progress *progress, const Key **key, Error *error);
+
+/* Has a key filled in afresh by `prepare` when it is next used. */
+void run_unprepare_key(Key *key, bool (*prepare)(Run *run, Key *key, Progress *progress, Error *error));
 
 /* The values that a prepared text key of the run takes. They are found on first use and last as long as the run. */
 const IndexList *key_distinct(const Run *run, const Key *key);

@@ -180,6 +180,19 @@ typedef struct {
     Ticks from, to;
 } Loan;
 
+/* Where in time a flow leaves one span and reaches the other. */
+typedef struct {
+    Ticks left, arrived;
+} FlowTimes;
+
+/* What a profiler recorded of a call that makes the host or a stream wait. */
+typedef struct {
+    uint32_t call;
+    uint32_t summary; /* on the stream that waits or is waited for, where the call names one */
+    uint32_t event;   /* the call that recorded the awaited event, or NONE */
+    StrId awaited;    /* the tid of the stream on which it did, or NO_STR */
+} Sync;
+
 /* What a device can do at best, in a second. 0 is unknown. */
 typedef struct {
     double flop, bytes;
@@ -218,6 +231,8 @@ typedef struct {
     VEC(Allocation) allocations; /* by time, once sorted */
     VEC(Key *) keys;
     Edges edges;
+    VEC(FlowTimes) flow_times; /* of the EDGE_FLOW edges, which come first */
+    VEC(Sync) syncs;
     Launches launches;
     VEC(Loan) loans;
     IndexList steps;        /* the spans that are turns of the program's loop; none lies in another */
@@ -235,6 +250,7 @@ typedef struct {
     bool sums_over_cores;      /* each process is a core, and the same code runs on many */
     bool is_simulated;         /* so its times have no noise */
     bool states_nesting;       /* its parents cannot be told from its times */
+    const char *prediction;    /* the changes under which its times were predicted; NULL if they were measured */
     const char *timeline_note; /* what to know before trusting its timeline, or NULL */
     const char *tree_keys;     /* the tree's levels as --group-by gives them, or NULL */
 
@@ -246,6 +262,8 @@ typedef struct {
     VEC(const Analysis *) analyses; /* those that apply to it */
     void *detail;                   /* what its format keeps for an analysis of its own */
     void (*free_detail)(void *detail);
+    void *graph; /* what analysis/path.h keeps, or NULL */
+    void (*free_graph)(void *graph);
 } Run;
 
 void run_free(Run *run);

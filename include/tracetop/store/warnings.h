@@ -38,6 +38,7 @@ typedef enum {
     WARN_MIXED,
     WARN_UNREADABLE,
     WARN_UNTERMINATED,
+    WARN_PREDICTED,
     WARNING_KINDS
 } WarningKind;
 

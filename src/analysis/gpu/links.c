@@ -88,6 +88,35 @@ static void link_stream(Run *run, const Track *stream, const Calls *calls, const
     vec_free(&doubtful);
 }
 
+/* Of the calls with an id, the one on the same process as `other`. */
+static uint32_t call_beside(const Run *run, const Calls *calls, uint32_t id, uint32_t other) {
+    enum { MOST_RIVALS = 1024 };
+    const Track *thread = span_track(run, other);
+    uint32_t call = map_get(&calls->last, pair_key(thread->origin, id));
+
+    for (int tried = 0; call != NONE && tried < MOST_RIVALS; call = map_get(&calls->earlier, call), tried++)
+        if (span_track(run, call)->slot[TRACK_PID] == thread->slot[TRACK_PID]) return call;
+    return NONE;
+}
+
+static void link_syncs(Run *run, const Calls *calls, const uint32_t *correlation) {
+    const uint32_t *event = run_column_values(run, EVENT_CORRELATION_COLUMN);
+    const StrId *awaited = run_column_values(run, EVENT_STREAM_COLUMN);
+
+    for (uint32_t summary = run->span_count; summary < run->drawn_count; summary++) {
+        uint32_t last = map_get(&calls->last, pair_key(span_track(run, summary)->origin, correlation[summary]));
+        if (last == NONE) continue;
+
+        Sync sync = {likeliest_call(run, calls, last, summary, NO_STR), summary, NONE,
+                     awaited ? awaited[summary] : NO_STR};
+        if (event) sync.event = call_beside(run, calls, event[summary], sync.call);
+        vec_push(&run->syncs, sync);
+    }
+
+    run_drop_column(run, EVENT_CORRELATION_COLUMN);
+    run_drop_column(run, EVENT_STREAM_COLUMN);
+}
+
 static void link_by_correlation(Run *run) {
     const uint32_t *correlation = run_column_values(run, CORRELATION_COLUMN);
     if (!correlation) return;
@@ -96,6 +125,7 @@ static void link_by_correlation(Run *run) {
     for (size_t i = 0; i < run->tracks.count; i++)
         if (run->tracks.at[i].kind == TRACK_STREAM) link_stream(run, &run->tracks.at[i], &calls, correlation);
 
+    link_syncs(run, &calls, correlation);
     map_free(&calls.last);
     map_free(&calls.earlier);
     run_drop_column(run, CORRELATION_COLUMN);

@@ -1,5 +1,6 @@
 /* The report `steps`. */
 #include "parts.h"
+#include "tracetop/analysis/path.h"
 #include "tracetop/query/sheet.h"
 
 enum {
@@ -7,6 +8,7 @@ enum {
     RANK,
     START,
     PERIOD,
+    VERDICT,
     HOST,
     DEVICE,
     COMPUTE,
@@ -26,6 +28,7 @@ static const TableColumn COLUMNS[COLUMN_COUNT] = {
     [RANK] = {.id = "rank", .title = "Rank", .type = TYPE_NUMERAL},
     [START] = {.id = "start_ns", .title = "Start", .type = TYPE_TIME, .prominence = SHOW_IF_ROOM},
     [PERIOD] = {.id = "period_ns", .title = "Period", .type = TYPE_TIME},
+    [VERDICT] = {.id = "verdict", .title = "Bound by", .type = TYPE_TEXT},
     [HOST] = {.id = "dur_ns", .title = "Host", .type = TYPE_TIME},
     [DEVICE] = {.id = "device_ns", .title = "Device", .type = TYPE_TIME},
     [COMPUTE] = {.id = "compute_ns", .title = "Compute", .type = TYPE_TIME, .prominence = SHOW_IF_ROOM},
@@ -40,7 +43,8 @@ static const TableColumn COLUMNS[COLUMN_COUNT] = {
 };
 
 static bool has_column(const Run *run, int column) {
-    bool is_for_all = column == STEP || column == START || column == PERIOD || column == HOST || column == NAME;
+    bool is_for_all =
+        column == STEP || column == START || column == PERIOD || column == VERDICT || column == HOST || column == NAME;
     return is_for_all || run_has_launches(run);
 }
 
@@ -61,7 +65,12 @@ static Table *new_table(const Query *query) {
     return table;
 }
 
-static void add_step_row(Table *table, const Step *step) {
+static Cell verdict_cell(Run *run, size_t step) {
+    PathCause cause = path_obstacle(run) ? CAUSES : path_step_verdict(run, step);
+    return cause == CAUSES ? NULL_CELL : text_cell(CAUSE_WORDS[cause]);
+}
+
+static void add_step_row(Table *table, const Step *step, size_t place) {
     Run *run = table->run;
     const Selection *selection = table->selection;
     const Track *track = span_track(run, step->span);
@@ -74,6 +83,7 @@ static void add_step_row(Table *table, const Step *step) {
         [RANK] = text_cell(run_text(run, track->slot[TRACK_RANK])),
         [START] = duration_cell(run, run->start[step->span]),
         [PERIOD] = duration_cell(run, period),
+        [VERDICT] = verdict_cell(run, place),
         [HOST] = duration_cell(run, selected_duration(selection, step->span)),
         [DEVICE] = duration_cell(run, step->device),
         [COMPUTE] = duration_cell(run, step->launched.compute.length),
@@ -105,7 +115,7 @@ Table *steps_table(const Query *query, Error *error) {
     Steps steps = steps_measure(query->run, query->selection);
 
     for (size_t i = 0; i < steps.count; i++)
-        if (steps.at[i].selected) add_step_row(table, &steps.at[i]);
+        if (steps.at[i].selected) add_step_row(table, &steps.at[i], i);
     vec_free(&steps);
 
     if (query->run->steps_are_replays)

@@ -130,9 +130,21 @@ static bool parse_correlation(Slice text, uint64_t *id) {
     return true;
 }
 
+static void add_awaited_event(ChromeReader *reader, const Event *event, uint32_t span) {
+    Run *run = reader_run(reader);
+    uint64_t id = 0;
+    if (!parse_correlation(event_arg(event, "wait_on_cuda_event_record_corr_id").text, &id)) return;
+
+    StrId stream = reader_intern(reader, event_arg(event, "wait_on_stream"));
+    *column_u32(run_column(run, EVENT_CORRELATION_COLUMN, COLUMN_INDEX), span) = (uint32_t)(id % NONE);
+    *column_u32(run_column(run, EVENT_STREAM_COLUMN, COLUMN_TEXT), span) = stream;
+}
+
 static void added(ChromeReader *reader, const Event *event, uint32_t span) {
     State *state = reader_state(reader);
-    if (state->role != ROLE_CALL && !role_is_work(state->role)) return;
+    bool is_sync = state->role == ROLE_SUMMARY && slice_find(event->cat.text, "_sync");
+    if (state->role != ROLE_CALL && !role_is_work(state->role) && !is_sync) return;
+    if (is_sync) add_awaited_event(reader, event, span);
 
     uint64_t id = 0;
     if (!parse_correlation(event_arg(event, "correlation").text, &id)) return;

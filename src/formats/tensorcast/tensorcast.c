@@ -136,6 +136,7 @@ static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
 
     StrId pid = reader_intern(reader, event->pid);
     slot[SLOT_MODEL] = name_model(reader, pid, slice_of(run_text(run, slot[SITE_CAT])));
+    draft->site.role = state->cost.bound == PART_COMM ? ROLE_COMM : ROLE_COMPUTE;
     slot[SLOT_BOUND] = run_intern(run, BOUND_NAMES[state->cost.bound]);
 
     Slice shapes = argument_text(reader, event, "simulation_shapes");

@@ -27,6 +27,8 @@ const Format TTOPS_FORMAT = {
         {
             .name = "tenstorrent",
             .title = "Tenstorrent ops",
+            .path_obstacle =
+                "an ops report does not record what its chips wait for; perf gives the gaps between its ops",
             .records = &REPORT_RECORDS,
             .span_keys = "id,chip,cores,inputs,signpost",
             .pickers = {"bound", "op", "signpost"},

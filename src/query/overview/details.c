@@ -190,7 +190,7 @@ static void add_flows(Details *details, const Run *run, uint32_t span) {
 }
 
 static void add_key(Details *details, Run *run, const Key *key, uint32_t span, Progress *progress) {
-    if (key->is_hidden || !key_is_text(key)) return;
+    if (key->is_hidden || !key_is_text(key) || (key->is_costly && key->prepare)) return;
     if (key->kind == KEY_COLUMN && is_summary(run, span)) return;
 
     Error ignored;

@@ -10,6 +10,10 @@ static void find_all(const Query *whole, Findings *findings) {
     const Run *run = whole->run;
     bool any = false;
 
+    for (size_t i = 0; i < run->analyses.count; i++)
+        if (run->analyses.at[i]->verdict) run->analyses.at[i]->verdict(whole, findings);
+    if (findings->lines.count) findings_heading(findings, "Findings");
+
     for (size_t i = 0; i < run->analyses.count; i++) {
         const Analysis *analysis = run->analyses.at[i];
         if (!analysis->findings) continue;

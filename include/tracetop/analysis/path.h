@@ -1,0 +1,45 @@
+/* What limits a run, and what a change would gain: the critical path, and the run replayed with other durations.
+ * tracetop-formats(5) has the rules. */
+#ifndef TRACETOP_ANALYSIS_PATH_H
+#define TRACETOP_ANALYSIS_PATH_H
+
+#include "tracetop/query/analysis.h"
+
+typedef enum { CAUSE_HOST, CAUSE_COMPUTE, CAUSE_COMM, CAUSE_COPY, CAUSE_LATENCY, CAUSE_UNEXPLAINED, CAUSES } PathCause;
+extern const char *const CAUSE_WORDS[CAUSES];
+
+/* A stretch of the path, in its track's time. */
+typedef struct {
+    Ticks from, to;
+    PathCause cause;
+    uint32_t span;   /* whose own time it is; NONE for a gap */
+    uint32_t track;  /* that of the span, or of what follows the gap; NONE if nothing does */
+    const char *gap; /* what a gap is called */
+} PathPiece;
+
+typedef void (*PieceVisitor)(void *context, const PathPiece *piece);
+
+/* Why the run can have no critical path, as a clause; NULL if it can. The functions below need that. */
+const char *path_obstacle(const Run *run);
+
+/* Visits the pieces of the whole run's path, in no order; of the first model's, where there are rivals. */
+void path_visit(Run *run, PieceVisitor visit, void *context);
+
+/* The largest cause in the period of run->steps.at[step]; CAUSES if that is empty. */
+PathCause path_step_verdict(Run *run, size_t step);
+
+/* FACTOR:FILTER. `filter` points into the text that was parsed. */
+typedef struct {
+    double factor;
+    const char *filter;
+} WhatIf;
+
+bool what_if_parse(const char *text, WhatIf *change, Error *error);
+
+/* Turns a finished run that nothing has looked at yet into the prediction of itself under `changes`, each of which is
+ * FACTOR:FILTER. A failure leaves its times as they were. */
+bool run_predict(Run *run, const TextList *changes, Progress *progress, Error *error);
+
+extern const Analysis PATH_ANALYSIS;
+
+#endif

@@ -1,0 +1,80 @@
+#include "rows.h"
+
+typedef struct {
+    StrId *values;
+    StrId yes;
+} Marking;
+
+static void mark_piece(void *context, const PathPiece *piece) {
+    const Marking *marking = context;
+    if (piece->span != NONE) marking->values[piece->span] = marking->yes;
+}
+
+static bool prepare_critical(Run *run, Key *key, Progress *progress, Error *error) {
+    (void)progress;
+    const char *obstacle = path_obstacle(run);
+    if (obstacle) return fail(error, "%s has no critical path: %s", run->name, obstacle);
+
+    key->owned = xcalloc(run->drawn_count, sizeof *key->owned);
+    key->element = key->owned;
+    StrId no = run_intern(run, "false");
+    for (uint32_t span = 0; span < run->span_count; span++) key->owned[span] = no;
+
+    const Graph *graph = graph_of(run);
+    Marking marking = {key->owned, run_intern(run, "true")};
+    for (uint32_t rival = 0; rival < graph->finals.count; rival++)
+        walk_path(graph, whole_window(graph, rival), mark_piece, &marking);
+    return true;
+}
+
+/* A collective's operators say less than its kernel does. */
+static bool prepare_fix(Run *run, Key *key, Progress *progress, Error *error) {
+    (void)progress, (void)error;
+    key->owned = xcalloc(run->drawn_count, sizeof *key->owned);
+    key->element = key->owned;
+
+    for (uint32_t span = 0; span < run->span_count; span++) {
+        uint32_t owner = span_is_work(run, span) && span_role(run, span) != ROLE_COMM ? span_caller(run, span) : NONE;
+        bool has_operator = owner != NONE && span_role(run, owner) == ROLE_OPERATOR;
+        key->owned[span] = span_slot(run, has_operator ? owner : span, SITE_NAME);
+    }
+    return true;
+}
+
+static bool can_have_path(const Run *run) { return !path_obstacle(run); }
+
+static bool always(const Run *run) {
+    (void)run;
+    return true;
+}
+
+static const Key KEYS[] = {
+    {.name = "critical", .kind = KEY_COLUMN, .is_costly = true, .prepare = prepare_critical},
+    {.name = FIX_KEY,
+     .kind = KEY_COLUMN,
+     .is_hidden = true,
+     .is_costly = true,
+     .qualifier = "target",
+     .prepare = prepare_fix},
+    {0},
+};
+
+static const View VIEWS[] = {
+    {.id = "path",
+     .title = "Critical path",
+     .pane = PANE_SLOWEST,
+     .takes = TAKES_GROUP,
+     .is_report = true,
+     .comes_last = true,
+     .is_offered = can_have_path,
+     .build = path_table},
+    {0},
+};
+
+const Analysis PATH_ANALYSIS = {
+    .title = "With a critical path",
+    .applies = always,
+    .keys = KEYS,
+    .views = VIEWS,
+    .verdict = path_verdict,
+};

@@ -1,0 +1,74 @@
+#include "replay.h"
+#include "walk.h"
+
+static double factor_of(const Change *change, uint32_t span) {
+    if (span == NONE) return change->removed_gap == UNTRACED ? 0 : 1;
+    if (change->factors) return change->factors[span];
+    return change->removed && bits_has(change->removed, span) ? 0 : 1;
+}
+
+static Ticks scaled(const Change *change, double factor, Ticks from, Ticks to) {
+    if (factor == 1) return to - from;
+
+    Ticks inside = (Ticks)MAX((Wide)MIN(to, change->to) - MAX(from, change->from), 0);
+    long double changed = MIN(roundl((long double)inside * factor), (long double)TICK_LIMIT);
+    return bounded_time((Wide)(to - from - inside) + (Ticks)changed);
+}
+
+Ticks changed_length(const Change *change, uint32_t span, Ticks from, Ticks to) {
+    return scaled(change, factor_of(change, span), from, to);
+}
+
+static bool changes_thread(const Change *change, const Track *thread) {
+    if (change->factors || change->removed_gap == UNTRACED) return true;
+    return change->removed && bits_next(change->removed, thread->first, thread->end) < thread->end;
+}
+
+/* Sets each cut's own time since the one before. */
+static void measure_thread(const Graph *graph, const Change *change, ThreadCuts cuts, Ticks *lengths) {
+    const Track *thread = &graph->run->tracks.at[cuts.track];
+    const Ticks *time = graph->time.at;
+    Ticks shift = graph_shift(graph, thread);
+    ThreadWalk walk = thread_walk(graph->run, thread, time[cuts.first] - shift);
+    bool changes = changes_thread(change, thread);
+
+    for (uint32_t node = cuts.first + 1; node < cuts.end; node++) {
+        Wide length = changes ? 0 : time[node] - time[node - 1];
+
+        for (OwnTime own; changes && thread_walk_next(&walk, time[node] - shift, &own);)
+            length += changed_length(change, own.span, own.from + shift, own.to + shift);
+        lengths[node] = bounded_time(length);
+    }
+}
+
+/* `own` is the node's own time if it is a cut. An input that did not come last shows only that it can be that quick. */
+static Ticks input_length(const Graph *graph, const Change *change, uint32_t node, const Input *input, Ticks own) {
+    Ticks from = graph->time.at[input->from], to = graph->time.at[node];
+    const Input *last = &graph->inputs[graph->first_input[node]];
+    uint32_t work = work_at_node(graph->run, input->kind == INPUT_OVERLAP ? input->from : node);
+
+    if (input->kind == INPUT_OWN && work == NONE) return own;
+    if (input->kind == INPUT_OWN || input->kind == INPUT_OVERLAP) return changed_length(change, work, from, to);
+    if (input != last) return MIN(to - from, graph->typical[input->kind == INPUT_RESUME ? last->kind : input->kind]);
+
+    bool is_removed = change->removed_gap && change->removed_gap == gap_name(graph, node);
+    return scaled(change, is_removed ? 0 : 1, from, to);
+}
+
+Ticks *graph_replay(const Graph *graph, const Change *change) {
+    Ticks *time = xcalloc(graph->time.count, sizeof *time);
+    for (size_t i = 0; i < graph->threads.count; i++) measure_thread(graph, change, graph->threads.at[i], time);
+
+    for (size_t i = 0; i < graph->time.count; i++) {
+        uint32_t node = graph->order[i];
+        Wide latest = has_input(graph, node) ? INT64_MIN : graph->time.at[node];
+
+        for (uint32_t k = graph->first_input[node]; k < graph->first_input[node + 1]; k++) {
+            const Input *input = &graph->inputs[k];
+            Wide ready = (Wide)time[input->from] + input_length(graph, change, node, input, time[node]);
+            latest = MAX(latest, ready);
+        }
+        time[node] = bounded_time(latest);
+    }
+    return time;
+}
