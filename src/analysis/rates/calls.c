@@ -22,9 +22,34 @@ static Formula formula_of(Rater *rater, uint32_t span) {
     return has_one ? cost_of(rater, span).formula : FORMULA_NONE;
 }
 
+static bool lies_below(const Run *run, uint32_t next, uint32_t span) {
+    return next < run->launches.first_work && run->parent[next] != NONE && run->parent[next] >= span;
+}
+
+static bool has_other_inputs(const Run *run, uint32_t inner, uint32_t outer) {
+    if (!span_slot(run, inner, SLOT_SHAPES)) return false;
+    if (span_slot(run, inner, SLOT_DTYPE) != span_slot(run, outer, SLOT_DTYPE)) return true;
+
+    bool is_namesake = span_slot(run, inner, SITE_NAME) == span_slot(run, outer, SITE_NAME);
+    return is_namesake && span_slot(run, inner, SLOT_SHAPES) != span_slot(run, outer, SLOT_SHAPES);
+}
+
+/* Autocast and tensor subclasses call an operator again, with the types and the shards that the device is given. */
+static bool is_redispatched(Rater *rater, uint32_t span, Formula formula) {
+    const Run *run = rater->run;
+
+    for (uint32_t inner = span + 1; lies_below(run, inner, span); inner++) {
+        Formula inner_formula = formula_of(rater, inner);
+        if (inner_formula == FORMULA_NONE) continue;
+
+        return inner_formula == formula && has_other_inputs(run, inner, span);
+    }
+    return false;
+}
+
 bool is_rated(Rater *rater, uint32_t span) {
     Formula formula = formula_of(rater, span);
-    return formula != FORMULA_NONE && formula != FORMULA_GRADIENT;
+    return formula != FORMULA_NONE && formula != FORMULA_GRADIENT && !is_redispatched(rater, span, formula);
 }
 
 uint32_t rated_operator(Rater *rater, uint32_t span) {
@@ -70,7 +95,7 @@ static Math math_on_floats(Rater *rater, const IndexList *work) {
 
 static uint32_t end_of_subtree(const Run *run, uint32_t span) {
     uint32_t end = span + 1;
-    while (end < run->launches.first_work && run->parent[end] != NONE && run->parent[end] >= span) end++;
+    while (lies_below(run, end, span)) end++;
     return end;
 }
 

@@ -3,6 +3,9 @@
 
 enum { MOST_VALUES = 16, MOST_SETTINGS = 6 };
 
+/* Where _scaled_mm had its result's type before its scales became required. Now a tensor is there. */
+enum { EARLY_TYPE_PLACE = 3 };
+
 typedef enum {
     AS_NUMBERS,   /* "[2, 2]", "1" or "True" */
     AS_GRADIENTS, /* a mask, whose first two are the input's and the weight's */
@@ -31,6 +34,7 @@ static const Signature SIGNATURES[] = {
     {"aten::mm", "formula=product a=0 b=1", {{0}}},
     {"aten::bmm", "formula=product a=0 b=1", {{0}}},
     {"aten::addmm", "formula=product a=1 b=2 bias=0", {{0}}},
+    {"aten::_addmm_activation", "formula=product a=1 b=2 bias=0", {{0}}},
     {"aten::baddbmm", "formula=product a=1 b=2 bias=0", {{0}}},
     {"aten::_scaled_mm", "formula=product a=0 b=1", {{"result_size", 6, AS_TYPE_SIZE}}},
     {"aten::convolution",
@@ -112,6 +116,8 @@ static int size_of_result(const uint64_t *values, size_t count) {
 static void write_setting(Text *text, const Setting *setting, JsonValue inputs) {
     uint64_t values[MOST_VALUES] = {0};
     size_t count = read_values(element_at(inputs, setting->place).text, values);
+    if (!count && setting->spelling == AS_TYPE_SIZE)
+        count = read_values(element_at(inputs, EARLY_TYPE_PLACE).text, values);
 
     switch (setting->spelling) {
     case AS_NUMBERS:
