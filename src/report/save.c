@@ -1,4 +1,5 @@
 #include "tracetop/report/save.h"
+#include "tracetop/analysis/gpu.h"
 #include "tracetop/base/sort.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/io/json_tree.h"
@@ -447,6 +448,27 @@ static void write_part_names(const Run *run, Text *out) {
     text_char(out, ']');
 }
 
+/* The header that is copied is the first file's, and says nothing of the others' devices. */
+static void write_device_models(const Run *run, Text *out) {
+    Map written = {0};
+
+    for (size_t i = 0; run_has_launches(run) && i < run->tracks.count; i++) {
+        const Track *track = &run->tracks.at[i];
+        if (track->kind != TRACK_STREAM || !track->origin || !track->slot[SLOT_MODEL]) continue;
+        if (map_count(&written, pair_key(track->origin, track->slot[TRACK_PID]))) continue;
+
+        text_add(out, written.count == 1 ? ",\"devices\":[" : ",");
+        text_printf(out, "{\"part\":%u,\"id\":", track->origin);
+        text_json_string(out, run_text(run, track->slot[TRACK_PID]));
+        text_add(out, ",\"name\":");
+        text_json_string(out, run_text(run, track->slot[SLOT_MODEL]));
+        text_char(out, '}');
+    }
+
+    if (written.count) text_char(out, ']');
+    map_free(&written);
+}
+
 /* Only what the Chrome format cannot say: a clock of its own, a log's nesting and wall time, and a merge's parts. */
 static void write_own_header(const Saver *saver) {
     const Run *run = saver->run;
@@ -457,6 +479,7 @@ static void write_own_header(const Saver *saver) {
     if (own_clock) write_clock(run, saver->out);
     if (run->states_nesting) write_nesting(saver);
     if (saver->merged) write_part_names(run, saver->out);
+    if (saver->merged) write_device_models(run, saver->out);
     text_add(saver->out, "},");
 }
 

@@ -75,6 +75,7 @@ static void on_member(void *context, const JsonMember *member, uint64_t offset, 
 
     if (slice_is(member->key, SAVED_MEMBER)) {
         read_saved_header(reader, member->value);
+        if (reader->dialect->member) reader->dialect->member(reader, member);
         return;
     }
 

@@ -26,9 +26,11 @@ bool classify_kernels(Run *run, const char *more_comm, Error *error);
 typedef struct {
     Map by_id;    /* from StrId to StrId */
     StrId common; /* if all have one name */
+    Map of_parts; /* by origin and id: those of a saved merge's later files */
 } DeviceNames;
 
 void read_device_models(ChromeReader *reader, JsonValue properties, DeviceNames *names);
+void read_saved_models(ChromeReader *reader, JsonValue header, DeviceNames *names);
 
 /* Once the file is read, since its properties may follow its events. */
 void set_device_models(Run *run, const DeviceNames *names);

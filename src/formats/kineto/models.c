@@ -16,14 +16,35 @@ void read_device_models(ChromeReader *reader, JsonValue properties, DeviceNames 
     }
 }
 
+void read_saved_models(ChromeReader *reader, JsonValue header, DeviceNames *names) {
+    Json devices = json_enter(json_get(header, "devices"), JSON_ARRAY);
+    JsonValue device;
+
+    while (json_element(&devices) && json_value(&devices, &device)) {
+        uint64_t part = 0;
+        if (!parse_u64(json_get(device, "part").text, &part) || part >= NONE) continue;
+
+        StrId id = reader_intern(reader, json_get(device, "id"));
+        map_put(&names->of_parts, pair_key((uint32_t)part, id), reader_intern(reader, json_get(device, "name")));
+    }
+}
+
+static StrId model_of(const DeviceNames *names, const Track *track) {
+    StrId id = track->slot[TRACK_PID];
+
+    /* The properties of a saved merge are its first file's. */
+    if (track->origin) {
+        StrId saved = map_get(&names->of_parts, pair_key(track->origin, id));
+        return saved == NONE ? NO_STR : saved;
+    }
+
+    StrId name = map_get(&names->by_id, id);
+    return name == NONE ? names->common : name;
+}
+
 void set_device_models(Run *run, const DeviceNames *names) {
     for (size_t i = 0; i < run->tracks.count; i++) {
         Track *track = &run->tracks.at[i];
-
-        /* A saved merge has only its first file's properties. */
-        if (track->kind != TRACK_STREAM || track->origin) continue;
-
-        StrId name = map_get(&names->by_id, track->slot[TRACK_PID]);
-        track->slot[SLOT_MODEL] = name == NONE ? names->common : name;
+        if (track->kind == TRACK_STREAM) track->slot[SLOT_MODEL] = model_of(names, track);
     }
 }

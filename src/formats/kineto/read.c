@@ -4,6 +4,7 @@
 #include "memory.h"
 #include "tracetop/formats/chrome.h"
 #include "tracetop/store/index.h"
+#include "tracetop/store/saved.h"
 
 typedef struct {
     Map category_roles;
@@ -174,6 +175,7 @@ static void read_rank(ChromeReader *reader, JsonValue written) {
 static void member(ChromeReader *reader, const JsonMember *member) {
     State *state = reader_state(reader);
     if (slice_is(member->key, "deviceProperties")) read_device_models(reader, member->value, &state->devices);
+    if (slice_is(member->key, SAVED_MEMBER)) read_saved_models(reader, member->value, &state->devices);
     if (!slice_is(member->key, "distributedInfo")) return;
 
     read_world_size(reader_run(reader), json_get(member->value, "world_size"));
@@ -211,5 +213,6 @@ bool kineto_read(Builder *builder, Stream *stream, const LoadOptions *options, E
     vec_free(&state.scratch);
     input_cache_free(&state.inputs);
     map_free(&state.devices.by_id);
+    map_free(&state.devices.of_parts);
     return ok;
 }
