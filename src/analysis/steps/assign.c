@@ -1,15 +1,19 @@
 /* Which step each span belongs to. */
 #include "parts.h"
 
+static uint64_t group_of(const Run *run, const Track *track) {
+    return pair_key(track->origin, run->sums_over_cores ? track->slot[TRACK_PROCESS] : NO_STR);
+}
+
 StepList list_steps(const Run *run) {
-    StepList list = {0};
+    StepList list = {.run = run};
 
     for (uint32_t i = 0; i < run->steps.count; i++) {
         const Track *thread = span_track(run, run->steps.at[i]);
-        uint32_t series = map_number(&list.of_process, process_of(thread));
+        uint32_t series = map_number(&list.of_stepper, stepper_of(run, thread));
 
         if (series >= list.series.count) vec_push(&list.series, (Series){.first = i});
-        map_get_or_put(&list.of_origin, thread->origin, series);
+        map_get_or_put(&list.of_group, group_of(run, thread), series);
         vec_last(&list.series).end = i + 1;
     }
     return list;
@@ -17,13 +21,13 @@ StepList list_steps(const Run *run) {
 
 void step_list_free(StepList *list) {
     vec_free(&list->series);
-    map_free(&list->of_process);
-    map_free(&list->of_origin);
+    map_free(&list->of_stepper);
+    map_free(&list->of_group);
 }
 
 Series series_of(const StepList *list, const Track *track) {
-    uint32_t series = map_get(&list->of_process, process_of(track));
-    if (series == NONE) series = map_get(&list->of_origin, track->origin);
+    uint32_t series = map_get(&list->of_stepper, stepper_of(list->run, track));
+    if (series == NONE) series = map_get(&list->of_group, group_of(list->run, track));
     return series < list->series.count ? list->series.at[series] : (Series){0};
 }
 

@@ -77,7 +77,7 @@ static void sort_steps(Run *run) {
     Map processes = {0};
 
     for (size_t i = 0; i < run->steps.count; i++)
-        process[i] = map_number(&processes, process_of(span_track(run, run->steps.at[i])));
+        process[i] = map_number(&processes, stepper_of(run, span_track(run, run->steps.at[i])));
     sort_by_key(process, run->steps.at, run->steps.count, earlier_start, run);
 
     map_free(&processes);
@@ -105,7 +105,7 @@ static bool take_named_steps(Run *run, const char *pattern, Error *error) {
     const Family *family = run->family;
     if (run_is_aggregated(run))
         return fail(error, "%s: --step needs start times, and this trace has aggregated totals", run->name);
-    if (family->sequence_key && !run_has_launches(run))
+    if (family->sequence_key && !run_has_launches(run) && !run->sums_over_cores)
         return fail(error, "%s: --step does not apply to a %s run, which is divided into %s of its own%s%s", run->name,
                     family->title, family->sequence_noun, run->timeline_note ? ". " : "",
                     run->timeline_note ? run->timeline_note : "");

@@ -33,6 +33,7 @@ static void say_average(const Query *query, const Steps *steps, Findings *findin
     if (periods.count > 1)
         text_printf(&text, " on average: from %s to %s over %u", query_duration(query, periods.least).text,
                     query_duration(query, periods.most).text, periods.count);
+    if (periods.count > 1 && query->run->sums_over_cores) text_add(&text, ", counting those of every core");
     if (periods.count < all.count)
         text_printf(&text, ", leaving out %u that began behind work from before the recording",
                     all.count - periods.count);

@@ -10,6 +10,11 @@ static inline uint32_t host_span_count(const Run *run) {
 
 static inline uint64_t process_of(const Track *track) { return pair_key(track->origin, track->slot[TRACK_PID]); }
 
+/* What has steps of its own: a process, or where the same code runs on many cores, each of their processors. */
+static inline uint64_t stepper_of(const Run *run, const Track *track) {
+    return run->sums_over_cores ? (uint64_t)(track - run->tracks.at) : process_of(track);
+}
+
 /* What an inference server does in a step. */
 typedef enum { PHASE_NONE, PHASE_DECODE, PHASE_PREFILL, PHASE_MIXED, PHASE_OTHER, PHASES } Phase;
 
@@ -25,14 +30,16 @@ typedef struct {
 } Series;
 
 typedef struct {
+    const Run *run;
     VEC(Series) series;
-    Map of_process, of_origin; /* to `series`; the second gives a recording's first */
+    Map of_stepper, of_group; /* to `series`; the second gives the first of a recording, or of a core */
 } StepList;
 
 StepList list_steps(const Run *run);
 void step_list_free(StepList *list);
 
-/* A process without steps follows the first of its recording that has some. */
+/* A process without steps follows the first of its recording that has some; a core's processor, the first of its core.
+ */
 Series series_of(const StepList *list, const Track *track);
 
 /* Its value of the key `step`. */

@@ -1,5 +1,6 @@
 /* The totals by which two device logs are compared. */
 #include "tables.h"
+#include "tracetop/analysis/steps.h"
 
 static Ticks within_range(const Selection *selection, Ticks from, Ticks to) {
     Ticks start = MAX(from, selection->from);
@@ -15,6 +16,9 @@ static long double per_step(const Selection *selection, Wide ticks, uint32_t cou
 bool launch_figures(const Query *query, Figures *figures) {
     const Selection *selection = query->selection;
     const DeviceLog *log = query->run->detail;
+
+    /* The user's steps may be any part of a launch. */
+    if (selection->steps && query->run->steps.count) return STEP_ANALYSIS.figures(query, figures);
     if (!chooses_whole_launches(selection)) return false;
 
     Bits selected = selected_launches(selection);
