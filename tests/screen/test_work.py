@@ -15,7 +15,7 @@ class Journeys(Case):
 
     def test_shapes_and_types_are_views(self):
         self.assertRegex(screen("4 V V", self.path), r">gemm +2 ")
-        self.assertRegex(screen("4 V V V", self.path), r">aten::mm +\[\[8, 4\], \[4, 2\]\] +1 ")
+        self.assertRegex(screen("4 V V V", self.path), r">aten::mm +8x4 4x2 +1 ")
 
     def test_details_lead_with_where_a_kernel_came_from(self):
         shown = screen("4 Enter i", self.path, size="100x40")

@@ -1,5 +1,6 @@
 /* Device time in groups: by operator, unless other keys are asked for. */
 #include "measures.h"
+#include "tracetop/analysis/shapes.h"
 #include "tracetop/query/grouping.h"
 #include "work.h"
 
@@ -37,10 +38,18 @@ static bool has_work_in(const Run *run, const Bits *spans) {
     return bits_next(spans, run->launches.first_work, run->span_count) < run->span_count;
 }
 
-/* A call is one of the operator, or where there is none of the launch. */
-static uint32_t call_of(const Run *run, uint32_t work) {
-    uint32_t call = work_operator(run, work);
-    if (call == NONE) call = work_launch(run, work);
+typedef enum { CALLS_OF_KERNELS, CALLS_OF_OPERATORS, CALLS_OF_OPERATORS_OR_LAUNCHES } Calls;
+
+/* A graph's one launch is a call only in a row that is named after it. */
+static Calls calls_to_count(const Run *run, const KeyList *keys) {
+    if (key_list_has(keys, run_find_key(run, "name"))) return CALLS_OF_KERNELS;
+    return key_list_has(keys, run_find_key(run, "op")) ? CALLS_OF_OPERATORS_OR_LAUNCHES : CALLS_OF_OPERATORS;
+}
+
+/* The work itself, failing anything else. */
+static uint32_t call_of(const Run *run, Calls counted, uint32_t work) {
+    uint32_t call = counted == CALLS_OF_KERNELS ? NONE : work_operator(run, work);
+    if (call == NONE && counted == CALLS_OF_OPERATORS_OR_LAUNCHES) call = work_launch(run, work);
     return call == NONE ? work : call;
 }
 
@@ -61,6 +70,7 @@ static void add_work(WorkGroups *all, const Selection *selection, uint32_t numbe
 
 static void count_work(WorkGroups *all, const Query *query, Grouper *grouper, const Bits *spans) {
     const Run *run = query->run;
+    Calls counted = calls_to_count(run, &all->keys);
     Map numbers = {0}, calls = {0};
 
     FOR_BITS_IN (work, spans, run->launches.first_work, run->span_count) {
@@ -68,7 +78,7 @@ static void count_work(WorkGroups *all, const Query *query, Grouper *grouper, co
 
         uint32_t number = map_number(&numbers, grouper_group(grouper, work));
         add_work(all, query->selection, number, work);
-        if (!map_count(&calls, pair_key(number, call_of(run, work)))) all->groups.at[number].calls++;
+        if (!map_count(&calls, pair_key(number, call_of(run, counted, work)))) all->groups.at[number].calls++;
     }
     map_free(&numbers);
     map_free(&calls);
@@ -90,7 +100,7 @@ static void count_chosen(WorkGroups *all, const Query *query, const Bits *chosen
     grouper_free(&grouper);
 }
 
-typedef enum { KEY, CALLS, EVENTS, DEVICE, SHARE, AVERAGE, LONGEST } Field;
+typedef enum { KEY, SHORT_SHAPES, CALLS, EVENTS, DEVICE, SHARE, AVERAGE, LONGEST } Field;
 
 static const TableColumn COLUMNS[] = {
     {"calls", "Calls", TYPE_COUNT, SHOW_ALWAYS, CALLS, NULL},
@@ -108,6 +118,7 @@ static Cell work_cell(Table *table, uint32_t item, const TableColumn *column) {
 
     switch ((Field)column->field) {
     case KEY: return key_cell(run, column->key, group->longest);
+    case SHORT_SHAPES: return short_shapes_cell(table, key_cell(run, column->key, group->longest).text);
     case CALLS: return number_cell(group->calls);
     case EVENTS: return number_cell(group->events);
     case DEVICE: return duration_cell(run, group->device);
@@ -176,7 +187,11 @@ static Table *table_of_groups(const Query *query, const WorkGroups *all) {
     static const TableOps ops = {.cell = work_cell, .describe = describe_work, .find = find_work, .free = free_work};
     Table *table = table_new(query, &ops, xmemdup(all, 1, sizeof *all), (uint32_t)all->groups.count);
 
-    for (size_t i = 0; i < all->keys.count; i++) table_add_key_column(table, all->keys.at[i], KEY, SHOW_ALWAYS);
+    for (size_t i = 0; i < all->keys.count; i++) {
+        const Key *key = all->keys.at[i];
+        bool is_short = query->on_screen && same_text(key->name, "op_shapes");
+        table_add_key_column(table, key, is_short ? SHORT_SHAPES : KEY, SHOW_ALWAYS);
+    }
     table_add_columns(table, COLUMNS, COUNT_OF(COLUMNS));
 
     table_add_total(table, "events", TYPE_COUNT, number_cell((long double)all->events), true);

@@ -1,5 +1,6 @@
 /* The report rates: the calls that have a formula, by operator, shapes and type. */
 #include "parts.h"
+#include "tracetop/analysis/shapes.h"
 #include "tracetop/query/sheet.h"
 
 enum {
@@ -185,31 +186,16 @@ static Link link_of(Table *table, const Survey *survey, const Row *row) {
     return link_to_calls(table, &keys, row->span);
 }
 
-/* A screen has room only for the short form, 8x64 64x32, without the inputs that are no tensors. */
-static Cell shapes_cell(Table *table, const char *shapes, bool on_screen) {
-    if (!shapes || !on_screen) return text_cell(shapes);
-
-    Text text = {0};
-    for (const char *at = shapes; *at; at++) {
-        if (*at == ',' && at > shapes && at[-1] != ']') text_char(&text, 'x');
-        else if (*at == '[' && at[1] != ']' && text.count) text_char(&text, ' ');
-        else if (!strchr("[], ", *at)) text_char(&text, *at);
-    }
-
-    Cell cell = text_cell(strings_keep(&table->strings, text_str(&text)));
-    vec_free(&text);
-    return cell;
-}
-
 static void add_row(Table *table, const Survey *survey, size_t item, bool on_screen) {
     Run *run = survey->run;
     const Row *row = &survey->rows.at[item];
     const Load *load = &survey->loads.at[item];
+    const char *shapes = run_text(run, row->shared.slot[SLOT_SHAPES]);
     Speed speed = speed_of(run, load);
 
     Cell cells[COLUMN_COUNT + MAX_GROUP_KEYS] = {
         [OP] = text_cell(run_text(run, row->shared.slot[SITE_NAME])),
-        [SHAPES] = shapes_cell(table, run_text(run, row->shared.slot[SLOT_SHAPES]), on_screen),
+        [SHAPES] = on_screen ? short_shapes_cell(table, shapes) : text_cell(shapes),
         [DTYPE] = text_cell(run_text(run, row->shared.slot[SLOT_DTYPE])),
         [CALLS] = number_cell(load->calls),
         [DEVICE] = duration_cell(run, load->device),
@@ -326,6 +312,8 @@ Table *rates_table(const Query *query, Error *error) {
     survey_free(&survey);
 
     table->look.empty = "No matrix product, convolution or attention has device work. A graph replay has no operators.";
+    if (!selection_is_whole(selection))
+        table->look.empty = "No matrix product, convolution or attention with device work is in what is chosen.";
     if (!run_has_work(query->run)) table->look.empty = "No device work was recorded: add ProfilerActivity.CUDA.";
     table_sort(table, &table->columns.at[DEVICE], false);
     return table;
