@@ -20,8 +20,8 @@ class Steps(Case):
         self.assertIn("6 inferred layers average 40.0 us", self.served(""))
 
     def test_a_layer_leads_to_the_timeline(self):
-        self.assertRegex(self.served("5 U U U"), r"layer 6 .*40\.0 us")
-        self.assertIn("norm 10.0 us at 30", self.served("5 U U U Down Enter"))
+        self.assertRegex(self.served("5 U U"), r"layer 6 .*40\.0 us")
+        self.assertIn("norm 10.0 us at 30", self.served("5 U U Down Enter"))
 
     def test_braces_go_through_named_steps(self):
         path = self.write("t.json", json.dumps([span("frame", 0, 50), span("frame", 100, 70), span("late", 110, 5)]))

@@ -57,6 +57,15 @@ static void mark_peak(Chart *chart, const Run *run, const Peak *peak, uint32_t i
     vec_push(&chart->series, mark);
 }
 
+/* No event states it. The first one may have made the allocator reserve its bytes, so this leaves those out. */
+static Wide reserved_at_first(const Run *run, const Pool *pool) {
+    const Allocation *first = pool_event(run, pool, 0);
+    if (first->reserved == UNKNOWN_BYTES) return 0;
+
+    Wide before = (Wide)first->reserved - MAX(bytes_or_zero(first), 0);
+    return MIN(MAX(before, pool->initial), first->reserved);
+}
+
 void chart_add_pool(Chart *chart, const Selection *selection, const Pool *pool, uint32_t item) {
     const Run *run = selection->run;
     if (!pool->peak.is_known) return;
@@ -72,6 +81,7 @@ void chart_add_pool(Chart *chart, const Selection *selection, const Pool *pool, 
 
     Wide level = pool->initial;
     curve_add(&allocated, allocated.from - 1, (double)level);
+    curve_add(&reserved, reserved.from - 1, (double)reserved_at_first(run, pool));
 
     for (size_t i = 0; i < pool->events.count; i++) {
         const Allocation *event = pool_event(run, pool, i);
