@@ -17,6 +17,7 @@ libtracetop_a_SOURCES = \
 	include/tracetop/analysis/path.h \
 	include/tracetop/analysis/rates.h \
 	include/tracetop/analysis/repeats.h \
+	include/tracetop/analysis/shapes.h \
 	include/tracetop/analysis/steps.h \
 	include/tracetop/analysis/work_times.h \
 	include/tracetop/base/alloc.h \
@@ -111,6 +112,7 @@ libtracetop_a_SOURCES = \
 	src/analysis/gpu/operator_keys.c \
 	src/analysis/gpu/operators.c \
 	src/analysis/gpu/ranks.c \
+	src/analysis/gpu/shapes.c \
 	src/analysis/gpu/work.c \
 	src/analysis/gpu/work.h \
 	src/analysis/gpu/work_table.c \
