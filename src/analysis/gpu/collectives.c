@@ -1,134 +1,197 @@
 /* Finds each collective on the ranks that took part in it. It ends on all of them together, so the rank that came last
  * spends the least time in it. */
-#include "tracetop/analysis/collectives.h"
 #include "measures.h"
+#include "parts.h"
+#include "tracetop/analysis/rates.h"
 #include "tracetop/base/sort.h"
-
-/* One rank's part in a collective. */
-typedef struct {
-    uint64_t name; /* with its process group */
-    uint32_t rank, span;
-    Ticks start, end;
-    uint32_t collective; /* numbered within its name */
-} Part;
 
 typedef VEC(Part) Parts;
 
-static int by_name_then_end(const void *left, const void *right) {
-    const Part *a = left, *b = right;
-    if (a->name != b->name) return COMPARE(a->name, b->name);
-    return a->end != b->end ? COMPARE(a->end, b->end) : COMPARE(a->rank, b->rank);
+const char *collective_name(const Run *run, uint32_t span) {
+    const char *recorded = span_message(run, span).collective;
+    return recorded ? recorded : span_name(run, span);
 }
 
-static uint64_t name_of(const Run *run, uint32_t span) {
-    return pair_key(span_slot(run, span, SITE_NAME), span_slot(run, span, SLOT_PEERS));
+bool is_point_to_point(const Run *run, uint32_t span) {
+    const char *name = span_message(run, span).collective;
+    return name && (starts_with(name, "send") || starts_with(name, "recv"));
+}
+
+/* In an all-to-all, a gather or a scatter each rank may state a size of its own. */
+static bool has_one_size(const Message *message) {
+    return !isnan(message->bus_factor) && !strstr(message->collective, "to_all") &&
+           !strstr(message->collective, "toall");
+}
+
+/* Numbers what the parts of one collective have in common. */
+typedef struct {
+    Strings descriptions;
+    Map by_site, series;
+} Kinds;
+
+/* NO_STR for a send or a receive. */
+static StrId kind_of(Kinds *kinds, const Run *run, uint32_t span) {
+    StrId kind = map_get(&kinds->by_site, run->site[span]);
+    if (kind != NONE) return kind;
+
+    Message message = span_message(run, span);
+    kind = NO_STR;
+    if (!is_point_to_point(run, span))
+        kind = intern_format(&kinds->descriptions, "%u %u %s", span_slot(run, span, SLOT_PEERS),
+                             has_one_size(&message) ? span_slot(run, span, SLOT_SETTINGS) : NO_STR,
+                             collective_name(run, span));
+
+    map_put(&kinds->by_site, run->site[span], kind);
+    return kind;
+}
+
+static bool is_whole_part(const Run *run, uint32_t span) {
+    return span_role(run, span) == ROLE_COMM && !(run->flags[span] & (SPAN_UNFINISHED | SPAN_CLIPPED)) &&
+           run->start[span] >= 0 && span_end(run, span) <= PART_LIMIT;
 }
 
 static Parts list_parts(const Run *run, Map *ranks) {
+    const uint32_t *numbers = run_column_values(run, COLLECTIVE_COLUMN);
     Parts parts = {0};
+    Kinds kinds = {0};
 
     for (size_t i = 0; i < run->tracks.count; i++) {
         const Track *stream = &run->tracks.at[i];
         if (stream->kind != TRACK_STREAM) continue;
 
         uint32_t rank = map_number(ranks, rank_identity(stream));
-        for (uint32_t span = stream->first; span < stream->end; span++)
-            if (span_role(run, span) == ROLE_COMM && !(run->flags[span] & (SPAN_UNFINISHED | SPAN_CLIPPED)))
-                vec_push(&parts, (Part){name_of(run, span), rank, span, run->start[span], span_end(run, span), 0});
+        for (uint32_t span = stream->first; span < stream->end; span++) {
+            StrId kind = is_whole_part(run, span) ? kind_of(&kinds, run, span) : NO_STR;
+            if (!kind) continue;
+
+            uint32_t number = numbers ? numbers[span] : NONE;
+            vec_push(&parts, (Part){.series = map_number(&kinds.series, pair_key(kind, number)),
+                                    .rank = rank,
+                                    .span = span,
+                                    .group = span_slot(run, span, SLOT_PEERS),
+                                    .is_certain = number != NONE,
+                                    .end = span_end(run, span),
+                                    .duration = run->duration[span]});
+        }
     }
-    if (parts.count) qsort(parts.at, parts.count, sizeof *parts.at, by_name_then_end);
+
+    strings_free(&kinds.descriptions);
+    map_free(&kinds.by_site);
+    map_free(&kinds.series);
     return parts;
 }
 
-/* A collective has at most one part of each rank, and all its parts overlap. Returns how many found company. */
-static size_t number_by_overlap(Part *parts, size_t count, size_t ranks) {
-    uint32_t *latest = xcalloc(ranks, sizeof *latest), collective = 0; /* by rank: its last collective, from 1 */
-    size_t first = 0, in_company = 0;
+static int by_series(const void *left, const void *right) {
+    const Part *a = left, *b = right;
+    if (a->series != b->series) return COMPARE(a->series, b->series);
+    return a->end != b->end ? COMPARE(a->end, b->end) : COMPARE(a->span, b->span);
+}
+
+static int by_rank(const void *left, const void *right) {
+    const Part *a = left, *b = right;
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : by_series(a, b);
+}
+
+/* A replayed graph repeats its numbers. The parts are sorted by rank. */
+static void doubt_repeated_numbers(Parts *parts) {
+    Bits repeated = bits_new((uint32_t)parts->count, false);
+
+    for (const Part *part = parts->at + 1; part < parts->at + parts->count; part++)
+        if (part->rank == part[-1].rank && part->series == part[-1].series) bits_add(&repeated, part->series);
+    for (Part *part = parts->at; part < parts->at + parts->count; part++)
+        if (bits_has(&repeated, part->series)) part->is_certain = false;
+
+    bits_free(&repeated);
+}
+
+/* Ranks whose clocks could not be compared get series of their own, so that chance matches nothing. */
+static void shift_parts(Parts *parts, const RankClock *clocks) {
+    Map series = {0};
+
+    for (Part *part = parts->at; part < parts->at + parts->count; part++) {
+        uint32_t circle = part->is_certain ? NONE : clocks[part->rank].circle;
+        part->series = map_number(&series, pair_key(part->series, circle));
+        part->end += clocks[part->rank].shift;
+    }
+    map_free(&series);
+}
+
+/* The parts are sorted by series. Lists ranges of them. */
+static void find_company(const Parts *parts, size_t ranks, Collectives *found) {
+    uint32_t *joined = xcalloc(ranks, sizeof *joined); /* by rank: where its last collective begins, from 1 */
+
+    for (uint32_t first = 0, end = 0; first < parts->count; first = end) {
+        const Part *leader = &parts->at[first];
+
+        for (; end < parts->count; end++) {
+            const Part *part = &parts->at[end];
+            if (part->series != leader->series || joined[part->rank] == first + 1) break;
+            if (end > first && !parts_end_together(&part[-1], part, part->end - part[-1].end)) break;
+            if (!part->is_certain && part->end - part->duration > leader->end) break;
+
+            joined[part->rank] = first + 1;
+        }
+        if (end - first > 1) vec_push(&found->list, (Collective){first, end});
+    }
+    free(joined);
+}
+
+static int lower_span(const void *context, uint32_t a, uint32_t b) {
+    (void)context;
+    return COMPARE(a, b);
+}
+
+/* Turns ranges of `parts` into ranges of spans, in the order of their ends. */
+static void list_spans(const Parts *parts, Collectives *found) {
+    size_t count = found->list.count;
+    if (!count) return;
+
+    Collective *ranges = xmemdup(found->list.at, count, sizeof *ranges);
+    Ticks *ends = xmalloc(count, sizeof *ends);
+    uint32_t *order = identity_order(count);
+    for (size_t i = 0; i < count; i++) ends[i] = parts->at[ranges[i].first].end;
+    sort_by_key(ends, order, count, NULL, NULL);
 
     for (size_t i = 0; i < count; i++) {
-        bool joins = i && latest[parts[i].rank] != collective && parts[i].start <= parts[first].end;
-        if (joins) {
-            in_company += i == first + 1 ? 2 : 1;
-        } else {
-            first = i;
-            collective++;
-        }
-        latest[parts[i].rank] = collective;
-        parts[i].collective = collective - 1;
+        Collective range = ranges[order[i]];
+        uint32_t first = (uint32_t)found->parts.count;
+
+        for (uint32_t part = range.first; part < range.end; part++) vec_push(&found->parts, parts->at[part].span);
+        sort_indexes(found->parts.at + first, range.end - range.first, lower_span, NULL);
+        found->list.at[i] = (Collective){first, (uint32_t)found->parts.count};
     }
-    free(latest);
-    return in_company;
+
+    free(ranges);
+    free(ends);
+    free(order);
 }
 
-/* For hosts whose clocks differ by more than a collective lasts. It holds only if all ranks recorded equally many. */
-static void number_by_order(Part *parts, size_t count, size_t ranks) {
-    uint32_t *seen = xcalloc(ranks, sizeof *seen);
-    bool equally_many = true;
+static void match_parts(const Run *run, Parts *parts, const Map *ranks, Collectives *found) {
+    qsort(parts->at, parts->count, sizeof *parts->at, by_rank);
+    doubt_repeated_numbers(parts);
+    RankClock *clocks = clocks_compare(parts->at, parts->count, ranks->count);
 
-    for (size_t i = 0; i < count; i++) seen[parts[i].rank]++;
-    for (size_t rank = 0; rank < ranks; rank++) equally_many &= seen[rank] == seen[0];
+    shift_parts(parts, clocks);
+    qsort(parts->at, parts->count, sizeof *parts->at, by_series);
+    find_company(parts, ranks->count, found);
+    list_spans(parts, found);
 
-    memset(seen, 0, ranks * sizeof *seen);
-    for (size_t i = 0; equally_many && i < count; i++) {
-        parts[i].collective = seen[parts[i].rank];
-        seen[parts[i].rank]++;
+    for (const Track *track = run->tracks.at; track < run->tracks.at + run->tracks.count; track++) {
+        uint32_t rank = map_get(ranks, rank_identity(track));
+        if (rank != NONE && track->origin < found->shifts.count) found->shifts.at[track->origin] = clocks[rank].shift;
     }
-    free(seen);
-}
-
-static int by_collective(const void *left, const void *right) {
-    const Part *a = left, *b = right;
-    return a->collective != b->collective ? COMPARE(a->collective, b->collective) : COMPARE(a->rank, b->rank);
-}
-
-static void add_collectives(Collectives *found, Part *parts, size_t count) {
-    qsort(parts, count, sizeof *parts, by_collective);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && parts[end].collective == parts[first].collective) end++;
-        if (end - first < 2) continue;
-
-        uint32_t place = (uint32_t)found->parts.count;
-        for (size_t i = first; i < end; i++) vec_push(&found->parts, parts[i].span);
-        vec_push(&found->list, (Collective){place, (uint32_t)found->parts.count});
-    }
-}
-
-/* Against the first rank of each collective. */
-static void find_shifts(const Run *run, Collectives *found) {
-    enum { AGREEING_NS = 500000 };
-    VEC(Ticks) *differences = xcalloc(run_origins(run), sizeof *differences);
-
-    for (size_t i = 0; i < found->list.count; i++) {
-        const Collective *one = &found->list.at[i];
-        for (uint32_t part = one->first; part < one->end; part++) {
-            uint32_t span = found->parts.at[part];
-            uint32_t origin = span_track(run, span)->origin;
-            vec_push(&differences[origin], span_end(run, found->parts.at[one->first]) - span_end(run, span));
-        }
-    }
-
-    for (uint32_t origin = 0; origin < run_origins(run); origin++) {
-        Ticks shift = differences[origin].count ? upper_median(differences[origin].at, differences[origin].count) : 0;
-        vec_push(&found->shifts, llabs(shift) > AGREEING_NS ? shift : 0);
-        vec_free(&differences[origin]);
-    }
-    free(differences);
+    free(clocks);
 }
 
 Collectives collectives_match(const Run *run) {
     Collectives found = {0};
+    size_t origins = run_origins(run);
+    vec_extend(&found.shifts, origins, 0);
+    if (origins < 2) return found;
+
     Map ranks = {0};
     Parts parts = list_parts(run, &ranks);
-
-    for (size_t first = 0, end = 0; first < parts.count; first = end) {
-        while (end < parts.count && parts.at[end].name == parts.at[first].name) end++;
-
-        Part *named = parts.at + first;
-        size_t count = end - first;
-        if (number_by_overlap(named, count, ranks.count) * 2 < count) number_by_order(named, count, ranks.count);
-        add_collectives(&found, named, count);
-    }
-    find_shifts(run, &found);
+    if (parts.count) match_parts(run, &parts, &ranks, &found);
 
     vec_free(&parts);
     map_free(&ranks);
@@ -139,27 +202,4 @@ void collectives_free(Collectives *collectives) {
     vec_free(&collectives->parts);
     vec_free(&collectives->list);
     vec_free(&collectives->shifts);
-}
-
-void match_collectives(const Selection *selection, Ranks *ranks) {
-    const Run *run = selection->run;
-    Collectives all = collectives_match(run);
-
-    for (size_t i = 0; i < all.list.count; i++) {
-        const uint32_t *first = all.parts.at + all.list.at[i].first, *end = all.parts.at + all.list.at[i].end;
-        Ticks longest = 0;
-        bool counts = false;
-        for (const uint32_t *part = first; part < end; part++) longest = MAX(longest, run->duration[*part]);
-
-        for (const uint32_t *part = first; part < end; part++) {
-            if (!bits_has(&selection->spans, *part)) continue;
-
-            Rank *rank = &ranks->list.at[map_get(&ranks->index, rank_identity(span_track(run, *part)))];
-            rank->late += longest - run->duration[*part];
-            rank->matched++;
-            counts = true;
-        }
-        ranks->collectives += counts;
-    }
-    collectives_free(&all);
 }

@@ -151,6 +151,8 @@ static void say_straggler(const Query *query, Findings *findings) {
     if (ranks->item_count > 1)
         findings_say(findings, ranks->look.notes_matter ? LINE_ALERT : LINE_FINDING, link_to(PANE_DEVICE, "ranks"),
                      "%s", ranks->notes.at[0]);
+    for (size_t i = 1; ranks->look.notes_matter && i < ranks->notes.count; i++)
+        findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "collectives"), "%s", ranks->notes.at[i]);
     table_free(ranks);
 }
 

@@ -43,6 +43,12 @@ static const View VIEWS[] = {
     {.id = "gaps", .title = "Idle gaps", .pane = PANE_DEVICE, .is_report = true, .build = gaps_table},
     {.id = "steps", .title = "Steps", .pane = PANE_DEVICE, .is_report = true, .build = steps_table},
     {.id = "ranks", .title = "Ranks", .pane = PANE_DEVICE, .is_report = true, .build = ranks_table},
+    {.id = "collectives",
+     .title = "Collectives",
+     .pane = PANE_DEVICE,
+     .is_report = true,
+     .is_offered = run_communicates,
+     .build = collectives_table},
     {0},
 };
 

@@ -2,6 +2,7 @@
 #ifndef TRACETOP_ANALYSIS_GPU_MEASURES_H
 #define TRACETOP_ANALYSIS_GPU_MEASURES_H
 
+#include "tracetop/analysis/collectives.h"
 #include "tracetop/analysis/gpu.h"
 #include "tracetop/analysis/steps.h"
 #include "tracetop/query/figures.h"
@@ -28,6 +29,8 @@ void gpu_link(Run *run);
 Table *gpu_table(const Query *query, Error *error);
 Table *gaps_table(const Query *query, Error *error);
 Table *ranks_table(const Query *query, Error *error);
+Table *collectives_table(const Query *query, Error *error);
+bool run_communicates(const Run *run);
 
 void gpu_findings(const Query *query, Findings *findings);
 
@@ -77,13 +80,22 @@ typedef struct {
     VEC(Rank) list;
     Map index;            /* from rank_identity */
     uint32_t collectives; /* those that were found on several ranks */
+    Collectives matches;  /* of the whole run */
 } Ranks;
 
 Ranks ranks_measure(const Selection *selection);
 void ranks_free(Ranks *ranks);
 
-/* Fills in `late`, `matched` and `collectives`. */
-void match_collectives(const Selection *selection, Ranks *ranks);
+/* Notes whether one of several ranks holds the others up, and why. Returns the worst, or NULL. */
+const Rank *note_straggler(Table *table, const Query *query, Ranks *ranks);
+
+/* Notes where a rank comes late to the selected collectives, and what it did until then that another did not. */
+void note_cause_of_lateness(Table *table, const Query *query, const Ranks *ranks, const Rank *late);
+
+/* The place in Ranks.list of a selected span's rank. */
+static inline uint32_t ranks_place(const Ranks *ranks, const Run *run, uint32_t span) {
+    return map_get(&ranks->index, rank_identity(span_track(run, span)));
+}
 
 /* The time in which any of the run's files was recording. */
 Ticks recorded_time(const Run *run);

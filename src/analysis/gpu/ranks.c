@@ -65,6 +65,29 @@ static void add_recordings(const Selection *selection, Ranks *ranks) {
     vec_free(&list);
 }
 
+static void add_lateness(const Selection *selection, Ranks *ranks, Collective collective) {
+    const Run *run = selection->run;
+    const uint32_t *parts = ranks->matches.parts.at;
+    Ticks longest = 0;
+    uint32_t selected = 0;
+
+    for (uint32_t i = collective.first; i < collective.end; i++) {
+        if (!bits_has(&selection->spans, parts[i])) continue;
+        longest = MAX(longest, run->duration[parts[i]]);
+        selected++;
+    }
+    if (selected < 2) return;
+
+    ranks->collectives++;
+    for (uint32_t i = collective.first; i < collective.end; i++) {
+        if (!bits_has(&selection->spans, parts[i])) continue;
+
+        Rank *rank = &ranks->list.at[ranks_place(ranks, run, parts[i])];
+        rank->late += longest - run->duration[parts[i]];
+        rank->matched++;
+    }
+}
+
 Ranks ranks_measure(const Selection *selection) {
     Ranks ranks = {0};
     add_recordings(selection, &ranks);
@@ -80,13 +103,15 @@ Ranks ranks_measure(const Selection *selection) {
     }
     gpus_free(&gpus);
 
-    if (ranks.list.count > 1) match_collectives(selection, &ranks);
+    ranks.matches = collectives_match(selection->run);
+    for (size_t i = 0; i < ranks.matches.list.count; i++) add_lateness(selection, &ranks, ranks.matches.list.at[i]);
     return ranks;
 }
 
 void ranks_free(Ranks *ranks) {
     vec_free(&ranks->list);
     map_free(&ranks->index);
+    collectives_free(&ranks->matches);
 }
 
 typedef struct {
@@ -157,11 +182,9 @@ static bool ran_together(const Ranks *ranks) {
     return latest_start <= earliest_end;
 }
 
-/* Marks the ranks that hold the others up, says why, and returns the worst or NULL. Where collectives keep the ranks
+/* Marks and returns the rank that runs longest, or says why that is no straggler. Where collectives keep the ranks
  * in step, a longer recording alone proves nothing. */
-static const Rank *find_straggler(const Run *run, Ranks *ranks, Text *words) {
-    if (find_latecomers(run, ranks, words)) return extremes_of(ranks, lateness).most;
-
+static const Rank *find_longest_running(const Run *run, Ranks *ranks, Text *words) {
     Extremes wall = extremes_of(ranks, wall_time);
     bool runs_longer = is_real_share(wall.most->wall - wall.least->wall, wall.least->wall);
     bool works_longer = is_real_share(wall.most->compute - wall.least->compute, wall.least->wall);
@@ -179,11 +202,12 @@ static const Rank *find_straggler(const Run *run, Ranks *ranks, Text *words) {
     return NULL;
 }
 
-static void note_straggler(Table *table, Ranks *ranks) {
+const Rank *note_straggler(Table *table, const Query *query, Ranks *ranks) {
     const Run *run = table->run;
     size_t loaded = run_ranks(run);
     Text words = {0};
-    const Rank *straggler = find_straggler(run, ranks, &words);
+    bool is_late = find_latecomers(run, ranks, &words);
+    const Rank *straggler = is_late ? extremes_of(ranks, lateness).most : find_longest_running(run, ranks, &words);
 
     if (run->world_size > loaded)
         table_note(table, "%s. Only %zu of %u ranks are loaded, and the slowest may be among the others.",
@@ -193,8 +217,8 @@ static void note_straggler(Table *table, Ranks *ranks) {
     vec_free(&words);
 
     table->look.notes_matter = straggler != NULL;
-    if (straggler)
-        table_add_total(table, "straggler", TYPE_NUMERAL, track_cell(run, straggler->track, TRACK_RANK), false);
+    if (is_late) note_cause_of_lateness(table, query, ranks, straggler);
+    return straggler;
 }
 
 static void add_rank_totals(Table *table) {
@@ -243,8 +267,12 @@ Table *ranks_table(const Query *query, Error *error) {
     Table *table = sheet_new(query, COLUMNS, COLUMN_COUNT);
     Ranks ranks = ranks_measure(query->selection);
 
-    if (ranks.list.count > 1) note_straggler(table, &ranks);
+    const Rank *straggler = NULL;
+    if (ranks.list.count > 1) straggler = note_straggler(table, query, &ranks);
     else table_note(table, "To compare ranks, open their files with --merge.");
+
+    if (straggler)
+        table_add_total(table, "straggler", TYPE_NUMERAL, track_cell(query->run, straggler->track, TRACK_RANK), false);
 
     for (size_t i = 0; i < ranks.list.count; i++) add_rank_row(table, &ranks.list.at[i]);
     add_rank_totals(table);

@@ -1,0 +1,24 @@
+"""From a straggler in the Overview to its part in a collective."""
+import unittest
+
+from replaying import Case, screen
+
+JOB = "--merge", "simulated-ranks"
+VIEW = "5 V V V V"
+
+
+class Collectives(Case):
+    def test_the_overview_gives_the_cause(self):
+        self.assertIn("Rank 2 arrives", screen("", *JOB, size="120x50"))
+
+    def test_the_view_shows_transfer_against_waiting(self):
+        shown = screen(VIEW, *JOB)
+        self.assertRegex(shown, "Transfer +Waiting +Last")
+        self.assertIn("All 4 ranks are loaded", " ".join(shown.split()))
+
+    def test_enter_goes_to_the_last_ranks_part(self):
+        self.assertRegex(screen(f"{VIEW} Enter", *JOB, size="120x36"), r"ncclDevKernel_AllReduce\S* +32\.\d us at")
+
+
+if __name__ == "__main__":
+    unittest.main()
