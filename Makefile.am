@@ -98,7 +98,10 @@ libtracetop_a_SOURCES = \
 	include/tracetop/ui/tracks.h \
 	src/analysis/analyses.c \
 	src/analysis/gpu/clip.c \
+	src/analysis/gpu/clock_fit.c \
+	src/analysis/gpu/clocks.c \
 	src/analysis/gpu/collectives.c \
+	src/analysis/gpu/collectives_table.c \
 	src/analysis/gpu/devices.c \
 	src/analysis/gpu/figures.c \
 	src/analysis/gpu/findings.c \
@@ -107,10 +110,12 @@ libtracetop_a_SOURCES = \
 	src/analysis/gpu/helpers.c \
 	src/analysis/gpu/introduce.c \
 	src/analysis/gpu/kernel_types.c \
+	src/analysis/gpu/lateness.c \
 	src/analysis/gpu/links.c \
 	src/analysis/gpu/measures.h \
 	src/analysis/gpu/operator_keys.c \
 	src/analysis/gpu/operators.c \
+	src/analysis/gpu/parts.h \
 	src/analysis/gpu/ranks.c \
 	src/analysis/gpu/shapes.c \
 	src/analysis/gpu/work.c \

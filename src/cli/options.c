@@ -1,5 +1,6 @@
 #include "tracetop/cli/options.h"
 #include "report_names.h"
+#include "tracetop/analysis/path.h"
 #include "tracetop/query/grouping.h"
 #include "tracetop/query/views.h"
 
@@ -30,6 +31,7 @@ typedef enum {
     LAUNCH,
     COMM,
     STEP,
+    WHAT_IF,
     PEAK_TFLOPS,
     PEAK_GBPS,
     ASCII,
@@ -63,6 +65,7 @@ static const Option OPTIONS[] = {
     {"stat", STAT, "STAT", "judge by total, avg, p50 or min"},
     {"fail-over", FAIL_OVER, "PCT", "exit 1 if B is more than PCT % slower"},
     {"fail-above", FAIL_ABOVE, "TIME", "exit 1 if the run takes longer than TIME"},
+    {"what-if", WHAT_IF, "FACTOR:FILTER", "predict the run with those spans scaled"},
     {"merge", MERGE, NULL, "all files are parts of one run"},
     {"combine", COMBINE, NULL, "daisy: unite the counters of several runs"},
     {"save", SAVE, "FILE", "write the filtered run as a Chrome trace"},
@@ -193,6 +196,14 @@ static bool read_peak(const char *name, const char *text, double unit, double *p
     return true;
 }
 
+static bool add_what_if(Request *request, const char *text, Error *error) {
+    WhatIf change;
+    if (!what_if_parse(text, &change, error)) return false;
+
+    vec_push(&request->load.what_if, xstrdup(text));
+    return true;
+}
+
 static void add_side_filter(Request *request, int side, const char *expression) {
     vec_push(&request->side_filters[side], xstrdup(expression));
     request->compare = true;
@@ -250,6 +261,7 @@ static bool read_option(Options *options, const Option *option, const char *valu
     case FAIL_ABOVE: return read_time_limit(value, &options->fail_above, error);
     case PEAK_TFLOPS: return read_peak(name, value, 1e12, &request->load.peaks.flop, error);
     case PEAK_GBPS: return read_peak(name, value, 1e9, &request->load.peaks.bytes, error);
+    case WHAT_IF: return add_what_if(request, value, error);
     case MHZ: return read_clock(value, &request->load.mhz, error);
 
     case 'F': options->format_given = true; return read_format(name, value, &options->format, error);
@@ -360,6 +372,7 @@ void options_free(Options *options) {
 
     specs_free(&request->runs);
     text_list_free(&request->filters);
+    text_list_free(&request->load.what_if);
     for (size_t side = 0; side < COUNT_OF(request->side_filters); side++) text_list_free(&request->side_filters[side]);
 
     text_list_free(&options->files);

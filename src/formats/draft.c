@@ -1,5 +1,6 @@
 #include "draft.h"
 #include "tracetop/analysis/analyses.h"
+#include "tracetop/analysis/path.h"
 #include "tracetop/analysis/steps.h"
 
 static void warn_of_bad_ending(Run *run, SourceEnd end) {
@@ -99,7 +100,10 @@ Run *draft_finish(Draft draft, const LoadOptions *options, Error *error) {
     if (draft.format->analysis) run_add_analysis(run, draft.format->analysis);
     run_add_shared_analyses(run);
     if (!run->span_count) warn(&run->warnings, WARN_EMPTY, run_whole(run), "the trace has no events with a duration");
-    return run;
+    if (!options->what_if.count || run_predict(run, &options->what_if, options->progress, error)) return run;
+
+    run_free(run);
+    return NULL;
 }
 
 Run *load_source(Source *source, const LoadOptions *options, Error *error) {

@@ -15,6 +15,7 @@ typedef struct {
     const char *communication; /* an expression for further communication kernels */
     const char *step;          /* an expression for the names of steps, or NULL */
     DevicePeaks peaks;
+    TextList what_if; /* each FACTOR:FILTER; with any, the run is replaced by its prediction */
     Progress *progress;
 } LoadOptions;
 

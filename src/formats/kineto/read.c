@@ -2,6 +2,7 @@
 #include "inputs.h"
 #include "kineto.h"
 #include "memory.h"
+#include "tracetop/analysis/collectives.h"
 #include "tracetop/formats/chrome.h"
 #include "tracetop/store/index.h"
 #include "tracetop/store/saved.h"
@@ -141,11 +142,23 @@ static void add_awaited_event(ChromeReader *reader, const Event *event, uint32_t
     *column_u32(run_column(run, EVENT_STREAM_COLUMN, COLUMN_TEXT), span) = stream;
 }
 
+/* A sequence number counts within a process group, and says nothing without one. */
+static void number_collective(ChromeReader *reader, const Event *event, uint32_t span) {
+    uint64_t id = 0;
+    bool has_group = event_arg(event, "Process Group Name").text.length > 0;
+    bool is_numbered = (parse_u64(event_arg(event, "Comms Id").text, &id) && id) ||
+                       (has_group && parse_u64(event_arg(event, "Seq").text, &id));
+    if (!is_numbered) return;
+
+    *column_u32(run_column(reader_run(reader), COLLECTIVE_COLUMN, COLUMN_INDEX), span) = (uint32_t)(id % NONE);
+}
+
 static void added(ChromeReader *reader, const Event *event, uint32_t span) {
     State *state = reader_state(reader);
     bool is_sync = state->role == ROLE_SUMMARY && slice_find(event->cat.text, "_sync");
     if (state->role != ROLE_CALL && !role_is_work(state->role) && !is_sync) return;
     if (is_sync) add_awaited_event(reader, event, span);
+    if (state->role == ROLE_COMM) number_collective(reader, event, span);
 
     uint64_t id = 0;
     if (!parse_correlation(event_arg(event, "correlation").text, &id)) return;
