@@ -114,7 +114,8 @@ class Findings(unittest.TestCase):
         return lines[lines.index("Findings") + 1:end]
 
     def about_ranks(self, settings):
-        *_, about_ranks, about_memory = self.findings("--merge", *files(settings))
+        *_, about_ranks, about_memory = (line for line in self.findings("--merge", *files(settings))
+                                         if not re.match(r"Rank \d+ arrives ", line))
         self.assertRegex(about_memory, "^Memory on GPU")
         return about_ranks
 
