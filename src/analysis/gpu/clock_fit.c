@@ -63,18 +63,18 @@ static const Part *nearest_in(RankParts series, Ticks end) {
 }
 
 /* How many parts end while the other rank records, among the series that both have. */
-static size_t count_within(RankParts own, RankParts other, Ticks shift) {
+static size_t count_within(RankParts counted, RankParts recorded, Ticks shift) {
     Ticks from = INT64_MAX, to = INT64_MIN;
-    for (size_t i = 0; i < other.count; i++) {
-        from = MIN(from, other.at[i].end - other.at[i].duration);
-        to = MAX(to, other.at[i].end);
+    for (size_t i = 0; i < recorded.count; i++) {
+        from = MIN(from, recorded.at[i].end - recorded.at[i].duration);
+        to = MAX(to, recorded.at[i].end);
     }
 
     size_t count = 0;
     bool is_shared = false;
-    for (size_t i = 0; i < own.count; i++) {
-        const Part *part = &own.at[i];
-        if (!i || part->series != part[-1].series) is_shared = series_in(other, part->series).count > 0;
+    for (size_t i = 0; i < counted.count; i++) {
+        const Part *part = &counted.at[i];
+        if (!i || part->series != part[-1].series) is_shared = series_in(recorded, part->series).count > 0;
         if (is_shared && part->end + shift >= from && part->end + shift - part->duration <= to) count++;
     }
     return count;
