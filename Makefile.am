@@ -54,6 +54,7 @@ libtracetop_a_SOURCES = \
 	include/tracetop/io/utf16.h \
 	include/tracetop/query/activity.h \
 	include/tracetop/query/analysis.h \
+	include/tracetop/query/causes.h \
 	include/tracetop/query/chart.h \
 	include/tracetop/query/details.h \
 	include/tracetop/query/diff.h \
@@ -455,6 +456,8 @@ libtracetop_a_SOURCES = \
 	src/ui/terminal.c \
 	src/ui/widgets/chart_draw.c \
 	src/ui/widgets/map_view.c \
+	src/ui/widgets/path_lane.c \
+	src/ui/widgets/path_lane.h \
 	src/ui/widgets/table_bars.c \
 	src/ui/widgets/table_changes.c \
 	src/ui/widgets/table_columns.c \

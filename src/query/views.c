@@ -78,13 +78,16 @@ ViewList views_of_run(const Run *run) {
     return list;
 }
 
+static bool is_possible(const View *view, const Run *run) { return !view->obstacle || !view->obstacle(run); }
+
 ViewList views_of_pane(const Run *run, PaneId pane) {
     ViewList all = views_of_run(run);
     ViewList list = {0};
 
     for (size_t i = 0; i < all.count; i++) {
         const View *view = all.at[i];
-        if (view->pane == pane && (!view->is_offered || view->is_offered(run))) append_view(&list, view);
+        if (view->pane == pane && is_possible(view, run) && (!view->is_offered || view->is_offered(run)))
+            append_view(&list, view);
     }
     return list;
 }
@@ -103,7 +106,7 @@ void list_reports(const Run *run, Text *text) {
     ViewList all = views_of_run(run);
 
     for (size_t i = 0; i < all.count; i++)
-        if (all.at[i]->is_report) text_join(text, " ", all.at[i]->id);
+        if (all.at[i]->is_report && is_possible(all.at[i], run)) text_join(text, " ", all.at[i]->id);
     text_add(text, " diff");
 }
 

@@ -39,6 +39,13 @@ const Grid *app_draw(App *app) {
     return &app->workspace.session.grid;
 }
 
+bool app_catch_up(App *app) {
+    Pane *pane = app->workspace.pane;
+
+    session_begin_work(&app->workspace.session, true);
+    return pane->class->catch_up && pane->class->catch_up(pane);
+}
+
 bool app_has_quit(const App *app) { return app->has_quit; }
 
 bool app_has_repairs(const App *app) {

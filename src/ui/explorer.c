@@ -13,6 +13,7 @@ static void interact(App *app) {
     while (result != WAIT_CLOSED && !app_has_quit(app)) {
         if (result == WAIT_REDRAW) follow_terminal_size(app);
         if (!TERMINAL_HOST.waiting_key()) TERMINAL_HOST.present(app_draw(app)); /* held keys are drained first */
+        if (!TERMINAL_HOST.waiting_key() && app_catch_up(app)) TERMINAL_HOST.present(app_draw(app));
 
         Press press;
         result = terminal_wait(&press);

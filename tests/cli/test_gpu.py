@@ -17,17 +17,22 @@ def step(number, start, duration):
     return host(f"ProfilerStep#{number}", start, duration, "user_annotation")
 
 
+def findings(lines):
+    return lines[lines.index("Findings") + 1:]
+
+
 class Findings(Case):
     def test_the_larger_loss_leads(self):
         # Of 1000 us: compute 0-300, a collective 200-900, idle until 950, compute.
         lines = overview(stdin=profile(*launched("gemm", 1, 100, 300), *launched(NCCL, 3, 300, 700, stream=9),
                                        *launched("add", 5, 1050, 50)))
-        self.assertEqual(lines[2], "Exposed communication is 60% of the GPU's time: of 700 us of communication, "
-                                   "compute hides 14%. That includes waiting for other ranks.")
-        self.assertRegex(lines[3], "^The GPU is idle 5% ")
+        self.assertEqual(findings(lines)[0],
+                         "Exposed communication is 60% of the GPU's time: of 700 us of communication, "
+                         "compute hides 14%. That includes waiting for other ranks.")
+        self.assertRegex(findings(lines)[1], "^The GPU is idle 5% ")
 
         lines = overview(stdin=profile(*launched(NCCL, 1, 10, 100), *launched("add", 900, 910, 100)))
-        self.assertRegex(lines[2], r"^The GPU is idle 80% .* mostly waiting for the host \(100% of it\)")
+        self.assertRegex(findings(lines)[0], r"^The GPU is idle 80% .* mostly waiting for the host \(100% of it\)")
 
     def test_a_busy_gpu_in_a_long_run_is_put_in_proportion(self):
         lines = overview(stdin=profile(host("compile", 0, 900), *launched("gemm", 895, 900, 100)))

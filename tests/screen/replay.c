@@ -1,7 +1,8 @@
 /* Runs the explorer with no terminal: replay WIDTHxHEIGHT 'KEYS' [OPTION]... FILE...
  *
  * KEYS are separated by blanks: key names as help shows them, text:WORD, click:X,Y, wheel:X,Y, size:WxH, shot (prints
- * the screen, as the end does), and random:SEED,COUNT for that many random keys, clicks and resizes. */
+ * the screen, as the end does), idle (does what a frame left for later), and random:SEED,COUNT for that many random
+ * keys, clicks and resizes. */
 #include "tracetop/cli/options.h"
 #include "tracetop/io/scan.h"
 #include "tracetop/ui/app.h"
@@ -56,6 +57,7 @@ static bool play(App *app, const char *word) {
     else if (starts_with(word, "size:")) app_resize(app, pair.x, pair.y);
     else if (starts_with(word, "random:")) press_randomly(app, (uint64_t)pair.x, pair.y);
     else if (strcmp(word, "shot") == 0) print_screen(app);
+    else if (strcmp(word, "idle") == 0) app_catch_up(app);
     else if (key_named(word)) app_press(app, (Press){.key = key_named(word)});
     else return false;
     app_draw(app);

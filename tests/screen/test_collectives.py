@@ -4,7 +4,7 @@ import unittest
 from replaying import Case, screen
 
 JOB = "--merge", "simulated-ranks"
-VIEW = "5 V V V V"
+VIEW = "5 U"
 
 
 class Collectives(Case):

@@ -5,20 +5,6 @@
 
 #include "tracetop/query/analysis.h"
 
-typedef enum { CAUSE_HOST, CAUSE_COMPUTE, CAUSE_COMM, CAUSE_COPY, CAUSE_LATENCY, CAUSE_UNEXPLAINED, CAUSES } PathCause;
-extern const char *const CAUSE_WORDS[CAUSES];
-
-/* A stretch of the path, in its track's time. */
-typedef struct {
-    Ticks from, to;
-    PathCause cause;
-    uint32_t span;   /* whose own time it is; NONE for a gap */
-    uint32_t track;  /* that of the span, or of what follows the gap; NONE if nothing does */
-    const char *gap; /* what a gap is called */
-} PathPiece;
-
-typedef void (*PieceVisitor)(void *context, const PathPiece *piece);
-
 /* Why the run can have no critical path, as a clause; NULL if it can. The functions below need that. */
 const char *path_obstacle(const Run *run);
 

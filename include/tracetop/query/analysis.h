@@ -2,6 +2,7 @@
 #ifndef TRACETOP_QUERY_ANALYSIS_H
 #define TRACETOP_QUERY_ANALYSIS_H
 
+#include "tracetop/query/causes.h"
 #include "tracetop/query/query.h"
 
 typedef enum { FORM_LIST, FORM_TREE, FORM_MAP } ViewForm;
@@ -27,7 +28,8 @@ typedef struct {
     bool comes_last;        /* among the views of its pane */
     bool lands_on_leaf;     /* of a tree: in a scope, the cursor starts on the heaviest leaf */
 
-    bool (*is_offered)(const Run *run); /* whether its pane has it; NULL for always */
+    bool (*is_offered)(const Run *run);      /* whether its pane has it; NULL for always */
+    const char *(*obstacle)(const Run *run); /* may be NULL; where it gives a reason, `build` fails with that */
     Table *(*build)(const Query *query, Error *error);
     bool (*print)(const Query *query, Text *text, Error *error); /* the text report, where that is not just the table */
 } View;
@@ -61,6 +63,9 @@ struct Analysis {
 
     /* Adds a section about the whole run, with a heading of its own, above all others. It may be slow. */
     void (*verdict)(const Query *query, Findings *overview);
+
+    /* Visits the pieces of the critical path, in no order; none where that would say nothing. */
+    void (*path)(Run *run, PieceVisitor visit, void *context);
 
     /* Brings what it keeps of the spans' times up to date with a prediction. `recorded` has their former durations. */
     void (*rescale)(Run *run, const Ticks *recorded);

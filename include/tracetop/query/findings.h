@@ -37,8 +37,11 @@ const char *findings_name(Findings *findings, const char *name);
 /* What can be said of any trace: the longest call and the busiest track. */
 void findings_common(const Query *query, Findings *findings);
 
-/* NULL on failure. */
+/* With a cache, it has a verdict only once that holds one. NULL on failure. */
 Findings *overview_compute(const Query *query, Error *error);
+
+/* Puts the verdict, which may be slow to find, in the query's cache. False when called off. */
+bool overview_find_verdict(const Query *query);
 
 /* One row: the run. */
 Table *summary_table(const Query *query, Error *error);

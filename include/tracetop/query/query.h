@@ -44,7 +44,7 @@ typedef struct {
 typedef struct {
     struct Ops *ops, *ops_with_spreads;
     Tree *tree;
-    Findings *findings;
+    Findings *findings, *verdict;
     struct Activity *activity;
     Ticks *longest_of_64; /* by word of a selection's bits; 0 until needed */
 } QueryCache;

@@ -24,6 +24,9 @@ void app_press(App *app, Press press);
 /* Valid until the next call on the app. */
 const Grid *app_draw(App *app);
 
+/* Does work that the last frame left for later, until a key comes. True if there is a new frame to draw. */
+bool app_catch_up(App *app);
+
 bool app_has_quit(const App *app);
 bool app_has_repairs(const App *app);
 

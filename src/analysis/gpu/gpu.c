@@ -44,6 +44,7 @@ static const View VIEWS[] = {
     {.id = "steps", .title = "Steps", .pane = PANE_DEVICE, .is_report = true, .build = steps_table},
     {.id = "ranks", .title = "Ranks", .pane = PANE_DEVICE, .is_report = true, .build = ranks_table},
     {.id = "collectives",
+     .comes_last = true,
      .title = "Collectives",
      .pane = PANE_DEVICE,
      .is_report = true,

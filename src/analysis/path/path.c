@@ -43,6 +43,10 @@ static bool prepare_fix(Run *run, Key *key, Progress *progress, Error *error) {
 
 static bool can_have_path(const Run *run) { return !path_obstacle(run); }
 
+static void visit_telling_path(Run *run, PieceVisitor visit, void *context) {
+    if (can_have_path(run) && has_several_causes(run)) path_visit(run, visit, context);
+}
+
 static bool always(const Run *run) {
     (void)run;
     return true;
@@ -66,7 +70,7 @@ static const View VIEWS[] = {
      .takes = TAKES_GROUP,
      .is_report = true,
      .comes_last = true,
-     .is_offered = can_have_path,
+     .obstacle = path_obstacle,
      .build = path_table},
     {0},
 };
@@ -77,4 +81,5 @@ const Analysis PATH_ANALYSIS = {
     .keys = KEYS,
     .views = VIEWS,
     .verdict = path_verdict,
+    .path = visit_telling_path,
 };

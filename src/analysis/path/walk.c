@@ -2,7 +2,6 @@
 #include "walk.h"
 #include "tracetop/store/keys.h"
 
-const char *const CAUSE_WORDS[CAUSES] = {"host", "compute", "comm", "copy", "latency", "unexplained"};
 const char UNTRACED[] = "(untraced)", UNEXPLAINED[] = "(unexplained)";
 
 static Window shifted_extent(const Graph *graph, uint32_t final) {

@@ -9,10 +9,10 @@
 static void find_all(const Query *whole, Findings *findings) {
     const Run *run = whole->run;
     bool any = false;
-
-    for (size_t i = 0; i < run->analyses.count; i++)
-        if (run->analyses.at[i]->verdict) run->analyses.at[i]->verdict(whole, findings);
-    if (findings->lines.count) findings_heading(findings, "Findings");
+    if (!run->span_count) {
+        findings_say(findings, LINE_ALERT, NO_LINK, "The trace is valid but has no spans.");
+        return;
+    }
 
     for (size_t i = 0; i < run->analyses.count; i++) {
         const Analysis *analysis = run->analyses.at[i];
@@ -24,8 +24,15 @@ static void find_all(const Query *whole, Findings *findings) {
     if (!any) findings_common(whole, findings);
 }
 
+static void find_verdict(const Query *whole, Findings *findings) {
+    const Run *run = whole->run;
+
+    for (size_t i = 0; i < run->analyses.count; i++)
+        if (run->analyses.at[i]->verdict) run->analyses.at[i]->verdict(whole, findings);
+}
+
 /* Findings are about the whole run: "idle" means nothing among the spans that a filter left. */
-static Findings *whole_run_findings(const Query *query) {
+static Findings *about_whole_run(const Query *query, Progress *progress, void (*find)(const Query *, Findings *)) {
     Findings *findings = xcalloc(1, sizeof *findings);
     findings->on_screen = query->on_screen;
     findings->ascii = query->ascii;
@@ -33,15 +40,24 @@ static Findings *whole_run_findings(const Query *query) {
     Selection whole;
     Query wide = query_whole(query, &whole);
     wide.group = NULL;
-    wide.progress = NULL;
+    wide.progress = progress;
     wide.skip_first = 0;
     wide.top = 0;
     wide.parameters = (Parameters){0};
 
-    if (query->run->span_count) find_all(&wide, findings);
-    else findings_say(findings, LINE_ALERT, NO_LINK, "The trace is valid but has no spans.");
+    find(&wide, findings);
     selection_free(&whole);
     return findings;
+}
+
+static Findings *whole_run_findings(const Query *query) { return about_whole_run(query, NULL, find_all); }
+
+bool overview_find_verdict(const Query *query) {
+    Findings *verdict = about_whole_run(query, query->progress, find_verdict);
+
+    if (progress_cancelled(query->progress)) findings_free(verdict);
+    else query->cache->verdict = verdict;
+    return query->cache->verdict != NULL;
 }
 
 static void copy_line(Findings *into, Finding line) {
@@ -56,6 +72,17 @@ static void add_findings(Findings *overview, const Findings *found, const char *
 
     if (found->lines.at[0].kind != LINE_HEADING) findings_heading(overview, heading);
     for (size_t i = 0; i < found->lines.count; i++) copy_line(overview, found->lines.at[i]);
+}
+
+static void add_verdict(const Query *query, Findings *overview) {
+    if (query->cache) {
+        if (query->cache->verdict) add_findings(overview, query->cache->verdict, "Verdict");
+        return;
+    }
+
+    Findings *verdict = about_whole_run(query, NULL, find_verdict);
+    add_findings(overview, verdict, "Verdict");
+    findings_free(verdict);
 }
 
 static void add_selection_size(const Query *query, Findings *overview) {
@@ -76,6 +103,7 @@ static void add_leads(const Query *query, Findings *overview) {
 /* Where only some spans are selected, what concerns them comes first. */
 static bool add_findings_and_heaviest(const Query *query, const Findings *found, Findings *overview, Error *error) {
     if (selection_is_whole(query->selection)) {
+        add_verdict(query, overview);
         add_leads(query, overview);
         add_findings(overview, found, "Findings");
         return overview_add_heaviest(query, overview, error);

@@ -7,6 +7,9 @@
 
 enum { ROOMY_HEIGHT = 30, STRIP_LABEL = 8, VALUE_WIDTH = 11, SHARE_WIDTH = 7 };
 
+/* From this size the first frame does not wait for the verdict. */
+enum { SPANS_FOR_LATE_VERDICT = 100000 };
+
 typedef struct {
     Pane pane;
     Findings *findings; /* NULL until prepared */
@@ -66,10 +69,22 @@ static bool prepare(Pane *pane, Error *error) {
     Overview *overview = (Overview *)pane;
     Query query = session_query(pane->session, NULL);
 
+    if (!query.cache->verdict && query.run->span_count < SPANS_FOR_LATE_VERDICT) overview_find_verdict(&query);
     if (!overview->findings) overview->findings = overview_compute(&query, error);
     if (!overview->findings) return false;
 
     settle_cursor(overview, true);
+    return true;
+}
+
+static bool catch_up(Pane *pane) {
+    Overview *overview = (Overview *)pane;
+    Query query = session_query(pane->session, NULL);
+    if (!overview->findings || query.cache->verdict || !selection_is_whole(query.selection)) return false;
+    if (!overview_find_verdict(&query)) return false;
+
+    overview->cursor = overview->moved ? overview->cursor + query.cache->verdict->lines.count : 0;
+    invalidate(pane, STALE_ANSWERS);
     return true;
 }
 
@@ -216,6 +231,7 @@ const PaneClass OVERVIEW_PANE = {
     .bookmark = bookmark,
     .restore = restore,
     .prepare = prepare,
+    .catch_up = catch_up,
     .draw = draw,
     .act = act,
     .click = click,

@@ -76,8 +76,9 @@ struct PaneClass {
     bool (*applies)(const Pane *pane);
     TableView *(*table)(Pane *pane);
     const char *(*default_group)(Pane *pane);
-    bool (*has_choice)(const Pane *pane);          /* what the cursor is on should go along to the next pane */
-    bool (*cancel)(Pane *pane);                    /* true if something was half done */
+    bool (*has_choice)(const Pane *pane); /* what the cursor is on should go along to the next pane */
+    bool (*catch_up)(Pane *pane);         /* computes what a frame did not wait for; true if there is more to show */
+    bool (*cancel)(Pane *pane);           /* true if something was half done */
     bool (*is_over_time)(const Pane *pane, int x); /* so that the wheel zooms */
 
     void (*free)(Pane *pane);

@@ -1,15 +1,17 @@
 /* The run's tracks over time. */
+#include "../widgets/path_lane.h"
 #include "links.h"
 #include "pane.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/activity.h"
 
-enum { NOTE_LINES = 2 };
+enum { NOTE_LINES = 2, HEIGHT_FOR_PATH = 8, HEIGHT_FOR_LEGEND = 20 };
 
 typedef struct {
     Pane pane;
     TrackView tracks;
     Viewport viewport;
+    PathLane path;
     long double range_anchor; /* NaN unless a range is being marked */
     bool has_returned;        /* to a span that the user had chosen */
     View by_key;
@@ -21,6 +23,7 @@ static void invalidate(Pane *pane, Stale stale) {
     switch (stale) {
     case STALE_RUN:
         track_view_reset(&timeline->tracks);
+        path_lane_free(&timeline->path);
         timeline->viewport = (Viewport){0};
         timeline->range_anchor = NAN;
         break;
@@ -33,7 +36,7 @@ static void invalidate(Pane *pane, Stale stale) {
     }
 }
 
-static void free_timeline(Pane *pane) { track_view_reset(&((Timeline *)pane)->tracks); }
+static void free_timeline(Pane *pane) { invalidate(pane, STALE_RUN); }
 
 static ViewList views(Pane *pane) {
     static const View by_name = {.title = "Coloured by name", .variant_of = "timeline"};
@@ -92,10 +95,11 @@ static void fit_selection(Timeline *timeline) {
 /* A gap is shown with what lies on either side of it. */
 static void show_stretch(Timeline *timeline, const Arrival *arrival, uint32_t span) {
     long double from = place_of(timeline, arrival->from), to = place_of(timeline, arrival->to);
-    long double margin = (to - from) / (arrival->at_gap ? 3 : 30);
+    bool at_gap = arrival->at_gap || span == NONE;
+    long double margin = (to - from) / (at_gap ? 3 : 30);
     viewport_fit(&timeline->viewport, from - margin, to + margin);
 
-    if (arrival->at_gap) {
+    if (at_gap) {
         viewport_show(&timeline->viewport, (from + to) / 2);
         select_at_cursor(timeline);
     } else {
@@ -107,6 +111,7 @@ static void arrive(Timeline *timeline, const Arrival *arrival, uint32_t span) {
     TrackView *tracks = &timeline->tracks;
     bool has_stretch = arrival->from != arrival->to;
 
+    if (span == NONE && has_stretch) show_stretch(timeline, arrival, span);
     if (span >= tracks->run->drawn_count) return;
     if (span == tracks->span && arrival->kind != ARRIVED_BY_LINK) return;
 
@@ -126,6 +131,7 @@ static bool attach(Timeline *timeline, Error *error) {
     if (!track_index_build(&open->tracks, open->run, &session->progress)) return fail_cancelled(error);
     if (colour_key && !run_key(open->run, colour_key, &session->progress, &tracks->colour_key, error)) return false;
 
+    path_lane_fill(&timeline->path, open->run);
     tracks->run = open->run;
     tracks->selection = &session->selection;
     tracks->index = &open->tracks;
@@ -252,7 +258,9 @@ static void draw(Pane *pane, Grid *grid, Rect rect) {
     Rect status = cut_bottom(&rect, 1);
     Rect minimap = cut_top(&rect, run_is_aggregated(tracks->run) ? 0 : 1);
     Rect ruler = cut_top(&rect, 1);
+    Rect path = cut_top(&rect, timeline->path.stretches.count && rect.height >= HEIGHT_FOR_PATH ? 1 : 0);
     if (tracks->colour_key && rect.height > 2) draw_legend(tracks, grid, cut_bottom(&rect, 1));
+    if (path.height && rect.height >= HEIGHT_FOR_LEGEND) path_lane_draw_legend(grid, cut_bottom(&rect, 1));
 
     bool resized = tracks->lines_height != rect.height;
     viewport_prepare(viewport, rect.width - labels);
@@ -262,6 +270,7 @@ static void draw(Pane *pane, Grid *grid, Rect rect) {
     cut_left(&minimap, labels);
     if (minimap.height) draw_minimap(timeline, grid, minimap);
     if (ruler.height) draw_ruler(viewport, grid, ruler, labels);
+    if (path.height) path_lane_draw(&timeline->path, tracks, viewport, grid, path);
     track_view_draw(tracks, viewport, grid, rect, true);
 
     cut_left(&ruler, labels);

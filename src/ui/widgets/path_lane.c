@@ -1,0 +1,107 @@
+#include "path_lane.h"
+#include "table_parts.h"
+#include "tracetop/base/sort.h"
+#include "tracetop/ui/glyphs.h"
+
+/* Each cause has a glyph of its own, for terminals without colour, and the ink that it has in the GPUs' bars. */
+static const struct {
+    uint32_t unicode;
+    char ascii;
+    size_t part;
+} LOOKS[CAUSES] = {
+    [CAUSE_COMPUTE] = {GLYPH_BLOCK, '#', 0},     [CAUSE_COMM] = {GLYPH_DARK_SHADE, '=', 1},
+    [CAUSE_COPY] = {GLYPH_MEDIUM_SHADE, '+', 2}, [CAUSE_HOST] = {GLYPH_LIGHT_SHADE, '-', 3},
+    [CAUSE_LATENCY] = {GLYPH_DOT, '.', 4},       [CAUSE_UNEXPLAINED] = {'?', '?', 5},
+};
+
+static void add_piece(void *context, const PathPiece *piece) {
+    PathLane *lane = context;
+    PathStretch *last = lane->stretches.count ? &vec_last(&lane->stretches) : NULL;
+
+    if (last && last->cause == piece->cause && last->to == piece->from) last->to = piece->to;
+    else vec_push(&lane->stretches, (PathStretch){piece->from, piece->to, piece->cause});
+}
+
+static int earlier_first(const void *left, const void *right) {
+    return COMPARE(((const PathStretch *)left)->from, ((const PathStretch *)right)->from);
+}
+
+void path_lane_fill(PathLane *lane, Run *run) {
+    if (lane->is_filled) return;
+
+    lane->is_filled = true;
+    for (size_t i = 0; i < run->analyses.count; i++)
+        if (run->analyses.at[i]->path) run->analyses.at[i]->path(run, add_piece, lane);
+    if (lane->stretches.count) qsort(lane->stretches.at, lane->stretches.count, sizeof(PathStretch), earlier_first);
+}
+
+void path_lane_free(PathLane *lane) {
+    vec_free(&lane->stretches);
+    lane->is_filled = false;
+}
+
+/* CAUSES outside the path. */
+static PathCause cause_at(const PathLane *lane, Ticks time) {
+    size_t low = 0, high = lane->stretches.count;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (lane->stretches.at[middle].from <= time) low = middle + 1;
+        else high = middle;
+    }
+    return low && time < lane->stretches.at[low - 1].to ? lane->stretches.at[low - 1].cause : CAUSES;
+}
+
+/* The commonest at a few instants, which is cheap however many stretches a column holds. */
+static PathCause cause_in(const PathLane *lane, Ticks from, Ticks to) {
+    enum { SAMPLES = 15 };
+    int votes[CAUSES + 1] = {0};
+    PathCause commonest = CAUSES;
+
+    for (int i = 0; i < SAMPLES; i++) {
+        PathCause cause = cause_at(lane, from + (Ticks)(((Wide)to - from) * (2 * i + 1) / SAMPLES / 2));
+        votes[cause]++;
+        if (votes[cause] > votes[commonest]) commonest = cause;
+    }
+    return commonest;
+}
+
+static void draw_stretch(Grid *grid, Rect rect, PathCause cause, bool is_named) {
+    if (cause == CAUSES) return;
+
+    unsigned ink = stack_ink(LOOKS[cause].part);
+    bool is_solid = grid->colour && cause != CAUSE_LATENCY && cause != CAUSE_UNEXPLAINED;
+    Style look = style(ink, is_solid ? LOOK_FILL : 0);
+    grid_fill(grid, rect, is_solid ? ' ' : glyph(grid, LOOKS[cause].unicode, LOOKS[cause].ascii), look);
+
+    bool has_room = rect.width >= (int)strlen(CAUSE_WORDS[cause]) + 2;
+    if (is_named && has_room) grid_text(grid, rect.x + 1, rect.y, rect.width - 1, CAUSE_WORDS[cause], look);
+}
+
+void path_lane_draw(const PathLane *lane, const TrackView *view, const Viewport *viewport, Grid *grid, Rect line) {
+    Rect label = cut_left(&line, track_label_width(line.width));
+    grid_text(grid, label.x + 1, label.y, label.width - 2, "critical path", DIM);
+
+    PathCause held = CAUSES;
+    int since = 0;
+    for (int column = 0; column <= line.width; column++) {
+        PathCause cause = CAUSES;
+        if (column < line.width)
+            cause =
+                cause_in(lane, track_view_edge(view, viewport, column), track_view_edge(view, viewport, column + 1));
+        if (cause == held) continue;
+
+        draw_stretch(grid, (Rect){line.x + since, line.y, column - since, 1}, held, true);
+        held = cause;
+        since = column;
+    }
+}
+
+void path_lane_draw_legend(Grid *grid, Rect line) {
+    cut_left(&line, grid_text(grid, line.x, line.y, line.width, " critical path:", DIM));
+
+    for (PathCause cause = CAUSE_HOST; cause < CAUSES && line.width > 4; cause++) {
+        draw_stretch(grid, (Rect){line.x + 1, line.y, 1, 1}, cause, false);
+        cut_left(&line, 3 + grid_text(grid, line.x + 3, line.y, line.width - 3, CAUSE_WORDS[cause], DIM));
+    }
+}
