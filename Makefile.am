@@ -1,8 +1,8 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include $(CURSES_CFLAGS) $(CJSON_CFLAGS) $(ZLIB_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include $(CURSES_CFLAGS) $(CJSON_CFLAGS) $(ZLIB_CFLAGS) $(SQLITE_CFLAGS)
 # Fused multiply-adds would change the last bit of sums that must equal Python's.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -Wall -Wextra
 ARFLAGS = cr
-LDADD = libtracetop.a $(CURSES_LIBS) $(CJSON_LIBS) $(ZLIB_LIBS)
+LDADD = libtracetop.a $(CURSES_LIBS) $(CJSON_LIBS) $(ZLIB_LIBS) $(SQLITE_LIBS)
 
 bin_PROGRAMS = tracetop
 tracetop_SOURCES = src/cli/main.c
@@ -98,6 +98,7 @@ libtracetop_a_SOURCES = \
 	include/tracetop/ui/terminal.h \
 	include/tracetop/ui/tracks.h \
 	src/analysis/analyses.c \
+	src/analysis/gpu/autograd.c \
 	src/analysis/gpu/clip.c \
 	src/analysis/gpu/clock_fit.c \
 	src/analysis/gpu/clocks.c \
@@ -114,6 +115,7 @@ libtracetop_a_SOURCES = \
 	src/analysis/gpu/lateness.c \
 	src/analysis/gpu/links.c \
 	src/analysis/gpu/measures.h \
+	src/analysis/gpu/names.c \
 	src/analysis/gpu/operator_keys.c \
 	src/analysis/gpu/operators.c \
 	src/analysis/gpu/parts.h \
@@ -217,6 +219,13 @@ libtracetop_a_SOURCES = \
 	src/formats/daisy/nest.c \
 	src/formats/daisy/read.c \
 	src/formats/daisy/schema.c \
+	src/formats/database/database.c \
+	src/formats/database/database.h \
+	src/formats/database/events.c \
+	src/formats/database/file.c \
+	src/formats/database/recorder.c \
+	src/formats/database/recorder.h \
+	src/formats/database/rows.c \
 	src/formats/detect.c \
 	src/formats/draft.c \
 	src/formats/draft.h \
@@ -235,6 +244,12 @@ libtracetop_a_SOURCES = \
 	src/formats/kineto/roles.c \
 	src/formats/kineto/tracks.c \
 	src/formats/load.c \
+	src/formats/nsys/devices.c \
+	src/formats/nsys/host.c \
+	src/formats/nsys/nsys.c \
+	src/formats/nsys/nsys.h \
+	src/formats/nsys/syncs.c \
+	src/formats/nsys/tables.c \
 	src/formats/tensile/analysis.c \
 	src/formats/tensile/hierarchy.c \
 	src/formats/tensile/hierarchy.h \

@@ -16,6 +16,7 @@ PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([CURSES], [ncursesw])
 PKG_CHECK_MODULES([CJSON], [libcjson])
 PKG_CHECK_MODULES([ZLIB], [zlib])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.31])
 AC_SEARCH_LIBS([cplus_demangle_v3_callback], [iberty], [], [AC_MSG_ERROR([tracetop needs libiberty])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 AC_PATH_PROG([PYTHON], [python3], [python3])

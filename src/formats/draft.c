@@ -1,3 +1,6 @@
+#include <sys/stat.h>
+
+#include "database/database.h"
 #include "draft.h"
 #include "tracetop/analysis/analyses.h"
 #include "tracetop/analysis/path.h"
@@ -57,7 +60,59 @@ static bool read_as_part(Draft draft, Stream *stream, const LoadOptions *options
     return false;
 }
 
+static const Format *format_of_database(const Database *database, Error *error) {
+    for (const Format *const *format = FORMATS; *format; format++)
+        if ((*format)->claims_database && (*format)->claims_database(database)) return *format;
+
+    error_set(error, ERROR_NOT_A_TRACE,
+              "%s: this is an SQLite database, but neither an export of Nsight Systems nor one of rocprofv3 or "
+              "rocmProfileData",
+              source_name(database->source));
+    return NULL;
+}
+
+/* A writer that is still at work, or died, keeps its latest rows in a log beside the file. */
+static void warn_of_missing_rows(Run *run, const Database *database) {
+    struct stat status;
+    char *log = xformat("%s-wal", source_name(database->source));
+
+    if (stat(log, &status) == 0 && status.st_size > 0)
+        warn(&run->warnings, WARN_TRUNCATED, run_location(run, NO_OFFSET),
+             "its latest rows may be in %s, which is not read; opening the database once with sqlite3 moves them in",
+             log);
+    if (database->is_cut && !warning_count(&run->warnings, WARN_TRUNCATED))
+        warn(&run->warnings, WARN_TRUNCATED, run_location(run, NO_OFFSET),
+             "the file is cut off, though after the rows that are shown");
+    free(log);
+}
+
+static bool read_database(Draft *draft, Source *source, const LoadOptions *options, Error *error) {
+    source = source_for_random_access(source, error);
+    Database *database = source ? database_open(source, error) : NULL;
+    const Format *format = database ? format_of_database(database, error) : NULL;
+    if (!format) {
+        database_close(database);
+        source_free(source);
+        return false;
+    }
+
+    Draft into = draft_new(format, source_name(source), options);
+    Run *run = into.builder->run;
+    vec_push(&run->parts, source);
+    bool ok = format->read_database(into.builder, database, options, error);
+    warn_of_missing_rows(run, database);
+    warn_of_bad_ending(run, source_end(source));
+    database_close(database);
+    source_rest(source);
+
+    if (ok) *draft = into;
+    else builder_free(into.builder);
+    return ok;
+}
+
 bool draft_read(Draft *draft, Source *source, const LoadOptions *options, Error *error) {
+    if (is_database(source_head(source))) return read_database(draft, source, options, error);
+
     Stream stream;
     Warnings early = {.fault_kinds = options->validate ? REPAIR_KINDS : 0};
     stream_open(&stream, source, options->progress);

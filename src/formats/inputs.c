@@ -15,7 +15,7 @@ typedef struct {
 } Walk;
 
 bool is_named_like_a_trace(const char *path) {
-    static const char *const endings[] = {".json", ".gz", ".csv", ".log"};
+    static const char *const endings[] = {".json", ".gz", ".csv", ".log", ".sqlite", ".db", ".rpd"};
 
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (ends_with(path, endings[i])) return true;

@@ -17,10 +17,8 @@ static const ForeignFormat FORMATS[] = {
     {0, "\x04\x22\x4d\x18", "compressed with lz4", "lz4 -dc ", " | tracetop -"},
     {0, "\x1f\x8b", "compressed with gzip twice", "gzip -dc ", " | tracetop -"},
     {257, "ustar", "a tar archive", "tar -xf ", ", then open the folder"},
-    {0, "NVIDIA Tegra Profiler Report", "an Nsight Systems report (nsys-rep)", "nsys-ui ",
-     "; nsys exports no Chrome trace"},
-    {0, "SQLite format 3", "an SQLite database, as nsys and rocprofv3 export", "rocpd convert -i ",
-     " if it is from rocprofv3"},
+    {0, "NVIDIA Tegra Profiler Report", "an Nsight Systems report (nsys-rep)", "nsys export -t sqlite ",
+     ", and open the .sqlite file"},
     {0, "PERFILE2", "a perf recording", "perf report -i ", ""},
 };
 

@@ -16,6 +16,7 @@ enum {
     FIRST_SNAPSHOT_SPACING = 4 << 20,
     MAX_SNAPSHOTS = 128,
     PIPE_POLL_MS = 50,
+    HEAD_BYTES = 16,
 };
 
 #define GZIP_MAGIC "\x1f\x8b"
@@ -236,39 +237,39 @@ static Source *source_new(const char *name, int fd, int pipe_fd, Progress *progr
     source->gzip = at_gzip_magic(source);
     if (source->gzip) source->place.inflater = inflater_new();
 
-    vec_reserve(&source->head, UTF16_HEAD_BYTES);
-    source->head.count = read_text(source, source->head.at, UTF16_HEAD_BYTES);
+    vec_reserve(&source->head, HEAD_BYTES + 1);
+    source->head.count = read_text(source, source->head.at, HEAD_BYTES);
     return source;
 }
 
-static bool write_as_utf8(Source *source, Utf16 decoder, int fd, Error *error) {
+/* Without a decoder the bytes go as they are. */
+static bool write_rest(Source *source, Utf16 *decoder, int fd, Error *error) {
     char *block = xmalloc(READ_BYTES, 1);
     Text text = {0};
     bool ok = true;
 
-    while (ok) {
-        size_t got = source_read(source, block, READ_BYTES);
-        if (!got) break;
+    while (ok && progress_report_load(source->progress)) {
+        Slice bytes = {block, source_read(source, block, READ_BYTES)};
+        if (!bytes.length) break;
 
         text.count = 0;
-        utf16_convert(&decoder, (Slice){block, got}, &text);
-        ok = write_all(fd, text_slice(&text));
+        if (decoder) utf16_convert(decoder, bytes, &text);
+        ok = write_all(fd, decoder ? text_slice(&text) : bytes);
     }
     if (!ok)
-        error_set(error, ERROR_FAILED, "%s: cannot convert from UTF-16: %s; set TMPDIR to a folder with room",
-                  source->name, strerror(errno));
+        error_set(error, ERROR_FAILED, "%s: cannot %s: %s; set TMPDIR to a folder with room", source->name,
+                  decoder ? "convert from UTF-16" : "unpack it", strerror(errno));
 
     vec_free(&text);
     free(block);
-    return ok;
+    return progress_cancelled(source->progress) ? fail_cancelled(error) : ok;
 }
 
-/* Offsets must refer to the text that readers see, so UTF-16 is converted once, into a spool. */
-static Source *converted_to_utf8(Source *source, Utf16 decoder, Error *error) {
+static Source *copied_to_spool(Source *source, Utf16 *decoder, Error *error) {
     int spool = spool_open(error);
     if (spool < 0) return NULL;
 
-    if (!write_as_utf8(source, decoder, spool, error)) {
+    if (!write_rest(source, decoder, spool, error)) {
         close(spool);
         return NULL;
     }
@@ -278,14 +279,34 @@ static Source *converted_to_utf8(Source *source, Utf16 decoder, Error *error) {
     return converted;
 }
 
-/* Takes over `source`, and returns it or its replacement. NULL on failure. */
+/* Offsets must refer to the text that readers see, so UTF-16 is converted once. Takes over `source`, and returns it or
+ * its replacement. NULL on failure. */
 static Source *decoded(Source *source, Error *error) {
     Utf16 decoder;
     if (!utf16_detect(text_slice(&source->head), &decoder)) return source;
 
-    Source *converted = converted_to_utf8(source, decoder, error);
+    Source *converted = copied_to_spool(source, &decoder, error);
     source_free(source);
     return converted;
+}
+
+Slice source_head(Source *source) { return text_slice(&source->head); }
+
+Source *source_for_random_access(Source *source, Error *error) {
+    if (!source->gzip && source->pipe_fd < 0) return source;
+
+    Source *copy = copied_to_spool(source, NULL, error);
+    source_free(source);
+    return copy;
+}
+
+uint64_t source_size(const Source *source) {
+    struct stat status;
+    return fstat(source->fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
+size_t source_read_at(Source *source, uint64_t offset, char *buffer, size_t size) {
+    return read_raw(source, buffer, size, offset);
 }
 
 Source *source_adopt(int fd, const char *name, Error *error) {
@@ -421,7 +442,7 @@ static bool check_unchanged(Source *source, Error *error) {
     return fail(error, "%s has changed since it was loaded; load it again", source->name);
 }
 
-static bool ensure_open(Source *source, Error *error) {
+bool source_wake(Source *source, Error *error) {
     if (source->fd >= 0) return true;
     if (!source->is_named)
         return fail(error, "%s: the piped input could not be kept; set TMPDIR to a folder with room", source->name);
@@ -463,7 +484,7 @@ bool source_view(Source *source, uint64_t offset, size_t wanted, Slice *view, Er
         return true;
     }
 
-    if (!ensure_open(source, error)) return false;
+    if (!source_wake(source, error)) return false;
     fill_window(source, offset, wanted);
     if (!check_unchanged(source, error)) return false;
 

@@ -1,4 +1,5 @@
 #include "tracetop/store/run.h"
+#include "tracetop/store/family.h"
 #include "tracetop/store/keys.h"
 
 static void column_free(Column *column) {
@@ -149,7 +150,8 @@ Location run_location(const Run *run, uint64_t offset) {
 
 Location span_location(const Run *run, uint32_t span) {
     uint32_t part = span_track(run, span)->part;
-    return (Location){.file = source_name(run->parts.at[part]), .offset = run->offset[span]};
+    return (Location){.file = source_name(run->parts.at[part]),
+                      .offset = run->family->records->are_rows ? NO_OFFSET : run->offset[span]};
 }
 
 uint32_t run_ranks(const Run *run) {

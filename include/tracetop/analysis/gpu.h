@@ -6,8 +6,9 @@
 #define TRACETOP_ANALYSIS_GPU_H
 
 #include "tracetop/query/analysis.h"
+#include "tracetop/store/builder.h"
 
-#define NO_DEVICE_HINT "No device work was recorded: add ProfilerActivity.CUDA."
+#define NO_DEVICE_HINT "No device work was recorded: in PyTorch, add ProfilerActivity.CUDA."
 #define NO_SHAPES_HINT "No shapes were recorded: profile with record_shapes=True."
 
 /* The column of the ids that a launch call shares with its work. */
@@ -47,6 +48,22 @@ enum {
     SLOT_STREAM = TRACK_OWN,
     SLOT_MODEL, /* of a stream's device, as its maker calls it */
 };
+
+/* What PyTorch calls its steps and the frames of its backward pass, in any profiler's trace. */
+#define STEP_PREFIX "ProfilerStep#"
+#define ENGINE_PREFIX "autograd::engine::evaluate_function"
+
+/* The TRACK_SOURCE of a rank is this and its number. */
+#define RANK_SOURCE "rank "
+
+/* Pools such steps under one name, and gives them their role. */
+void name_if_step(Run *run, Site *site);
+
+/* Tells collectives and copies from compute by their names. `more_comm` is the user's expression, or NULL. */
+bool gpu_classify_kernels(Run *run, const char *more_comm, Error *error);
+
+/* Before sorting, with the tracks labelled. */
+void gpu_find_autograd_threads(Builder *builder);
 
 /* Nests and measures a sorted run, repairs impossible durations of work, links it to its launches, and keeps host and
  * device time apart. */

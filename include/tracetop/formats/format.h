@@ -7,6 +7,8 @@
 #include "tracetop/query/analysis.h"
 #include "tracetop/store/builder.h"
 
+typedef struct Database Database;
+
 typedef struct {
     bool validate;
     const char *hierarchy; /* TensileLite: a file, or NULL for the built-in tree */
@@ -27,6 +29,7 @@ typedef struct {
     bool (*claims_member)(const JsonMember *member);
     bool (*claims_event)(const Event *event);
     bool (*claims_text)(Slice head);
+    bool (*claims_database)(const Database *database);
     bool takes_other_json; /* events that no format claims */
     bool takes_other_text; /* text in which none is found: its first record may come late, and it refuses the rest */
 
@@ -36,6 +39,9 @@ typedef struct {
 
     /* Reads the run's last part, and clears stream->patience at the first record. */
     bool (*read)(Builder *builder, Stream *stream, const LoadOptions *options, Error *error);
+
+    /* In its place, for a format that claims databases. */
+    bool (*read_database)(Builder *builder, const Database *database, const LoadOptions *options, Error *error);
 
     /* Once every part is in: sorts, nests and measures the run, and adds the format's keys. */
     bool (*finish)(Builder *builder, const LoadOptions *options, Error *error);

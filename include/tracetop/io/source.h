@@ -30,6 +30,20 @@ void source_free(Source *source);
 
 const char *source_name(const Source *source);
 
+/* Its first few bytes, before the first reading. */
+Slice source_head(Source *source);
+
+/* In place of a first reading: takes over `source`, and returns it or an unpacked copy, on which the three functions
+ * below work. NULL on failure. */
+Source *source_for_random_access(Source *source, Error *error);
+
+/* Needed after source_rest. Fails if the file has changed. */
+bool source_wake(Source *source, Error *error);
+uint64_t source_size(const Source *source);
+
+/* Fewer bytes at the end, or after an error. */
+size_t source_read_at(Source *source, uint64_t offset, char *buffer, size_t size);
+
 /* The first reading, which source_rest ends. Fills `buffer` unless the input ends. One thread at a time. */
 size_t source_read(Source *source, char *buffer, size_t size);
 SourceEnd source_end(const Source *source);

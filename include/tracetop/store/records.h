@@ -15,10 +15,13 @@ typedef struct {
     /* The `prepare` of an args.PATH key. */
     bool (*prepare_argument)(Run *run, Key *key, Progress *progress, Error *error);
 
-    /* For records that are Chrome events, or can be given as such, with every member. These three go together. */
+    /* For records that are Chrome events, or can be given as such, with every member. These go together, but without
+     * event_at its marks and tracks are described as those of a log are. */
     cJSON *(*span_event)(Run *run, uint32_t span, Error *error);
     cJSON *(*event_at)(Run *run, uint32_t part, uint64_t offset, Error *error);
     bool (*copy_header)(Run *run, Text *text, Error *error); /* each top-level member, followed by a comma */
+
+    bool are_rows; /* of a database, so that an offset is no place in the file */
 } Records;
 
 /* Records that are lines of text. */

@@ -35,6 +35,7 @@ void gpu_index(Run *run) {
     run_nest(run);
     run_measure(run);
     gpu_link(run);
+    mark_waiting_calls(run);
     keep_ledgers(run);
 }
 

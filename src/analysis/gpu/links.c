@@ -139,13 +139,15 @@ static void link_by_flows(Run *run, size_t flows) {
     }
 }
 
-/* For each host span, what owns work launched inside it: the innermost operator, or failing that annotation. */
+/* For each host span, what owns work launched inside it: the innermost operator, or failing that annotation. A helper
+ * thread that has neither goes by the call that waits for it. */
 static uint32_t *find_owners(const Run *run) {
     uint32_t *owner = xmalloc(run->launches.first_work, sizeof *owner);
 
     for (uint32_t span = 0; span < run->launches.first_work; span++) {
-        uint32_t above = run->parent[span] == NONE ? NONE : owner[run->parent[span]];
         Role role = span_role(run, span);
+        uint32_t outer = role == ROLE_CALL ? span_caller(run, span) : run->parent[span];
+        uint32_t above = outer == NONE ? NONE : owner[outer];
         bool is_range = role == ROLE_ANNOTATION || role == ROLE_STEP;
         bool in_operator = above != NONE && span_role(run, above) == ROLE_OPERATOR;
         owner[span] = role == ROLE_OPERATOR || (is_range && !in_operator) ? span : above;
@@ -215,8 +217,8 @@ void gpu_link(Run *run) {
 
     link_by_correlation(run);
     link_by_flows(run, flows);
-    give_work_owners(run);
     adopt_helper_threads(run);
+    give_work_owners(run);
     mark_leftover_work(run);
     mark_blocking_copies(run);
     launches->device = run_device_times(run, INT64_MIN, INT64_MAX);

@@ -8,7 +8,7 @@
 #include "tracetop/query/figures.h"
 #include "tracetop/query/findings.h"
 
-#define NO_WORK "No device work is in view. To record it, add ProfilerActivity.CUDA."
+#define NO_WORK "No device work is in view. PyTorch records it with ProfilerActivity.CUDA."
 
 /* Equal for the tracks of one rank, in however many files it was recorded. */
 static inline uint64_t rank_identity(const Track *track) {
@@ -21,6 +21,9 @@ static inline Cell track_cell(const Run *run, const Track *track, int slot) {
 
 /* On a sorted run, before nesting: shortens and counts work whose duration its own stream proves impossible. */
 void gpu_clip_impossible_work(Run *run);
+
+/* Flags the calls that block until the device is done. */
+void mark_waiting_calls(Run *run);
 
 /* On a nested and measured run: fills run->launches and run->loans, from the correlation ids and from the flows that
  * lead from the host to work without one. */

@@ -314,7 +314,7 @@ Table *rates_table(const Query *query, Error *error) {
     table->look.empty = "No matrix product, convolution or attention has device work. A graph replay has no operators.";
     if (!selection_is_whole(selection))
         table->look.empty = "No matrix product, convolution or attention with device work is in what is chosen.";
-    if (!run_has_work(query->run)) table->look.empty = "No device work was recorded: add ProfilerActivity.CUDA.";
+    if (!run_has_work(query->run)) table->look.empty = NO_DEVICE_HINT;
     table_sort(table, &table->columns.at[DEVICE], false);
     return table;
 }

@@ -22,7 +22,7 @@ static Phase sglang_phase(const char *mode) {
 }
 
 Phase site_phase(const Run *run, const Site *site) {
-    if (site->role != ROLE_ANNOTATION) return PHASE_NONE;
+    if (site->role != ROLE_ANNOTATION && site->role != ROLE_OPERATOR) return PHASE_NONE;
 
     const char *name = run_text(run, site->slot[SITE_NAME]);
     if (starts_with(name, "execute_")) return vllm_phase(name);

@@ -50,9 +50,6 @@ void clip_overrunning_frames(Run *run) {
     if (any) run_find_extent(run);
 }
 
-static const char *const WAITING_CALLS[] = {"*Synchronize*", "*ynchronize", "urEventWait",
-                                            "urQueueFinish", "clFinish",    "clWaitForEvents"};
-
 static const char *const WAITING_FRAMES[] = {
     "<built-in method acquire of *",
     "<built-in method poll of *",
@@ -76,7 +73,6 @@ static bool matches_any(const char *name, const char *const *patterns, size_t co
 
 static bool site_waits(const Run *run, const Site *site) {
     const char *name = run_text(run, site->slot[SITE_NAME]);
-    if (site->role == ROLE_CALL) return matches_any(name, WAITING_CALLS, COUNT_OF(WAITING_CALLS));
     return site->role == ROLE_FRAME && matches_any(name, WAITING_FRAMES, COUNT_OF(WAITING_FRAMES));
 }
 

@@ -19,7 +19,6 @@ static void fill_in_shapes(Run *run) {
 }
 
 static void add_keys(Run *run) {
-
     static const Key shapes = {
         .name = "shapes", .kind = KEY_SITE, .slot = SLOT_SHAPES, .is_list = true, .hint = NO_SHAPES_HINT};
 
@@ -31,7 +30,7 @@ static void add_keys(Run *run) {
 static bool finish(Builder *builder, const LoadOptions *options, Error *error) {
     Run *run = builder->run;
 
-    if (!classify_kernels(run, options->communication, error)) return false;
+    if (!gpu_classify_kernels(run, options->communication, error)) return false;
     fill_in_shapes(run);
     label_tracks(builder);
 

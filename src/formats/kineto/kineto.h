@@ -5,22 +5,15 @@
 #include "tracetop/analysis/gpu.h"
 #include "tracetop/formats/chrome.h"
 
-#define STEP_NAME "ProfilerStep*"
-#define ENGINE_PREFIX "autograd::engine::evaluate_function"
-#define RANK_SOURCE "rank "
-
 bool kineto_claims_member(const JsonMember *member);
 bool kineto_claims_event(const Event *event);
 bool kineto_read(Builder *builder, Stream *stream, const LoadOptions *options, Error *error);
 
-/* Kernels are ROLE_COMPUTE until classify_kernels has seen their names. */
+/* Kernels are ROLE_COMPUTE until gpu_classify_kernels has seen their names. */
 Role role_of_category(Slice category);
 
 /* The role of an event whose category gives `role`, as its arguments and name refine it. */
 Role refine_role(Role role, const Event *event);
-
-/* Tells collectives and copies from compute. `more_comm` is the user's expression, or NULL. */
-bool classify_kernels(Run *run, const char *more_comm, Error *error);
 
 /* What one file calls its devices. A zeroed DeviceNames is empty. */
 typedef struct {
@@ -41,7 +34,7 @@ void label_tracks(Builder *builder);
 /* On a sorted run, before nesting: ends each Python frame no later than the frame that called it. */
 void clip_overrunning_frames(Run *run);
 
-/* After gpu_index: marks the calls and frames that do nothing but wait. */
+/* After gpu_index: marks the frames and backward calls that do nothing but wait. */
 void mark_waiting(Run *run);
 
 /* After gpu_index: marks the calls that key_averages() counts as part of their parent. */

@@ -105,11 +105,9 @@ static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
     Role role = cached_role(run, state, slot[SITE_CAT]);
     role = refine_role(role, event);
 
-    if (slice_starts(event->name.text, "ProfilerStep#")) {
-        slot[SITE_RECORDED_NAME] = slot[SITE_NAME];
-        slot[SITE_NAME] = run_intern(run, STEP_NAME);
-        if (role != ROLE_SUMMARY && !role_is_work(role)) role = ROLE_STEP;
-    }
+    draft->site.role = role;
+    if (slice_starts(event->name.text, STEP_PREFIX)) name_if_step(run, &draft->site);
+    role = draft->site.role;
 
     if (role_is_work(role)) draft->kind = TRACK_STREAM;
     else if (role == ROLE_SUMMARY) draft->kind = TRACK_SUMMARY;
@@ -119,7 +117,6 @@ static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
     if (role == ROLE_COMM) describe_collective(reader, &state->inputs, event, &draft->site);
     if (role == ROLE_COMM) slot[SLOT_PEERS] = reader_intern(reader, event_arg(event, "Process Group Name"));
 
-    draft->site.role = role;
     state->role = role;
 }
 

@@ -1,8 +1,5 @@
 /* What each event does, by its category, its arguments and its name, on every back end. */
 #include "kineto.h"
-#include "tracetop/query/pattern.h"
-
-#include <assert.h>
 
 typedef struct {
     const char *word;
@@ -11,6 +8,8 @@ typedef struct {
 
 static const RoleWord CATEGORIES[] = {
     {"cpu_op", ROLE_OPERATOR},
+    {"nvtx", ROLE_OPERATOR}, /* these two are in a saved export of a vendor's profiler */
+    {"roctx", ROLE_OPERATOR},
     {"python_function", ROLE_FRAME},
     {"kernel", ROLE_COMPUTE},
     {"user_annotation", ROLE_ANNOTATION},
@@ -73,53 +72,4 @@ Role refine_role(Role role, const Event *event) {
     if (role != ROLE_COMPUTE) return role;
     if (slice_starts(event->cat.text, "mtia_")) return role_on_mtia(event->name.text);
     return event_arg(event, "Collective name").type ? ROLE_COMM : ROLE_COMPUTE;
-}
-
-#define COMM_NAMES "nccl|rccl|hccl|all_?reduce|all_?gather|reduce_?scatter|cross_device_reduce|dpsk::ep"
-
-/* ROCm writes some copies and fills as kernels. */
-static bool is_named_as_copy(const char *name) {
-    static const char *const beginnings[] = {"Memcpy", "Memset", "MEMORY_COPY_", "__amd_rocclr_fill",
-                                             "__amd_rocclr_copy"};
-
-    for (size_t i = 0; i < COUNT_OF(beginnings); i++)
-        if (starts_with(name, beginnings[i])) return true;
-    return false;
-}
-
-/* Inductor names a fused kernel after the operators in it, which may be a collective's neighbours. */
-static bool is_fused_compute(const char *name) {
-    return starts_with(name, "triton_poi") || starts_with(name, "triton_red") || starts_with(name, "triton_per");
-}
-
-static bool matches(const regex_t *pattern, const char *name) { return regexec(pattern, name, 0, NULL, 0) == 0; }
-
-static Role role_of_kernel(const char *name, const regex_t *comm) {
-    if (is_named_as_copy(name)) return ROLE_COPY;
-    if (is_fused_compute(name)) return ROLE_COMPUTE;
-    return matches(comm, name) ? ROLE_COMM : ROLE_COMPUTE;
-}
-
-bool classify_kernels(Run *run, const char *more_comm, Error *error) {
-    regex_t more;
-    Error reason;
-    if (more_comm && !pattern_compile(&more, more_comm, &reason)) return fail(error, "--comm: %s", reason.message);
-
-    regex_t comm;
-    int status = regcomp(&comm, COMM_NAMES, REG_EXTENDED | REG_NOSUB | REG_ICASE);
-    assert(status == 0);
-    (void)status;
-
-    for (size_t i = 0; i < run->sites.count; i++) {
-        Site *site = &run->sites.at[i];
-        if (!role_is_work(site->role)) continue;
-
-        const char *name = run_text(run, site->slot[SITE_NAME]);
-        if (site->role == ROLE_COMPUTE) site->role = role_of_kernel(name, &comm);
-        if (more_comm && matches(&more, name)) site->role = ROLE_COMM;
-    }
-
-    regfree(&comm);
-    if (more_comm) regfree(&more);
-    return true;
 }

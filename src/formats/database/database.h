@@ -1,0 +1,100 @@
+/* An SQLite database as a source of rows. Its schema is not trusted: only the stored columns of ordinary tables are
+ * read, and nothing is written anywhere. */
+#ifndef TRACETOP_FORMATS_DATABASE_DATABASE_H
+#define TRACETOP_FORMATS_DATABASE_DATABASE_H
+
+#include "tracetop/formats/format.h"
+
+#include <sqlite3.h>
+
+typedef struct {
+    char *name;
+    TextList columns;
+} DatabaseTable;
+
+struct Database {
+    sqlite3 *connection;
+    Source *source;
+    VEC(DatabaseTable) tables; /* in the schema's order, which is the same at each opening */
+    bool is_cut;               /* shorter than its header says */
+};
+
+static inline bool is_database(Slice head) { return slice_starts(head, "SQLite format 3"); }
+
+/* Borrows `source`, which source_for_random_access has given. NULL on failure. */
+Database *database_open(Source *source, Error *error);
+void database_close(Database *database);
+
+/* NULL if it has none. */
+const DatabaseTable *database_table(const Database *database, const char *name);
+bool table_has_column(const DatabaseTable *table, const char *column);
+
+/* A span's offset names its row: the place of its table, and its rowid. */
+enum { ROWID_BITS = 32, TABLE_LIMIT = 1 << 12 };
+static inline uint32_t record_table(uint64_t record) { return (uint32_t)(record >> ROWID_BITS); }
+static inline uint32_t record_rowid(uint64_t record) { return (uint32_t)record; }
+
+/* Goes through a table in the order of its rowids. */
+typedef struct {
+    const Database *database;
+    const DatabaseTable *table;
+    sqlite3_stmt *statement;
+    int64_t rowid;
+    uint64_t count;
+    const char *damage; /* why it stopped early, or NULL */
+} Rows;
+
+/* `columns` ends with NULL, and is numbered from 0. One that the table lacks is always null; if it is among the first
+ * `required`, that is a failure. A NULL table has no rows. Close the rows also after a failure. */
+bool rows_open(Rows *rows, const Database *database, const DatabaseTable *table, const char *const *columns,
+               int required, Error *error);
+bool rows_next(Rows *rows);
+
+/* Warns if the table is damaged; `warnings` may be NULL. */
+void rows_close(Rows *rows, Warnings *warnings);
+
+/* False unless the cell is a whole number. */
+bool row_integer(const Rows *rows, int column, int64_t *value);
+
+static inline int64_t row_integer_or(const Rows *rows, int column, int64_t otherwise) {
+    int64_t value = 0;
+    return row_integer(rows, column, &value) ? value : otherwise;
+}
+
+/* Absent for null. It lasts until the next row. */
+Slice row_text(const Rows *rows, int column);
+
+/* NO_OFFSET for a row that an offset cannot name. */
+uint64_t row_record(const Rows *rows);
+
+/* The row's place in a warning. It lasts as long as `place`. */
+Location row_location(const Rows *rows, Text *place);
+
+/* One column of a table, by the value of another. Only the values that are asked for are read. */
+typedef struct {
+    Map rowids;
+    sqlite3_stmt *statement;
+} Lookup;
+
+/* A table or column that is missing gives an empty one. */
+Lookup lookup_open(const Database *database, const DatabaseTable *table, const char *key, const char *value,
+                   Warnings *warnings);
+void lookup_close(Lookup *lookup);
+
+/* Absent if there is none. It lasts until the next call. */
+Slice lookup_text(Lookup *lookup, int64_t key);
+
+/* The columns of one row, with null for a blob. The caller deletes it; NULL if the row cannot be read. */
+typedef struct {
+    const DatabaseTable *table;
+    sqlite3_stmt *statement;
+} RowReader;
+
+cJSON *database_row(const Database *database, RowReader *reader, uint64_t record);
+void row_reader_close(RowReader *reader);
+
+/* For database.c: opens `source` through a file system that has nothing else, and cannot write. */
+int open_read_only(Source *source, sqlite3 **connection);
+bool database_is_cut(Source *source);
+
+#endif

@@ -1,0 +1,23 @@
+/* What the reading of all tables has in common. */
+#include "nsys.h"
+
+bool read_table(NsysReader *reader, const char *name, const char *const *columns, int required,
+                void (*add)(NsysReader *reader, const Rows *rows)) {
+    Rows rows;
+    bool ok = rows_open(&rows, reader->recorder.database, table_named(reader, name), columns, required, reader->error);
+
+    while (recorder_next(&reader->recorder, &rows, &ok, reader->error)) add(reader, &rows);
+    rows_close(&rows, &reader->recorder.run->warnings);
+    map_free(&reader->sites);
+    return ok;
+}
+
+Slice string_in(NsysReader *reader, const Rows *rows, int column) {
+    int64_t id = 0;
+    Slice text = row_integer(rows, column, &id) ? lookup_text(&reader->strings, id) : (Slice){0};
+
+    if (!text.at)
+        warn(&reader->recorder.run->warnings, WARN_BAD_VALUE, row_location(rows, &reader->recorder.place),
+             "a name is not among the strings, and is shown as (unnamed)");
+    return text;
+}
