@@ -135,7 +135,8 @@ struct Table {
     bool sorts_by_size; /* signed columns sort by their absolute value */
     bool has_cycles;    /* each time is also given in cycles */
     VEC(Total) totals;
-    TextList notes; /* sentences to show with it */
+    TextList notes;         /* sentences to show with it */
+    const char *prediction; /* the changes under which its times were predicted; NULL if they were measured */
     Presentation look;
     Chart chart;
 

@@ -16,6 +16,7 @@ Table *table_new(const Query *query, const TableOps *ops, void *data, uint32_t i
     if (query) {
         table->run = query->run;
         table->selection = query->selection;
+        table->prediction = query->run->prediction;
         table->has_cycles = query->run->clock.counts_cycles;
     }
     return table;
