@@ -78,7 +78,7 @@ bool batch_each_run(Batch *batch, size_t at_once, bool (*use)(Batch *, Run *, vo
     const RunSpecs *specs = &batch->options->request.runs;
     assert(at_once > 0);
 
-    LoadOptions load = batch->options->request.load;
+    LoadOptions load = batch->load;
     load.progress = &batch->progress;
     for (size_t i = 0; i < specs->count; i++) batch->progress.bytes_total += spec_bytes(&specs->at[i]);
 

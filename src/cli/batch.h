@@ -8,6 +8,7 @@
 
 typedef struct {
     const Options *options;
+    LoadOptions load; /* those of the request, unless a command changes them */
     Filter filter;
     TimeRange range;
     KeyCheck keys;

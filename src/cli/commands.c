@@ -90,6 +90,7 @@ static Status status_of(const Batch *batch, bool ok) {
 Status run_command(const Options *options) {
     Batch batch = {
         .options = options,
+        .load = options->request.load,
         .progress = {.show = batch_show_progress, .owner = pthread_self()},
         .output = output_to_fd(STDOUT_FILENO, "standard output"),
     };

@@ -1,5 +1,6 @@
 /* --diff: two runs, or two parts of one. */
 #include "batch.h"
+#include "tracetop/analysis/path.h"
 #include "tracetop/query/diff.h"
 
 #include <assert.h>
@@ -74,15 +75,46 @@ static bool compare_runs(Batch *batch, Run *a, Run *b) {
     return ok;
 }
 
+/* Its other warnings are those of the real run. */
+static void note_prediction(Batch *batch, const Run *run) {
+    for (size_t i = 0; i < run->warnings.list.count; i++) {
+        Warning *warning = &run->warnings.list.at[i];
+        if (warning->kind == WARN_PREDICTED)
+            warnings_add(&batch->warnings, &(Warnings){.list = {warning, 1, 1}}, false);
+    }
+}
+
+/* A single run stays as it is for side A, and is read again for B. */
+static bool predict_side_b(Batch *batch, Pair *pair) {
+    const Request *request = &batch->options->request;
+    LoadOptions load = request->load;
+    load.progress = &batch->progress;
+
+    if (pair->count == 1) {
+        batch->progress.bytes_done = 0;
+        Run *predicted = load_prediction(&request->runs.at[0], pair->runs[0], &load, &batch->error);
+        if (!predicted) return false;
+        keep_run(batch, predicted, pair);
+    } else if (!run_predict(pair->runs[1], &load.what_if, load.progress, &batch->error)) {
+        return false;
+    }
+
+    note_prediction(batch, pair->runs[1]);
+    return true;
+}
+
 /* A single run is both sides. */
-static bool compare_pair(Batch *batch, const Pair *pair) {
+static bool compare_pair(Batch *batch, Pair *pair) {
     if (pair->count < batch->options->request.runs.count)
         return fail(&batch->error, "--diff needs a trace on both sides");
+    if (batch->options->request.load.what_if.count && !predict_side_b(batch, pair)) return false;
 
     return compare_runs(batch, pair->runs[0], pair->runs[pair->count - 1]);
 }
 
 bool batch_diff(Batch *batch) {
+    batch->load.what_if = (TextList){0}; /* it is for side B alone */
+
     Pair pair = {0};
     bool ok = batch_each_run(batch, COUNT_OF(pair.runs), keep_run, &pair) && compare_pair(batch, &pair);
 

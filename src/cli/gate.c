@@ -64,8 +64,8 @@ static void complain_of_excess(const Diff *diff, const Judged *judged, Time limi
     text_add(&taken, label_time(diff_time(diff, judged->side[AFTER])).text);
     if (judged->place) text_printf(&taken, " %s", judged->place);
 
-    complain("--fail-above %s: %s takes %s (%s time)", label_time(limit).text, run->name, text_str(&taken),
-             judged->basis);
+    complain("--fail-above %s: %s %s %s (%s time)", label_time(limit).text, run->name,
+             run->prediction ? "is predicted to take" : "takes", text_str(&taken), judged->basis);
     vec_free(&taken);
 }
 

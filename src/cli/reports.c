@@ -52,6 +52,7 @@ static bool answer_as_text(Batch *batch, Job *job, const View *view, const Query
         text_add(&job->printed, ":\n");
     }
 
+    report_mark_prediction(query->run->prediction, query->ascii, &job->printed);
     bool ok = view->print(query, &job->printed, &batch->error);
     key_check_offer(&batch->keys, query->run);
     return ok;

@@ -42,7 +42,7 @@ static bool add_runs(Options *options, Error *error) {
 }
 
 static bool has_two_sides(const Request *request) {
-    if (request->runs.count == 1) return narrows_a_side(request);
+    if (request->runs.count == 1) return narrows_a_side(request) || request->load.what_if.count;
     return request->runs.count == COMPARED_RUNS;
 }
 
@@ -82,7 +82,7 @@ bool options_list_runs(Options *options, Error *error) {
     if (!add_runs(options, error)) return false;
 
     if (request->compare && !has_two_sides(request))
-        return fail(error, "--diff takes two FILEs, or one with --filter-a and --filter-b");
+        return fail(error, "--diff takes two FILEs, or one with --filter-a and --filter-b, or with --what-if");
     if (options->save && request->runs.count != 1)
         return fail(error, "--save writes one run; join the files with --merge or --combine");
     return hand_out_reports(options, error);

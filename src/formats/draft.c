@@ -155,6 +155,7 @@ Run *draft_finish(Draft draft, const LoadOptions *options, Error *error) {
     if (draft.format->analysis) run_add_analysis(run, draft.format->analysis);
     run_add_shared_analyses(run);
     if (!run->span_count) warn(&run->warnings, WARN_EMPTY, run_whole(run), "the trace has no events with a duration");
+    if (!options->what_if.count) warn_of_prediction(run);
     if (!options->what_if.count || run_predict(run, &options->what_if, options->progress, error)) return run;
 
     run_free(run);

@@ -2,6 +2,7 @@
 
 #include "daisy/combine.h"
 #include "draft.h"
+#include "tracetop/analysis/path.h"
 #include "tracetop/base/parallel.h"
 
 typedef struct {
@@ -15,12 +16,27 @@ typedef struct {
     const InputFile *files;
     const LoadOptions *options;
     Part *parts;
+    const Run *earlier; /* whose bytes are read again, or NULL */
 } PartBatch;
 
 static void warn_of_other_reports(Run *run, const InputFile *file) {
     warn(&run->warnings, WARN_MIXED, ((Location){.file = file->ops_csv, .offset = NO_OFFSET}),
          "of the folder's %u ops reports this one names the launches; --ops-csv chooses another",
          file->other_reports + 1);
+}
+
+/* A file that is no part of the earlier run is passed over as it was then. */
+static Source *open_again(const PartBatch *batch, const InputFile *file, Error *error) {
+    const Run *run = batch->earlier;
+    const char *name = same_text(file->path, "-") ? "(stdin)" : file->path;
+    size_t number = (size_t)(file - batch->spec->files.at);
+
+    for (size_t end = MIN(number + 1, run->parts.count); end > 0; end--)
+        if (same_text(source_name(run->parts.at[end - 1]), name))
+            return source_again(run->parts.at[end - 1], batch->options->progress, error);
+
+    error_set(error, ERROR_NOT_A_TRACE, "%s was not loaded", name);
+    return NULL;
 }
 
 static void read_file(void *context, size_t index) {
@@ -31,7 +47,8 @@ static void read_file(void *context, size_t index) {
     LoadOptions options = *batch->options;
     options.ops_csv = spec_ops_report(batch->spec, file, batch->options);
 
-    Source *source = source_open(file->path, options.progress, &part->error);
+    Source *source = batch->earlier ? open_again(batch, file, &part->error)
+                                    : source_open(file->path, options.progress, &part->error);
     part->ok = source && draft_read(&part->draft, source, &options, &part->error);
     if (part->ok && file->other_reports && options.ops_csv == file->ops_csv)
         warn_of_other_reports(part->draft.builder->run, file);
@@ -67,6 +84,11 @@ static char *obstacle_to_merging(Draft whole, Draft joining) {
     return NULL;
 }
 
+/* A whole is predicted if any of its parts is. */
+static void inherit_prediction(Run *whole, const Run *part) {
+    if (!whole->prediction) whole->prediction = strings_keep(&whole->strings, part->prediction);
+}
+
 static void take_part(Loaded *loaded, Draft *whole, const InputFile *file, const Part *part) {
     if (!part->ok) {
         note_failure(loaded, file, &part->error);
@@ -87,13 +109,14 @@ static void take_part(Loaded *loaded, Draft *whole, const InputFile *file, const
         vec_push(&loaded->failures, xformat("%s: %s; open it as a run of its own", file->path, obstacle));
         builder_free(part->draft.builder);
     } else {
+        inherit_prediction(whole->builder->run, part->draft.builder->run);
         builder_absorb(whole->builder, part->draft.builder);
     }
     free(obstacle);
 }
 
 /* The first file tells the format. The others are appended in turn, or read a batch at a time and absorbed in order. */
-static Draft read_parts(const RunSpec *spec, const LoadOptions *options, Loaded *loaded) {
+static Draft read_parts(const RunSpec *spec, const Run *earlier, const LoadOptions *options, Loaded *loaded) {
     size_t threads = parallel_threads();
     Part *parts = xmalloc(threads, sizeof *parts);
     Draft whole = {0};
@@ -103,7 +126,8 @@ static Draft read_parts(const RunSpec *spec, const LoadOptions *options, Loaded 
         size_t count = in_turn ? 1 : MIN(threads, spec->files.count - done);
 
         for (size_t i = 0; i < count; i++) parts[i] = (Part){.draft = in_turn ? whole : (Draft){0}};
-        parallel_load(count, read_file, &(PartBatch){spec, spec->files.at + done, options, parts}, options->progress);
+        parallel_load(count, read_file, &(PartBatch){spec, spec->files.at + done, options, parts, earlier},
+                      options->progress);
         for (size_t i = 0; i < count; i++) take_part(loaded, &whole, &spec->files.at[done + i], &parts[i]);
         done += count;
     }
@@ -116,12 +140,30 @@ static void move_texts(TextList *to, TextList *from) {
     vec_free(from);
 }
 
+/* Takes over `run`, which may be NULL, and returns it unless it cannot be predicted as the options ask. */
+static Run *predicted_as_asked(Run *run, const LoadOptions *options, Error *error) {
+    if (!run || !options->what_if.count || run_predict(run, &options->what_if, options->progress, error)) return run;
+
+    run_free(run);
+    return NULL;
+}
+
+static Run *combine_runs(Run *const *runs, size_t count, const LoadOptions *options, Error *error) {
+    Run *run = daisy_combine(runs, count, options, error);
+    for (size_t i = 0; run && i < count; i++) inherit_prediction(run, runs[i]);
+    return predicted_as_asked(run, options, error);
+}
+
 static Loaded load_combined(const RunSpec *spec, const LoadOptions *options) {
+    LoadOptions of_parts = *options;
+    of_parts.what_if = (TextList){0};
+
     Loaded result = {0};
     VEC(Run *) runs = {0};
 
     for (size_t i = 0; i < spec->files.count; i++) {
-        Loaded one = load_run(&(RunSpec){.name = spec->files.at[i].path, .files = {&spec->files.at[i], 1, 1}}, options);
+        Loaded one =
+            load_run(&(RunSpec){.name = spec->files.at[i].path, .files = {&spec->files.at[i], 1, 1}}, &of_parts);
         move_texts(&result.failures, &one.failures);
         move_texts(&result.empty_files, &one.empty_files);
         result.cancelled |= one.cancelled;
@@ -130,7 +172,7 @@ static Loaded load_combined(const RunSpec *spec, const LoadOptions *options) {
 
     if (runs.count && !result.failures.count && !result.cancelled) {
         Error error;
-        result.run = daisy_combine(runs.at, runs.count, options, &error);
+        result.run = combine_runs(runs.at, runs.count, options, &error);
         if (!result.run) note_failure(&result, NULL, &error);
     }
 
@@ -169,9 +211,9 @@ static void load_companion(const Format *format, Run *run, const LoadOptions *op
     if (companion) format->take_companion(run, companion);
 }
 
-static Loaded load_merged(const RunSpec *spec, const LoadOptions *options) {
+static Loaded load_merged(const RunSpec *spec, const Run *earlier, const LoadOptions *options) {
     Loaded loaded = {0};
-    Draft draft = read_parts(spec, options, &loaded);
+    Draft draft = read_parts(spec, earlier, options, &loaded);
     if (loaded.cancelled) builder_free(draft.builder);
     if (loaded.cancelled || !draft.builder) return loaded;
 
@@ -190,7 +232,44 @@ static Loaded load_merged(const RunSpec *spec, const LoadOptions *options) {
 }
 
 Loaded load_run(const RunSpec *spec, const LoadOptions *options) {
-    return spec->combine ? load_combined(spec, options) : load_merged(spec, options);
+    return spec->combine ? load_combined(spec, options) : load_merged(spec, NULL, options);
+}
+
+/* The one part of a combined run holds what its files had. */
+static Run *predict_combined(const Run *real, const LoadOptions *options, Error *error) {
+    Source *source = source_again(real->parts.at[0], options->progress, error);
+    return source ? load_source(source, options, error) : NULL;
+}
+
+static Run *predict_merged(const RunSpec *spec, const Run *real, const LoadOptions *options, Error *error) {
+    Loaded loaded = load_merged(spec, real, options);
+
+    if (loaded.cancelled) {
+        (void)fail_cancelled(error);
+    } else if (!loaded.run && loaded.failures.count) {
+        error_set(error, ERROR_FAILED, "%s", vec_last(&loaded.failures));
+    } else if (!loaded.run || loaded.run->span_count != real->span_count) {
+        error_set(error, ERROR_FAILED, "%s could not be read as before; load it again", real->name);
+        run_free(loaded.run);
+        loaded.run = NULL;
+    }
+
+    text_list_free(&loaded.failures);
+    text_list_free(&loaded.empty_files);
+    return loaded.run;
+}
+
+Run *load_prediction(const RunSpec *spec, const Run *real, const LoadOptions *options, Error *error) {
+    if (spec->combine) return predict_combined(real, options, error);
+
+    for (size_t i = 0; i < real->parts.count; i++) {
+        if (!source_changed(real->parts.at[i])) continue;
+
+        error_set(error, ERROR_FAILED, "%s has changed since it was loaded; load it again",
+                  source_name(real->parts.at[i]));
+        return NULL;
+    }
+    return predict_merged(spec, real, options, error);
 }
 
 typedef struct {

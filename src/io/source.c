@@ -396,6 +396,21 @@ bool source_changed(const Source *source) {
     return !same_instant(now.st_mtim, then->st_mtim) || !same_instant(now.st_ctim, then->st_ctim);
 }
 
+Source *source_again(const Source *source, Progress *progress, Error *error) {
+    if (source_changed(source)) {
+        error_set(error, ERROR_FAILED, "%s has changed since it was loaded; load it again", source->name);
+        return NULL;
+    }
+    if (source->is_named) return source_open(source->name, progress, error);
+
+    int spool = source->fd < 0 ? -1 : fcntl(source->fd, F_DUPFD_CLOEXEC, 0);
+    if (spool >= 0) return source_new(source->name, spool, -1, progress);
+
+    error_set(error, ERROR_FAILED, "%s: the piped input could not be kept; set TMPDIR to a folder with room",
+              source->name);
+    return NULL;
+}
+
 /* The last one at or before `offset`, or else the start of the file, which has no inflater. */
 static Place snapshot_before(const Source *source, uint64_t offset) {
     Place found = {0};

@@ -7,6 +7,9 @@
 /* Control characters lie below the first of these, and line separators and direction marks between the others. */
 enum { AFTER_CONTROLS = 0xA0, FIRST_PUNCTUATION = 0x2000, LAST_PUNCTUATION = 0x20FF };
 
+/* The last column and the member that only a prediction has. */
+#define PREDICTED "predicted"
+
 /* `number` is finite. */
 static void write_number(Text *out, long double number, CellType type) {
     if (type == TYPE_FLAG) text_add(out, number != 0 ? "true" : "false");
@@ -93,6 +96,7 @@ static IndexList write_csv_header(Text *out, const Table *table) {
         free(id);
     }
 
+    if (table->prediction) text_add(out, "," PREDICTED);
     text_char(out, '\n');
     return in_cycles;
 }
@@ -110,6 +114,11 @@ static void write_csv_row(Text *out, Table *table, uint32_t item, const IndexLis
 
         text_char(out, ',');
         write_csv_value(out, number_cell(cell.cycles), TYPE_NUMBER);
+    }
+
+    if (table->prediction) {
+        text_char(out, ',');
+        write_csv_text(out, table->prediction, false);
     }
     text_char(out, '\n');
 }
@@ -216,6 +225,11 @@ static void write_json(const Report *report, Table *table, Output *output) {
     Text *out = output_text(output);
     text_add(out, "{\"report\": ");
     text_json_string(out, report->name);
+
+    if (table->prediction) {
+        text_add(out, ", ");
+        write_member(out, PREDICTED, text_cell(table->prediction), TYPE_TEXT);
+    }
 
     text_add(out, ", \"rows\": [");
     for (size_t row = 0; row < report_rows(report, table); row++) {

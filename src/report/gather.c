@@ -16,6 +16,8 @@ typedef struct {
     VEC(Extent) rows;
     IndexList parents;
     bool has_run;
+    Text predictions; /* each with its run */
+    bool predictions_differ;
     uint32_t loaded; /* the row in `record` */
     Text record;
     VEC(Cell) cells; /* of that row, by column; their texts lie in `record` */
@@ -88,6 +90,7 @@ static void free_gathered(void *data) {
     vec_free(&gathered->parents);
     vec_free(&gathered->record);
     vec_free(&gathered->cells);
+    vec_free(&gathered->predictions);
     free(gathered);
 }
 
@@ -141,6 +144,21 @@ static void add_totals(Table *gathered, const Table *table) {
 static void add_notes(Table *gathered, const Table *table) {
     for (size_t i = 0; i < table->notes.count; i++)
         table_note(gathered, "%s: %s", table->run->name, table->notes.at[i]);
+}
+
+/* The runs are named unless all were predicted alike. */
+static void add_prediction(Table *gathered, const Table *table) {
+    Gathered *data = gathered->data;
+    if (!data->has_run) gathered->prediction = strings_keep(&gathered->strings, table->prediction);
+
+    if (table->prediction) {
+        text_join(&data->predictions, "; ", table->prediction);
+        text_printf(&data->predictions, " in %s", table->run->name);
+    }
+
+    bool is_alike = gathered->prediction ? same_text(gathered->prediction, table->prediction) : !table->prediction;
+    data->predictions_differ |= !is_alike;
+    if (data->predictions_differ) gathered->prediction = text_str(&data->predictions);
 }
 
 static void adopt_presentation(Table *gathered, const Table *first) {
@@ -221,6 +239,7 @@ bool gather_add(Table *gathered, Table *table, uint32_t top, Error *error) {
     Gathered *data = gathered->data;
 
     if (!data->has_run) adopt_presentation(gathered, table);
+    add_prediction(gathered, table);
     data->has_run = true;
     gathered->has_cycles |= table->has_cycles;
     add_notes(gathered, table);

@@ -30,6 +30,7 @@ typedef struct {
     Bits spans;  /* those to save, summaries among them */
     Bits tracks; /* those with something saved */
     Items items;
+    Map allocations;       /* of a prediction: see allocation_positions */
     uint32_t *depth;       /* by span, where the run states its nesting */
     const Records *events; /* NULL if its records are none, and must be described */
     Error *error;
@@ -116,14 +117,14 @@ static bool keeps_mark(const Saver *saver, const Mark *mark) {
     return !selection->filtered || bits_has(&saver->tracks, mark->track);
 }
 
-/* The places in their files of the allocations that were granted, as keys. */
+/* The places in their files of the allocations that were granted, to their indexes. */
 static Map allocation_positions(const Run *run) {
     Map positions = {0};
 
     for (size_t i = 0; i < run->allocations.count; i++) {
         const Allocation *allocation = &run->allocations.at[i];
         int64_t position = record_position(run->tracks.at[allocation->track].part, allocation->offset);
-        if (!allocation->failed) map_put(&positions, (uint64_t)position, 0);
+        if (!allocation->failed) map_put(&positions, (uint64_t)position, (uint32_t)i);
     }
     return positions;
 }
@@ -275,8 +276,12 @@ static cJSON *event_of_span(Saver *saver, const Track *track, uint32_t span) {
     return event;
 }
 
-/* Only merged files are moved in time, and only where their clocks differ. */
+/* Apart from predictions, only merged files are moved in time, and only where their clocks differ. */
 static void move_in_time(const Run *run, cJSON *event, Ticks time) {
+    if (run->prediction && run->family->records->span_event) {
+        set_time(run, event, "ts", time + run->origin);
+        return;
+    }
     if (run->parts.count < 2 || !ticks_are_ns(run)) return;
 
     const cJSON *member = json_tree_get(event, "ts");
@@ -311,7 +316,7 @@ static cJSON *finish_event(const Run *run, const Track *track, cJSON *event, uin
     if (track->kind == TRACK_ASYNC && (phase[0] == 'b' || phase[0] == 'S'))
         return async_ending(run, event, phase[0], span);
 
-    if (phase[0] == 'B' && ticks_are_ns(run)) {
+    if (phase[0] == 'B' && (ticks_are_ns(run) || run->prediction)) {
         set_text(event, "ph", "X");
         set_time(run, event, "dur", run->duration[span]);
     }
@@ -326,7 +331,9 @@ static bool save_span(Saver *saver, uint32_t span) {
 
     move_in_time(run, event, run->start[span]);
     if (saver->depth) state_depth(saver, event, span);
-    if (run->flags[span] & SPAN_CLIPPED) set_time(run, event, "dur", run->duration[span]);
+
+    bool has_other_length = run->prediction && json_tree_get(event, "dur") && !(run->flags[span] & SPAN_UNFINISHED);
+    if (has_other_length || run->flags[span] & SPAN_CLIPPED) set_time(run, event, "dur", run->duration[span]);
 
     cJSON *ending = NULL;
     if (!(run->flags[span] & SPAN_UNFINISHED)) ending = finish_event(run, track, event, span);
@@ -356,7 +363,13 @@ static bool save_point(Saver *saver, const Track *track, Ticks time, uint64_t of
 
 static bool save_mark(Saver *saver, const Mark *mark) {
     const Run *run = saver->run;
-    return save_point(saver, &run->tracks.at[mark->track], mark->time, mark->offset, run_text(run, mark->name));
+    const Track *track = &run->tracks.at[mark->track];
+
+    /* An allocation's event is also a counter's sample, but in a prediction it must stay in the call that made it. */
+    uint32_t allocation = map_get(&saver->allocations, (uint64_t)record_position(track->part, mark->offset));
+    Ticks time = allocation == NONE ? mark->time : run->allocations.at[allocation].time;
+
+    return save_point(saver, track, time, mark->offset, run_text(run, mark->name));
 }
 
 static bool save_flow_point(Saver *saver, const FlowPoint *point) {
@@ -422,6 +435,11 @@ static void write_clock(const Run *run, Text *out) {
     text_printf(out, ",\"cycles\":%s", run->clock.counts_cycles ? "true" : "false");
 }
 
+static void write_prediction(const Run *run, Text *out) {
+    text_add(out, ",\"" SAVED_PREDICTION_MEMBER "\":");
+    text_json_string(out, run->prediction);
+}
+
 static void write_nesting(const Saver *saver) {
     text_add(saver->out, ",\"nested\":true");
     if (!selection_is_whole(saver->selection)) return;
@@ -469,13 +487,15 @@ static void write_device_models(const Run *run, Text *out) {
     map_free(&written);
 }
 
-/* Only what the Chrome format cannot say: a clock of its own, a log's nesting and wall time, and a merge's parts. */
+/* Only what the Chrome format cannot say: a clock of its own, a log's nesting and wall time, a merge's parts, and that
+ * it is a prediction. */
 static void write_own_header(const Saver *saver) {
     const Run *run = saver->run;
     bool own_clock = run->clock.counts_cycles || (!ticks_are_ns(run) && !run->is_simulated);
-    if (!own_clock && !saver->merged && !run->states_nesting) return;
+    if (!own_clock && !saver->merged && !run->states_nesting && !run->prediction) return;
 
     text_printf(saver->out, "\"" SAVED_MEMBER "\":{\"format\":%d", SAVED_FORMAT);
+    if (run->prediction) write_prediction(run, saver->out);
     if (own_clock) write_clock(run, saver->out);
     if (run->states_nesting) write_nesting(saver);
     if (saver->merged) write_part_names(run, saver->out);
@@ -509,10 +529,12 @@ bool save_trace(Run *run, const Selection *selection, Output *output, Progress *
 
     choose_spans(&saver);
     if (run->states_nesting) find_depths(&saver);
+    if (run->prediction) saver.allocations = allocation_positions(run);
     list_items(&saver);
     bool ok = write_trace(&saver, output, progress);
 
     items_free(&saver.items);
+    map_free(&saver.allocations);
     bits_free(&saver.tracks);
     bits_free(&saver.spans);
     free(saver.depth);

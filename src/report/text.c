@@ -200,9 +200,18 @@ static void write_line(const Report *report, const char *raw, Text *out) {
     text_char(out, '\n');
 }
 
+void report_mark_prediction(const char *prediction, bool ascii, Text *text) {
+    if (!prediction) return;
+
+    text_add(text, "Predicted, not measured: what if ");
+    text_display(text, prediction, ascii);
+    text_char(text, '\n');
+}
+
 void report_write_text(const Report *report, Table *table, Output *output) {
     Text *out = output_text(output);
 
+    report_mark_prediction(table->prediction, report->ascii, out);
     for (size_t i = 0; i < table->notes.count; i++) write_line(report, table->notes.at[i], out);
     if (!table->rows.count) {
         write_line(report, table->look.empty ? table->look.empty : "No rows: no span is selected.", out);
@@ -237,4 +246,5 @@ void report_row_text(Table *table, uint32_t item, Text *text) {
         text_display(text, text_str(&cell), false);
         vec_free(&cell);
     }
+    if (table->prediction) text_add(text, "\tpredicted");
 }

@@ -2,6 +2,7 @@
 #include "tracetop/ui/app.h"
 #include "dialogs/choices.h"
 #include "dialogs/filtering.h"
+#include "dialogs/what_if.h"
 #include "frame.h"
 #include "navigation.h"
 #include "opening.h"
@@ -13,6 +14,7 @@ struct App {
     Tabs tabs;
     Filtering filtering;
     Export export;
+    WhatIfDialog what_if;
     bool has_quit;
 };
 
@@ -141,6 +143,7 @@ static bool act_about_pane(App *app, Action action) {
     case DO_COLUMNS: return pick_columns(workspace);
     case DO_COPY: copy_row(workspace->pane); return true;
     case DO_COPY_COMMAND: copy_command(workspace->pane); return true;
+    case DO_WHAT_IF: what_if_ask(&app->what_if, workspace); return true;
     case DO_EXPORT: export_ask(&app->export, workspace); return true;
     default: return false;
     }

@@ -18,7 +18,8 @@ static int draw_alerts(const OpenRun *open, Grid *grid, Rect line) {
     uint64_t repairs = repair_count(&open->run->warnings);
     Text text = {0};
 
-    if (changed_on_disk(open)) text_add(&text, "changed: R reloads");
+    if (open->run->prediction) text_add(&text, "PREDICTED");
+    if (changed_on_disk(open)) text_join(&text, "  ", "changed: R reloads");
     if (repairs)
         text_join(&text, "  ", label_format("! %.20s repair%s", label_count(repairs).text, plural(repairs)).text);
 
@@ -128,9 +129,11 @@ static Label selected_share(const Selection *selection) {
 static void draw_breadcrumb(const Pane *pane, Grid *grid, Rect *body) {
     const Session *session = pane->session;
     uint32_t skipped = session->request->skip_first;
+    const char *prediction = pane->class->compares ? NULL : session_run(session)->prediction;
 
     Text text = {0};
     narrowing_describe(&session->narrowing, &text);
+    if (prediction) text_printf(&text, "%swhat if %s", text.count ? "  " : "", prediction);
     if (pane->group) text_printf(&text, "%sgrouped by %s", text.count ? "  " : "", pane->group);
     if (skipped) text_printf(&text, "%sfirst %u calls skipped", text.count ? "  " : "", skipped);
 

@@ -57,6 +57,7 @@ const Binding BINDINGS[] = {
     {NULL, DO_MARK_B, {'B'}, "mark B", "mark this as side B"},
     {NULL, DO_SWAP, {'X'}, "swap", "swap the sides"},
     {NULL, DO_ALIGN, {'L'}, "align", "align on the selection"},
+    {NULL, DO_WHAT_IF, {'W'}, "what if", "what if this were faster?"},
     {"Other", DO_DETAILS, {'i'}, "details", "details of the selection"},
     {NULL, DO_DETAILS_UP, {'('}, NULL, "scroll the details up"},
     {NULL, DO_DETAILS_DOWN, {')'}, NULL, "scroll the details down"},

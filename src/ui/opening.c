@@ -27,7 +27,6 @@ static bool narrow_as_asked(Session *session, const TextList *filters, const cha
 
 static bool mark_sides_as_asked(Session *session, Error *error) {
     const Request *request = session->request;
-    if (session->runs.count < request->runs.count) return fail(error, "--diff needs a trace on both sides");
 
     for (int side = 0; side < 2; side++) {
         Narrowing narrowing = {.run = side ? session->runs.count - 1 : 0};
@@ -62,9 +61,28 @@ static void turn_to_ops_report(Pane *pane) {
         if (same_text(views.at[i]->id, "ops")) pane_set_view(pane, i);
 }
 
+/* A comparison needs only the prediction of side B. Otherwise each run gets one, and the first is in view. */
+static bool predict_as_asked(Session *session, Error *error) {
+    const Request *request = session->request;
+    size_t real_runs = session->runs.count;
+    size_t first = request->compare ? real_runs - 1 : 0;
+
+    for (size_t run = first; run < real_runs; run++)
+        if (!session_predict(session, run, &request->load.what_if, error)) return false;
+
+    session->narrowing.run = real_runs;
+    session_mark_side(session, 0, session_whole_run(session, first));
+    session_mark_side(session, 1, session_whole_run(session, real_runs));
+    return true;
+}
+
 static bool apply_request(Workspace *workspace, Error *error) {
     Session *session = &workspace->session;
     const Request *request = session->request;
+
+    if (request->compare && session->runs.count < request->runs.count)
+        return fail(error, "--diff needs a trace on both sides");
+    if (request->load.what_if.count && !predict_as_asked(session, error)) return false;
 
     if (request->group || request->sort) turn_to_ops_report(workspace->panes[PANE_OPS]);
     workspace->panes[PANE_OPS]->group = request->group;
@@ -179,6 +197,12 @@ void reload_run(Workspace *workspace) {
 
     TextList failures = {0};
     if (session_load(session, &open->spec, 1, &failures)) {
+        Error error;
+        if (open->changes.count && !session_predict(session, session->runs.count - 1, &open->changes, &error)) {
+            vec_push(&failures, xstrdup(error.message));
+            session_say(session, "Reloaded, but not predicted: %s", error.message);
+        }
+
         turn_to_reloaded(workspace);
         if (!failures.count) session_say(session, "Reloaded. 7 compares it with the run before.");
     }

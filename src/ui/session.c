@@ -56,6 +56,7 @@ static void open_run_free(OpenRun *open) {
     query_cache_free(&open->cache);
     track_index_free(&open->tracks);
     spec_free(&open->spec);
+    text_list_free(&open->changes);
     run_free(open->run);
     free(open);
 }
@@ -87,6 +88,8 @@ void session_add_run(Session *session, Run *run, const RunSpec *spec) {
 
     open->spec = spec_copy(spec);
     open->run = run;
+    open->reading = session->readings;
+    session->readings++;
     vec_push(&session->runs, open);
 }
 
@@ -104,6 +107,7 @@ static void take_loaded(Session *session, Loaded *loaded, const RunSpec *spec, T
 size_t session_load(Session *session, const RunSpec *specs, size_t count, TextList *failures) {
     LoadOptions options = session->request->load;
     options.progress = &session->progress;
+    options.what_if = (TextList){0};
 
     session->progress.bytes_done = 0;
     session->progress.bytes_total = 0;
@@ -121,6 +125,42 @@ size_t session_load(Session *session, const RunSpec *specs, size_t count, TextLi
         vec_push(failures, xstrdup(session->progress.cancelled ? "loading was interrupted" : "no trace was found"));
     if (failures->count) session_say(session, "%s", failures->at[0]);
     return added;
+}
+
+static void copy_texts(TextList *to, const TextList *from) {
+    for (size_t i = 0; i < from->count; i++) vec_push(to, xstrdup(from->at[i]));
+}
+
+bool session_predict(Session *session, size_t run, const TextList *further, Error *error) {
+    const OpenRun *base = session->runs.at[run];
+    LoadOptions options = session->request->load;
+    options.progress = &session->progress;
+    options.what_if = (TextList){0};
+    copy_texts(&options.what_if, &base->changes);
+    copy_texts(&options.what_if, further);
+
+    session->progress.bytes_done = 0;
+    session->progress.bytes_total = spec_bytes(&base->spec);
+    session_begin_work(session, false);
+
+    Run *predicted = load_prediction(&base->spec, base->run, &options, error);
+    if (!predicted) {
+        text_list_free(&options.what_if);
+        return false;
+    }
+
+    session_add_run(session, predicted, &base->spec);
+    vec_last(&session->runs)->changes = options.what_if;
+    vec_last(&session->runs)->reading = base->reading;
+    return true;
+}
+
+size_t session_real_run(const Session *session, size_t run) {
+    for (size_t i = 0; i < session->runs.count; i++) {
+        const OpenRun *open = session->runs.at[i];
+        if (open->reading == session->runs.at[run]->reading && !open->changes.count) return i;
+    }
+    return run;
 }
 
 void session_close_run(Session *session, size_t run) {

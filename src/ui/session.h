@@ -12,7 +12,9 @@ typedef struct {
     Run *run;
     QueryCache cache;
     TrackIndex tracks;
-    bool superseded; /* by a reload */
+    bool superseded;  /* by a reload */
+    TextList changes; /* under which it was predicted here, each FACTOR:FILTER */
+    size_t reading;   /* the same for runs that were made of the same bytes */
 } OpenRun;
 
 typedef enum { ARRIVED_BY_RETURN, ARRIVED_BY_SWITCH, ARRIVED_BY_LINK } ArrivalKind;
@@ -36,6 +38,7 @@ typedef struct {
     const Host *host;
     Strings strings;
     VEC(OpenRun *) runs;
+    size_t readings; /* so far */
 
     Narrowing narrowing;
     Selection selection; /* what `narrowing` leaves */
@@ -79,6 +82,12 @@ void session_add_run(Session *session, Run *run, const RunSpec *spec);
 
 /* Returns how many runs were added, and adds a message for each failure. */
 size_t session_load(Session *session, const RunSpec *specs, size_t count, TextList *failures);
+
+/* Adds the prediction of a run under its own changes and `further`. */
+bool session_predict(Session *session, size_t run, const TextList *further, Error *error);
+
+/* The run that this one is a prediction of; itself if there is none. */
+size_t session_real_run(const Session *session, size_t run);
 
 /* Nothing may be looking at the run. */
 void session_close_run(Session *session, size_t run);

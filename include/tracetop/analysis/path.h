@@ -26,6 +26,9 @@ bool what_if_parse(const char *text, WhatIf *change, Error *error);
  * FACTOR:FILTER. A failure leaves its times as they were. */
 bool run_predict(Run *run, const TextList *changes, Progress *progress, Error *error);
 
+/* Warns that run->prediction is set, if it is. run_predict does so itself. */
+void warn_of_prediction(Run *run);
+
 extern const Analysis PATH_ANALYSIS;
 
 #endif

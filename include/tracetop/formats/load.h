@@ -61,6 +61,10 @@ void warn_of_empty_files(Warnings *warnings, const TextList *paths);
 /* With no run and no failure, the file was found in a folder and is no trace. */
 Loaded load_run(const RunSpec *spec, const LoadOptions *options);
 
+/* The prediction of `real`, which was loaded from `spec` and stays as it is, under options->what_if. Reads the same
+ * bytes again, also those of a pipe. NULL on failure. */
+Run *load_prediction(const RunSpec *spec, const Run *real, const LoadOptions *options, Error *error);
+
 /* Loads several at once, into `loaded`. */
 void load_runs(const RunSpec *specs, size_t count, const LoadOptions *options, Loaded *loaded);
 

@@ -26,6 +26,10 @@ Source *source_open(const char *path, Progress *progress, Error *error);
 
 /* Takes over `fd`, an unlinked temporary file, to be known by `name`. */
 Source *source_adopt(int fd, const char *name, Error *error);
+
+/* The same bytes for another first reading, once that of `source` has ended. NULL if its file has changed since, or
+ * if its pipe could not be kept. */
+Source *source_again(const Source *source, Progress *progress, Error *error);
 void source_free(Source *source);
 
 const char *source_name(const Source *source);

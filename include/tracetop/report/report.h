@@ -21,6 +21,9 @@ void report_write(const Report *report, Table *table, Output *output);
 
 void report_write_text(const Report *report, Table *table, Output *output);
 
+/* Appends the line that text begins with if its times are predicted. `prediction` may be NULL. */
+void report_mark_prediction(const char *prediction, bool ascii, Text *text);
+
 /* One row as tab-separated text, for the clipboard. */
 void report_row_text(Table *table, uint32_t item, Text *text);
 

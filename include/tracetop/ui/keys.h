@@ -91,6 +91,7 @@ typedef enum {
     DO_MARK_B,
     DO_SWAP,
     DO_ALIGN,
+    DO_WHAT_IF,
     DO_DETAILS,
     DO_DETAILS_UP,
     DO_DETAILS_DOWN,

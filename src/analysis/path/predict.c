@@ -21,6 +21,36 @@ bool what_if_parse(const char *text, WhatIf *change, Error *error) {
     return true;
 }
 
+/* A value may have been given only in part, such as bound=memory for memory_bound. */
+static void suggest_completion(Run *run, const char *expression, Text *advice) {
+    Filter filter = {0};
+    Selection begun = {0};
+    Error ignored;
+
+    bool ok = filter_add(&filter, expression, true, &ignored) &&
+              selection_make(&begun, run, &filter, (TimeRange){0}, NULL, &ignored);
+    const Term *last = ok && begun.count && filter.terms.count ? &vec_last(&filter.terms) : NULL;
+    const Key *key = last && last->key ? run_find_key(run, last->key) : NULL;
+
+    if (key) {
+        uint32_t span = bits_next(&begun.spans, 0, run->span_count);
+        text_add(advice, "; there is");
+        filter_write_term(advice, key->name, run_text(run, key_text(run, key, span)));
+    }
+
+    selection_free(&begun);
+    filter_free(&filter);
+}
+
+static bool fail_without_match(Run *run, const char *expression, Error *error) {
+    Text advice = {0};
+    suggest_completion(run, expression, &advice);
+
+    error_set(error, ERROR_FAILED, "%s: --what-if: no span matches '%s'%s", run->name, expression, text_str(&advice));
+    vec_free(&advice);
+    return false;
+}
+
 static bool select_changed(Run *run, const char *expression, Selection *selection, Progress *progress, Error *error) {
     Filter filter = {0};
     KeyCheck keys = {0};
@@ -33,7 +63,7 @@ static bool select_changed(Run *run, const char *expression, Selection *selectio
 
     key_check_free(&keys);
     filter_free(&filter);
-    if (ok && !selection->count) return fail(error, "%s: --what-if: no span matches '%s'", run->name, expression);
+    if (ok && !selection->count) return fail_without_match(run, expression, error);
     return ok;
 }
 
@@ -161,6 +191,76 @@ static void warn_of_bystanders(Run *run, const Graph *graph, const double *facto
         "a changed span lies on a track that nothing is known to wait for, so the rest of the run stays as it is");
 }
 
+/* The time of the changed spans of one name, and what stays as it is below them. */
+typedef struct {
+    StrId name;
+    Wide own, below;
+    Wide own_work; /* the part of `below` that they launched as operators */
+} Reach;
+
+typedef VEC(Reach) Reaches;
+
+static Reaches measure_reaches(const Run *run, const double *factors) {
+    Reaches reaches = {0};
+    Map by_name = {0};
+    uint32_t *reach_of = xmalloc(run->span_count, sizeof *reach_of);
+
+    for (uint32_t span = 0; span < run->span_count; span++) {
+        uint32_t caller = span_caller(run, span);
+        reach_of[span] = caller < span ? reach_of[caller] : NONE;
+
+        if (factors[span] != 1) {
+            StrId name = span_slot(run, span, SITE_NAME);
+            reach_of[span] = map_number(&by_name, name);
+            if (reach_of[span] == reaches.count) vec_push(&reaches, (Reach){.name = name});
+            reaches.at[reach_of[span]].own += run->self[span];
+        } else if (reach_of[span] != NONE) {
+            Reach *reach = &reaches.at[reach_of[span]];
+            reach->below += run->self[span];
+            if (span_is_work(run, span) && factors[caller] != 1 && span_role(run, caller) == ROLE_OPERATOR)
+                reach->own_work += run->self[span];
+        }
+    }
+
+    free(reach_of);
+    map_free(&by_name);
+    return reaches;
+}
+
+static void warn_of_reach(Run *run, const Reach *reach) {
+    const char *name = run_text(run, reach->name);
+    bool is_work = reach->own_work > reach->below / 2;
+    Text filter = {0};
+
+    filter_write_term(&filter, is_work ? "op" : "name", name);
+    if (!is_work) {
+        text_add(&filter, " or");
+        filter_write_term(&filter, "under", name);
+    }
+
+    warn(&run->warnings, WARN_PREDICTED, run_whole(run),
+         "only own time is scaled: %s has %s of it, and the %s below it is not; this filter takes %s: %s",
+         name ? name : "a span with no name", run_label(run, reach->own).text, run_label(run, reach->below).text,
+         is_work ? "its device work" : "both", text_str(&filter));
+    vec_free(&filter);
+}
+
+/* Whoever names a phase or an operator most likely means what it calls. */
+static void warn_of_time_below(Run *run, const double *factors) {
+    Reaches reaches = measure_reaches(run, factors);
+    Reach widest = {0};
+    Wide scaled = 0;
+
+    for (size_t i = 0; i < reaches.count; i++) {
+        const Reach *reach = &reaches.at[i];
+        scaled += reach->own;
+        if (reach->below > MAX(reach->own, widest.below)) widest = *reach;
+    }
+
+    if (widest.below > scaled / 2) warn_of_reach(run, &widest);
+    vec_free(&reaches);
+}
+
 static bool replay_with(Run *run, const double *factors, Error *error) {
     const Graph *graph = graph_of(run);
     Change change = {.factors = factors, .from = INT64_MIN, .to = INT64_MAX};
@@ -169,6 +269,7 @@ static bool replay_with(Run *run, const double *factors, Error *error) {
     bool fits = fits_the_clock(graph, replayed);
     if (fits) {
         Warps warps = warps_new(graph, &change, replayed);
+        warn_of_time_below(run, factors);
         warn_of_bystanders(run, graph, factors);
         move_run(run, &warps);
         warps_free(&warps);
@@ -178,14 +279,21 @@ static bool replay_with(Run *run, const double *factors, Error *error) {
     return fits || fail(error, "%s: --what-if: the predicted run is longer than its clock can count", run->name);
 }
 
+void warn_of_prediction(Run *run) {
+    if (!run->prediction) return;
+
+    char *cause = xformat("these times are predicted, not measured: what if %s", run->prediction);
+    warn_of_cause(&run->warnings, WARN_PREDICTED, 1, run_whole(run), cause, cause);
+    free(cause);
+}
+
 static void mark_as_predicted(Run *run, const TextList *changes) {
     Text described = {0};
     if (run->prediction) text_add(&described, run->prediction);
     for (size_t i = 0; i < changes->count; i++) text_join(&described, ", ", changes->at[i]);
 
     run->prediction = strings_keep(&run->strings, text_str(&described));
-    warn(&run->warnings, WARN_PREDICTED, run_whole(run), "these times are predicted, not measured: what if %s",
-         run->prediction);
+    warn_of_prediction(run);
     vec_free(&described);
 }
 

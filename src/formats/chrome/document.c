@@ -45,6 +45,10 @@ static void read_saved_header(ChromeReader *reader, JsonValue header) {
     Run *run = reader->run;
     check_saved_format(run, header);
 
+    JsonValue changes = json_get(header, SAVED_PREDICTION_MEMBER);
+    if (changes.type == JSON_STRING)
+        run->prediction = strings_keep(&run->strings, run_text(run, reader_intern(reader, changes)));
+
     bool is_of_later_document = run->tracks.count > 0;
     if (is_of_later_document) return;
 

@@ -282,5 +282,6 @@ const Analysis TENSILE_ANALYSIS = {
     .findings = say_findings,
     .totals = totals,
     .details = add_details,
+    .rescale = rescale_log,
     .loss = loss,
 };

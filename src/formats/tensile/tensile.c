@@ -5,39 +5,6 @@
 
 enum { PLACES_NAMED = 6 };
 
-static void add_violation(Run *run, const char *name, double own_ms, double excess_ms) {
-    Log *log = run->detail;
-    Location where = {.file = run->name, .path = name};
-    char *cause = xformat("its child phases (%.2f ms) exceed it (%.2f ms) by %.2f ms (%.1f%%)", own_ms + excess_ms,
-                          own_ms, excess_ms, percent_of(excess_ms, own_ms));
-
-    warn_of_cause(&run->warnings, WARN_HIERARCHY, 1, where, "its child phases exceed it", cause);
-    vec_push(&log->violations, xformat("%s: %s", name, cause));
-    free(cause);
-}
-
-/* Children may exceed their parent only by rounding. */
-static void check_category(Run *run, const Tallies *tallies, uint32_t category) {
-    const Log *log = run->detail;
-    const Hierarchy *hierarchy = &log->hierarchy;
-    const Tally *parent = &tallies->of_category[category];
-    if (parent->raw <= 0) return;
-
-    Wide children = 0;
-    uint64_t records = parent->count;
-    uint32_t end = category_end(hierarchy, category);
-    for (uint32_t child = category + 1; child < end; child = category_end(hierarchy, child)) {
-        children += tallies->of_category[child].raw;
-        records += tallies->of_category[child].count;
-    }
-
-    const char *name = category_name(hierarchy, category);
-    double rounding_ms = (double)category_rounding(name) / TICKS_PER_MS;
-    double own_ms = (double)parent->raw / TICKS_PER_MS;
-    double excess_ms = (double)(children - parent->raw) / TICKS_PER_MS;
-    if (excess_ms > (double)records * rounding_ms) add_violation(run, name, own_ms, excess_ms);
-}
-
 /* Under a logged root, a category outside the hierarchy lies inside some other, and may hold others itself. */
 static void mark_unplaced(Run *run, const Tallies *tallies) {
     bool rooted = has_logged_root(run, tallies);
@@ -94,31 +61,12 @@ static void remark_on_inferred_places(Run *run) {
     vec_free(&list);
 }
 
-/* The timer's logged cost, shared among all the other records. */
-static void find_timer_overhead(Run *run, const Tallies *tallies) {
-    Log *log = run->detail;
-
-    for (size_t site = 0; site < run->sites.count; site++) {
-        const Tally *tally = &tallies->of_site[site];
-        if (!kind_plays(&log->kinds.at[site], PART_OVERHEAD)) continue;
-
-        uint64_t others = run->span_count - tally->count;
-        if (others) log->timer_overhead = (long double)tally->raw / (long double)others;
-    }
-}
-
 static void assess_whole_log(Run *run) {
-    const Log *log = run->detail;
     Selection whole;
     query_whole(&(Query){.run = run}, &whole);
     Tallies tallies = tally_records(&whole);
 
-    Wide wall = estimated_wall(run, &tallies);
-    run->wall = (Ticks)MIN(wall, TICK_LIMIT);
-    find_timer_overhead(run, &tallies);
-
-    for (uint32_t category = 0; category < log->hierarchy.categories.count; category++)
-        check_category(run, &tallies, category);
+    settle_times(run, &tallies, &run->warnings);
     mark_unplaced(run, &tallies);
     remark_on_inferred_places(run);
 

@@ -141,6 +141,12 @@ bool has_logged_root(const Run *run, const Tallies *tallies);
 /* The sum of the topmost logged categories. */
 Wide estimated_wall(const Run *run, const Tallies *tallies);
 
+/* Finds the wall time, the timer's overhead and the violations, from the tallies of the whole log. */
+void settle_times(Run *run, const Tallies *tallies, Warnings *warnings);
+
+/* An Analysis.rescale. */
+void rescale_log(Run *run, const Ticks *recorded);
+
 /* NULL on failure. */
 Tree *phase_tree(const Query *query, Error *error);
 Table *phase_table(const Query *query, Error *error);

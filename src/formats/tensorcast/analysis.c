@@ -52,4 +52,5 @@ const Analysis TENSORCAST_ANALYSIS = {
     .views = VIEWS,
     .findings = tensorcast_findings,
     .details = details,
+    .rescale = rescale_costs,
 };

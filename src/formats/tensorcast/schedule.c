@@ -22,7 +22,8 @@ typedef struct {
 } Cursor;
 
 typedef struct {
-    const double *seconds; /* by span */
+    const double *seconds;                      /* by span */
+    const double *stated_starts, *stated_walls; /* likewise; NULL unless it is a saved prediction */
     double ticks_per_second;
     Cursor *cursors; /* by track */
     double *walls;   /* by ledger, in seconds */
@@ -72,6 +73,16 @@ static Cursor start_of(const Schedule *schedule, Cursor cursor, uint32_t model, 
     return start;
 }
 
+/* A double cannot hold every tick of a long run, so a start may be this share off the end that it follows. */
+#define STATED_SLACK 1e-15
+
+static Cursor stated_start(const Schedule *schedule, Cursor cursor, double seconds) {
+    double ticks = seconds * schedule->ticks_per_second;
+    bool follows = fabs(ticks - (double)cursor.drawn) <= ticks * STATED_SLACK;
+
+    return (Cursor){.seconds = seconds, .drawn = follows ? cursor.drawn : llround(ticks)};
+}
+
 static void schedule_op(Schedule *schedule, Builder *builder, uint32_t span) {
     Run *run = builder->run;
     uint32_t ledger = span_ledger(run, span);
@@ -82,6 +93,8 @@ static void schedule_op(Schedule *schedule, Builder *builder, uint32_t span) {
 
     double recorded_us = (double)run->start[span] / NS_PER_US;
     Cursor start = start_of(schedule, *cursor, model, recorded_us, is_staged(run, span));
+    if (schedule->stated_starts && !isnan(schedule->stated_starts[span]))
+        start = stated_start(schedule, *cursor, schedule->stated_starts[span]);
     run->start[span] = start.drawn;
     run->duration[span] = llround(seconds * schedule->ticks_per_second);
 
@@ -109,6 +122,26 @@ static double choose_resolution(const Run *run) {
     return ticks_per_ns;
 }
 
+/* NULL if there is none. */
+static const double *numbers_of(Run *run, const char *name) {
+    Column *column = run_find_column(run, name);
+    return column ? column_values(column, run->span_count) : NULL;
+}
+
+/* A merge has the longest of its files' walls. */
+static void take_stated_walls(Schedule *schedule, const Run *run) {
+    if (!schedule->stated_walls) return;
+    double *longest = xcalloc(run->ledgers.count + 1, sizeof *longest);
+
+    for (uint32_t span = 0; span < run->span_count; span++) {
+        uint32_t ledger = span_ledger(run, span);
+        longest[ledger] = fmax(longest[ledger], schedule->stated_walls[span]);
+    }
+    for (size_t i = 0; i < run->ledgers.count; i++)
+        if (fabs(longest[i] - schedule->walls[i]) <= schedule->walls[i] * WALL_SLACK) schedule->walls[i] = longest[i];
+    free(longest);
+}
+
 static void schedule_free(Schedule *schedule) {
     free(schedule->cursors);
     free(schedule->walls);
@@ -122,15 +155,20 @@ void schedule_ops(Builder *builder) {
     double ticks_per_ns = choose_resolution(run);
     Schedule schedule = {
         .seconds = column_values(run_column(run, SECONDS_COLUMN, COLUMN_NUMBER), run->span_count),
+        .stated_starts = numbers_of(run, STATED_START_COLUMN),
+        .stated_walls = numbers_of(run, STATED_WALL_COLUMN),
         .ticks_per_second = ticks_per_ns * NS_PER_SECOND,
         .cursors = xcalloc(run->tracks.count, sizeof(Cursor)),
         .walls = xcalloc(run->ledgers.count + 1, sizeof(double)),
     };
 
     for (uint32_t span = 0; span < run->span_count; span++) schedule_op(&schedule, builder, span);
+    take_stated_walls(&schedule, run);
     for (size_t i = 0; i < run->ledgers.count; i++)
         vec_push(&run->ledger_walls, llround(schedule.walls[i] * schedule.ticks_per_second));
     schedule_free(&schedule);
+    run_drop_column(run, STATED_START_COLUMN);
+    run_drop_column(run, STATED_WALL_COLUMN);
 
     run->clock.ticks_per_us = ticks_per_ns * NS_PER_US;
     for (size_t i = 0; i < run->marks.count; i++)

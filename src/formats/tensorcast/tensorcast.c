@@ -12,7 +12,9 @@ enum { MODEL_LIMIT = 64 };
 
 typedef struct {
     Column *seconds, *parts[PARTS];
-    Cost cost; /* of the event being added */
+    Cost cost;         /* of the event being added */
+    bool is_predicted; /* so it has `stated` */
+    StatedTimes stated;
     Map model_of_pid;
     Map pid_of_model;
 } State;
@@ -132,6 +134,8 @@ static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
 
     draft->kind = TRACK_STREAM;
     state->cost = cost_of_event(event, microseconds);
+    state->is_predicted = run->prediction && read_predicted_cost(event, (double)draft->start / NS_PER_US, microseconds,
+                                                                 &state->cost, &state->stated);
     drop_stage_from_name(run, &draft->site);
 
     StrId pid = reader_intern(reader, event->pid);
@@ -155,6 +159,10 @@ static void added(ChromeReader *reader, const Event *event, uint32_t span) {
     *column_number(state->seconds, span) = state->cost.seconds;
     for (int part = 0; part < PARTS; part++) *column_number(state->parts[part], span) = state->cost.parts[part];
     if (state->cost.approximate) run->flags[span] |= SPAN_APPROXIMATE;
+    if (!state->is_predicted) return;
+
+    *column_number(run_column(run, STATED_START_COLUMN, COLUMN_NUMBER), span) = state->stated.start;
+    *column_number(run_column(run, STATED_WALL_COLUMN, COLUMN_NUMBER), span) = state->stated.wall;
 }
 
 static bool read_simulation(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
@@ -252,7 +260,7 @@ const Format TENSORCAST_FORMAT = {
         {
             .name = "tensorcast",
             .title = "TensorCast",
-            .records = &EVENT_RECORDS,
+            .records = &SIMULATION_RECORDS,
             .identity = "model",
             .span_keys = "model,bound,shapes,stream,source,dtype",
             .pickers = {"bound", "model", "shapes"},

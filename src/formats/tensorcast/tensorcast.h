@@ -59,6 +59,27 @@ typedef struct {
 /* `microseconds` is the event's recorded duration, which is rounded. */
 Cost cost_of_event(const Event *event, double microseconds);
 
+/* In seconds, as a saved prediction gives them. They are kept in columns until the ops are scheduled. */
+typedef struct {
+    double start, wall; /* only an op at the end of its model has the latter; otherwise NaN */
+} StatedTimes;
+
+/* The rounding of approximate times parts a model's wall time from its last end by less than this share. */
+#define WALL_SLACK 0.01
+
+#define STATED_START_COLUMN "stated start"
+#define STATED_WALL_COLUMN "stated wall"
+
+/* Replaces the cost's times with those that a saved prediction states. False if there are none, or if they do not
+ * agree with the event's own start and duration. */
+bool read_predicted_cost(const Event *event, double start_us, double microseconds, Cost *cost, StatedTimes *times);
+
+/* An Analysis.rescale. An op's parts change alike, so that it keeps its bound. */
+void rescale_costs(Run *run, const Ticks *recorded);
+
+/* The events; those of a prediction state their costs. */
+extern const Records SIMULATION_RECORDS;
+
 /* That of its first tensor input or, with none, of its output, such as "bfloat16". Empty if it has no tensor. */
 Slice dtype_of_event(const Event *event);
 

@@ -270,6 +270,21 @@ static void add_totals(Table *table, const Diff *diff) {
         add_figure_totals(table, diff, &diff->judged.at[i]);
 }
 
+static void name_predicted_sides(Table *table, const Diff *diff) {
+    Text text = {0};
+
+    for (int side = 0; side < 2; side++) {
+        const char *prediction = diff->query[side].run->prediction;
+        if (!prediction) continue;
+
+        text_join(&text, "; ", prediction);
+        text_printf(&text, " in %c", side ? 'B' : 'A');
+    }
+
+    if (text.count) table->prediction = strings_keep(&table->strings, text_str(&text));
+    vec_free(&text);
+}
+
 Table *diff_table(Diff *diff) {
     static const TableOps ops = {.cell = row_cell, .describe = describe_row, .free = free_diff};
     const char *stat = stat_word(diff->stat);
@@ -299,6 +314,7 @@ Table *diff_table(Diff *diff) {
     add_number_columns(table, diff);
     add_counter_columns(table, diff);
     add_totals(table, diff);
+    name_predicted_sides(table, diff);
     table_note(table, "%s", diff->headline);
     add_renumbering_note(table, diff);
     for (size_t i = 0; i < diff->warnings.list.count; i++) {

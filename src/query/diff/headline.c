@@ -235,7 +235,7 @@ static void describe_figure(const Diff *diff, const Judged *judged, Text *text) 
 
 static void describe_figures(const Diff *diff, Text *text) {
     const Judged *verdict = diff->judged.at;
-    text_add(text, "B ");
+    text_add(text, diff->query[1].run->prediction ? "B (predicted) " : "B ");
     describe_figure(diff, verdict, text);
 
     for (size_t i = 1; i < MIN(diff->judged.count, FIGURES_SAID); i++) {
@@ -268,6 +268,7 @@ void diff_write_headline(Diff *diff) {
     Text text = {0};
     add_cautions(diff);
 
+    if (diff->query[0].run->prediction) text_add(&text, "A is predicted. ");
     if (diff->loss) text_printf(&text, "B %s, so its times prove nothing. As it stands, ", diff->loss);
     if (diff_side_is_empty(diff, 0) || diff_side_is_empty(diff, 1)) {
         text_printf(&text, "%s has no spans to compare.", diff_side_is_empty(diff, 0) ? "A" : "B");

@@ -3,7 +3,9 @@
 
 static const char *side_file_name(const Session *session, int side) {
     const char *own = side_run(session, side)->run->name, *other = side_run(session, !side)->run->name;
-    bool is_ambiguous = session->runs.count > 1 && same_text(base_name(own), base_name(other));
+    bool is_same_file =
+        same_text(own, other) && (side_run(session, 0)->changes.count || side_run(session, 1)->changes.count);
+    bool is_ambiguous = session->runs.count > 1 && !is_same_file && same_text(base_name(own), base_name(other));
 
     return is_ambiguous ? own : base_name(own);
 }
@@ -16,9 +18,16 @@ void draw_side_name(const Session *session, Grid *grid, Rect line, int side, boo
     narrowing_describe(&narrowing, &scope);
     if (open->superseded) text_join(&scope, ", ", "before reload");
     if (!scope.count && open->run->wall >= 0) text_add(&scope, run_label(open->run, open->run->wall).text);
+    if (open->run->prediction) {
+        text_join(&scope, ", ", "what if ");
+        text_add(&scope, open->run->prediction);
+    }
+
+    grid_put(grid, line.x + 1, line.y, side ? 'B' : 'A', focused ? SELECTED : ACCENT);
+    if (open->run->prediction)
+        cut_left(&line, grid_text(grid, line.x + 3, line.y, line.width - 3, "predicted ", style(INK_ALERT, LOOK_BOLD)));
 
     int room = MAX(line.width - 5 - (int)scope.count, line.width / 2);
-    grid_put(grid, line.x + 1, line.y, side ? 'B' : 'A', focused ? SELECTED : ACCENT);
     int used = 3 + grid_name(grid, line.x + 3, line.y, room, side_file_name(session, side), PLAIN);
     if (scope.count) grid_name(grid, line.x + used + 2, line.y, line.width - used - 2, text_str(&scope), DIM);
     vec_free(&scope);

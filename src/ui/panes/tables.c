@@ -189,6 +189,10 @@ static const Action *hints(Pane *pane) {
                                      DO_DETAILS,      DO_GROUP,   DO_PICK_TARGET, DO_PICK_MODULE,
                                      DO_PICK_ELEMENT, DO_COLUMNS, DO_EXPORT,      DO_NOTHING};
 
+    static const Action of_path[] = {DO_ENTER, DO_WHAT_IF, DO_FILTER, DO_SORT_RIGHT, DO_DETAILS,
+                                     DO_GROUP, DO_COLUMNS, DO_EXPORT, DO_NOTHING};
+
+    if (pane_table(pane) && same_text(pane_view(pane)->id, "path")) return of_path;
     switch (pane_table(pane) ? pane_view(pane)->form : FORM_LIST) {
     case FORM_TREE: return of_tree;
     case FORM_MAP: return of_map;

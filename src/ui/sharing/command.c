@@ -104,9 +104,14 @@ static const char *add_files(Text *command, const OpenRun *open) {
     return NULL;
 }
 
+static void add_changes(Text *command, const OpenRun *open) {
+    for (size_t i = 0; i < open->changes.count; i++) add_option(command, "--what-if", open->changes.at[i]);
+}
+
 static const char *add_run(const Session *session, Text *command, const OpenRun *open) {
     if (loses_reports(session, &open->spec)) return "its parts have ops reports of their own";
 
+    add_changes(command, open);
     add_option(command, "--ops-csv", report_option(session, &open->spec));
     if (open->spec.files.count > 1) text_add(command, open->spec.combine ? " --combine" : " --merge");
     return add_files(command, open);
@@ -119,6 +124,7 @@ static const char *add_two_runs(const Session *session, Text *command, const Ope
     if (lists_its_files(&a->spec) || lists_its_files(&b->spec) || (combines && narrowed))
         return "a side is made of several files";
 
+    add_changes(command, b);
     if (combines) text_add(command, " --combine");
     const char *obstacle = add_reports(session, command, &a->spec, &b->spec);
     if (!obstacle) obstacle = add_files(command, a);
@@ -135,6 +141,9 @@ static const char *add_sides(const Session *session, Text *command) {
     if (obstacle) return obstacle;
 
     bool narrowed = command->count > before;
+    if (session->runs.at[a.run]->changes.count) return "--what-if predicts only side B";
+    if (a.run != b.run && a.run == session_real_run(session, b.run))
+        return add_run(session, command, session->runs.at[b.run]);
     if (a.run != b.run)
         return add_two_runs(session, command, session->runs.at[a.run], session->runs.at[b.run], narrowed);
     if (!narrowed) text_add(command, " --filter-a ''");

@@ -52,7 +52,10 @@ static bool write_report(Pane *pane, Report *report, Output *output, Error *erro
     query.on_screen = false;
 
     const View *view = widget ? pane_view(pane) : view_of_report(query.run, report->name);
-    if (!widget && report->format == FORMAT_TEXT) return view->print(&query, output_text(output), error);
+    if (!widget && report->format == FORMAT_TEXT) {
+        report_mark_prediction(query.run->prediction, report->ascii, output_text(output));
+        return view->print(&query, output_text(output), error);
+    }
 
     Table *table = view_build(view, &query, error);
     if (!table) return false;
