@@ -1,6 +1,5 @@
 /* --diff: two runs, or two parts of one. */
 #include "batch.h"
-#include "tracetop/analysis/path.h"
 #include "tracetop/query/diff.h"
 
 #include <assert.h>
@@ -95,7 +94,7 @@ static bool predict_side_b(Batch *batch, Pair *pair) {
         Run *predicted = load_prediction(&request->runs.at[0], pair->runs[0], &load, &batch->error);
         if (!predicted) return false;
         keep_run(batch, predicted, pair);
-    } else if (!run_predict(pair->runs[1], &load.what_if, load.progress, &batch->error)) {
+    } else if (!load_predict_in_place(pair->runs[1], &load, &batch->error)) {
         return false;
     }
 

@@ -1,6 +1,5 @@
 #include "tracetop/cli/options.h"
 #include "report_names.h"
-#include "tracetop/analysis/path.h"
 #include "tracetop/query/grouping.h"
 #include "tracetop/query/views.h"
 
@@ -197,8 +196,7 @@ static bool read_peak(const char *name, const char *text, double unit, double *p
 }
 
 static bool add_what_if(Request *request, const char *text, Error *error) {
-    WhatIf change;
-    if (!what_if_parse(text, &change, error)) return false;
+    if (!load_check_what_if(text, error)) return false;
 
     vec_push(&request->load.what_if, xstrdup(text));
     return true;

@@ -140,9 +140,20 @@ static void move_texts(TextList *to, TextList *from) {
     vec_free(from);
 }
 
+bool load_check_what_if(const char *text, Error *error) {
+    WhatIf change;
+    return what_if_parse(text, &change, error);
+}
+
+const char *load_prediction_obstacle(const Run *run) { return path_obstacle(run); }
+
+bool load_predict_in_place(Run *run, const LoadOptions *options, Error *error) {
+    return run_predict(run, &options->what_if, options->progress, error);
+}
+
 /* Takes over `run`, which may be NULL, and returns it unless it cannot be predicted as the options ask. */
 static Run *predicted_as_asked(Run *run, const LoadOptions *options, Error *error) {
-    if (!run || !options->what_if.count || run_predict(run, &options->what_if, options->progress, error)) return run;
+    if (!run || !options->what_if.count || load_predict_in_place(run, options, error)) return run;
 
     run_free(run);
     return NULL;

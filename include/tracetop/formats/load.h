@@ -61,6 +61,15 @@ void warn_of_empty_files(Warnings *warnings, const TextList *paths);
 /* With no run and no failure, the file was found in a folder and is no trace. */
 Loaded load_run(const RunSpec *spec, const LoadOptions *options);
 
+/* Whether `text` is FACTOR:FILTER, as LoadOptions.what_if has them. */
+bool load_check_what_if(const char *text, Error *error);
+
+/* Why the run cannot be predicted, as a clause; NULL if it can. */
+const char *load_prediction_obstacle(const Run *run);
+
+/* Turns a run that nothing has looked at yet into its prediction under options->what_if. */
+bool load_predict_in_place(Run *run, const LoadOptions *options, Error *error);
+
 /* The prediction of `real`, which was loaded from `spec` and stays as it is, under options->what_if. Reads the same
  * bytes again, also those of a pipe. NULL on failure. */
 Run *load_prediction(const RunSpec *spec, const Run *real, const LoadOptions *options, Error *error);

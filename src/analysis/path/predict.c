@@ -212,9 +212,9 @@ static Reaches measure_reaches(const Run *run, const double *factors) {
         if (factors[span] != 1) {
             StrId name = span_slot(run, span, SITE_NAME);
             reach_of[span] = map_number(&by_name, name);
-            if (reach_of[span] == reaches.count) vec_push(&reaches, (Reach){.name = name});
+            if (reach_of[span] >= reaches.count) vec_push(&reaches, (Reach){.name = name});
             reaches.at[reach_of[span]].own += run->self[span];
-        } else if (reach_of[span] != NONE) {
+        } else if (reach_of[span] < reaches.count) {
             Reach *reach = &reaches.at[reach_of[span]];
             reach->below += run->self[span];
             if (span_is_work(run, span) && factors[caller] != 1 && span_role(run, caller) == ROLE_OPERATOR)

@@ -135,7 +135,7 @@ static Scaled scaled_by_cursor(Pane *pane, const char *view_filter, uint32_t spa
 
     RowInfo row = item == NONE ? (RowInfo){0} : table_describe(widget->table, item);
     const char *own = row.link.filter;
-    if (!own && pane->id == PANE_OPS) own = row.identity;
+    if (!own && pane->id == PANE_OPS && row.identity && count_matches(session, row.identity)) own = row.identity;
 
     Scaled scaled = {.what = span_is_work(run, span) ? "this device work" : "the own time of these calls"};
     if (is_path) write_path_row(widget->table, span, &scaled.filter);

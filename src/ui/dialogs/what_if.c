@@ -1,6 +1,5 @@
 #include "what_if.h"
 #include "scaled.h"
-#include "tracetop/analysis/path.h"
 
 #define OPTION_PREFIX "--what-if: "
 
@@ -41,8 +40,7 @@ static void compare_with_real(Workspace *workspace) {
 }
 
 static bool predict(Session *session, const char *text, Error *error) {
-    WhatIf parsed;
-    if (!what_if_parse(text, &parsed, error)) return false;
+    if (!load_check_what_if(text, error)) return false;
 
     TextList changes = {0};
     vec_push(&changes, xstrdup(text));
@@ -78,7 +76,7 @@ static char *describe(const Session *session, const Scaled *scaled, const char *
 
 void what_if_ask(WhatIfDialog *dialog, Workspace *workspace) {
     Session *session = &workspace->session;
-    const char *obstacle = path_obstacle(session_run(session));
+    const char *obstacle = load_prediction_obstacle(session_run(session));
     if (obstacle) {
         session_say(session, "No prediction: %s.", obstacle);
         return;
