@@ -262,6 +262,7 @@ libtracetop_a_SOURCES = \
 	src/formats/tensile/phases.c \
 	src/formats/tensile/problems.c \
 	src/formats/tensile/read.c \
+	src/formats/tensile/settle.c \
 	src/formats/tensile/tallies.c \
 	src/formats/tensile/tensile.c \
 	src/formats/tensile/tensile.h \
@@ -274,6 +275,7 @@ libtracetop_a_SOURCES = \
 	src/formats/tensorcast/cost.c \
 	src/formats/tensorcast/dtype.c \
 	src/formats/tensorcast/findings.c \
+	src/formats/tensorcast/predicted.c \
 	src/formats/tensorcast/print.c \
 	src/formats/tensorcast/schedule.c \
 	src/formats/tensorcast/tensorcast.c \
@@ -423,6 +425,10 @@ libtracetop_a_SOURCES = \
 	src/ui/dialogs/complete.h \
 	src/ui/dialogs/filtering.c \
 	src/ui/dialogs/filtering.h \
+	src/ui/dialogs/scaled.c \
+	src/ui/dialogs/scaled.h \
+	src/ui/dialogs/what_if.c \
+	src/ui/dialogs/what_if.h \
 	src/ui/explorer.c \
 	src/ui/footer.c \
 	src/ui/footer.h \

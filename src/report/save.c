@@ -343,18 +343,18 @@ static bool save_span(Saver *saver, uint32_t span) {
     return true;
 }
 
-/* `name` is for a point of a text log, and may be NULL. */
+/* `name` is for a point that is no event, and may be NULL. */
 static bool save_point(Saver *saver, const Track *track, Ticks time, uint64_t offset, const char *name) {
     Run *run = saver->run;
     cJSON *event = NULL;
 
-    if (saver->events) {
+    if (saver->events && saver->events->event_at) {
         event = saver->events->event_at(run, track->part, offset, saver->error);
         if (!event) return false;
         move_in_time(run, event, time);
     } else {
         event = new_event(run, track, "i", name);
-        set_time(run, event, "ts", time);
+        set_time(run, event, "ts", saver->events ? time + run->origin : time);
     }
 
     write_event(saver, track->origin, event);
@@ -415,16 +415,16 @@ static bool copy_metadata(Saver *saver) {
 
 static void name_track(Saver *saver, const Track *track) {
     cJSON *arguments = allocated(cJSON_CreateObject());
-    set_text(arguments, "name", run_text(saver->run, track->slot[TRACK_TITLE]));
+    set_text(arguments, "name", run_text(saver->run, track->slot[saver->events ? TRACK_LABEL : TRACK_TITLE]));
 
     cJSON *event = new_event(saver->run, track, "M", "thread_name");
     json_tree_set(event, "args", arguments);
     write_event(saver, track->origin, event);
 }
 
-/* A JSON trace's own metadata events are copied; a log's tracks are named afresh. */
+/* A JSON trace's own metadata events are copied; other tracks are named afresh. */
 static bool save_metadata(Saver *saver) {
-    if (saver->events) return copy_metadata(saver);
+    if (saver->events && saver->events->event_at) return copy_metadata(saver);
 
     FOR_BITS (track, &saver->tracks) name_track(saver, &saver->run->tracks.at[track]);
     return true;

@@ -122,7 +122,7 @@ class OtherFormats(Case):
                  (lzma.compress(trace), "xz", "xz -dc"), (bz2.compress(trace), "bzip2", "bzip2 -dc"),
                  (b"\x28\xb5\x2f\xfd\x24\x00\x01\x00\x00", "zstd", "zstd -dc"),
                  (gzip.compress(gzip.compress(trace)), "gzip twice", "gzip -dc"),
-                 (b"NVIDIA Tegra Profiler Report 2@2@3\n\0\0", "nsys-rep", "nsys-ui"),
+                 (b"NVIDIA Tegra Profiler Report 2@2@3\n\0\0", "nsys-rep", "nsys export -t sqlite"),
                  (b"\x0a\x04\x40\x01\x50\x01" * 9, "Perfetto", "traceconv json"),
                  (b"\x0a\x00" + b"\x0a\x04\x40\x01\x50\x01" * 9, "Perfetto", "traceconv json")]
         for data, name, command in cases:
