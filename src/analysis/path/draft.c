@@ -7,8 +7,16 @@
 uint32_t draft_cut(GraphDraft *draft, uint32_t track, Ticks time) {
     Ticks shift = graph_shift(draft->graph, &draft->run->tracks.at[track]);
 
-    vec_push(&draft->cuts, (Cut){bounded_time((Wide)time + shift), track});
+    vec_push(&draft->cuts, (Cut){bounded_time((Wide)time + shift), track, false});
     return CUT_BIT | (uint32_t)(draft->cuts.count - 1);
+}
+
+uint32_t draft_wait(GraphDraft *draft, uint32_t track, Ticks from, Ticks to) {
+    draft_cut(draft, track, from);
+    uint32_t cut = draft_cut(draft, track, to);
+
+    vec_last(&draft->cuts).ends_wait = from < to;
+    return cut;
 }
 
 uint32_t draft_node(GraphDraft *draft, Ticks time) {
@@ -78,8 +86,13 @@ static uint32_t *number_cuts(GraphDraft *draft) {
     return node_of;
 }
 
-static void place_cuts(GraphDraft *draft) {
+/* Returns the nodes that end a wait, for the caller to free. */
+static Bits place_cuts(GraphDraft *draft) {
     uint32_t *node_of = number_cuts(draft);
+    Bits waits = bits_new((uint32_t)draft->graph->time.count, false);
+
+    for (size_t i = 0; i < draft->cuts.count; i++)
+        if (draft->cuts.at[i].ends_wait) bits_add(&waits, node_of[i]);
     vec_free(&draft->cuts);
 
     for (size_t i = 0; i < draft->dependencies.count; i++) {
@@ -94,6 +107,7 @@ static void place_cuts(GraphDraft *draft) {
         for (uint32_t node = thread.first + 1; node < thread.end; node++)
             draft_depend(draft, node - 1, node, INPUT_OWN);
     }
+    return waits;
 }
 
 static void list_inputs(GraphDraft *draft) {
@@ -163,19 +177,20 @@ static void drop_circular_inputs(Graph *graph) {
 }
 
 /* Work that is still running holds a node up, unless something else came only just before. */
-static Ticks arrival(const Graph *graph, uint32_t node, Input input) {
+static Ticks arrival(const Graph *graph, uint32_t node, Input input, bool ends_wait) {
     Ticks time = graph->time.at[input.from];
+    if (input.kind == INPUT_OWN && !ends_wait) return graph->time.at[node];
     if (input.kind != INPUT_OVERLAP) return time;
 
     return MAX(time, graph->time.at[node] - graph->latency_limit);
 }
 
-static void put_last_input_first(Graph *graph, uint32_t node) {
+static void put_last_input_first(Graph *graph, uint32_t node, bool ends_wait) {
     Input *inputs = graph->inputs + graph->first_input[node];
     uint32_t count = graph->first_input[node + 1] - graph->first_input[node];
 
     for (uint32_t i = 1; i < count; i++) {
-        int order = COMPARE(arrival(graph, node, inputs[i]), arrival(graph, node, inputs[0]));
+        int order = COMPARE(arrival(graph, node, inputs[i], ends_wait), arrival(graph, node, inputs[0], ends_wait));
         if (order < 0 || (order == 0 && inputs[i].kind >= inputs[0].kind)) continue;
 
         Input last = inputs[i];
@@ -208,11 +223,13 @@ void graph_seal(GraphDraft *draft) {
     bits_free(&draft->threads);
     free(draft->driver);
 
-    place_cuts(draft);
+    Bits waits = place_cuts(draft);
     list_inputs(draft);
     order_nodes(graph);
     drop_circular_inputs(graph);
 
-    for (uint32_t node = 0; node < graph->time.count; node++) put_last_input_first(graph, node);
+    for (uint32_t node = 0; node < graph->time.count; node++) put_last_input_first(graph, node, bits_has(&waits, node));
+    bits_free(&waits);
+
     for (size_t i = 0; i < COUNT_OF(with_latency); i++) find_typical_gap(graph, with_latency[i]);
 }

@@ -7,6 +7,7 @@
 typedef struct {
     Ticks time;
     uint32_t track;
+    bool ends_wait;
 } Cut;
 
 typedef struct {
@@ -25,6 +26,10 @@ typedef struct {
 
 /* A node of a thread. It is numbered anew by graph_seal, which also makes those of one time one. */
 uint32_t draft_cut(GraphDraft *draft, uint32_t track, Ticks time);
+
+/* The cut at the end of a stretch in which a thread may have waited. Up to any other cut it was busy, so that its own
+ * time is the input that came last. */
+uint32_t draft_wait(GraphDraft *draft, uint32_t track, Ticks from, Ticks to);
 
 /* A node at a time of the graph's clock. */
 uint32_t draft_node(GraphDraft *draft, Ticks time);

@@ -238,8 +238,7 @@ static void infer_sync(Syncs *syncs, const Call *call, CallKind kind, uint32_t n
 static void link_blocking_call(Syncs *syncs, const Call *call, CallKind kind) {
     const Run *run = syncs->run;
     Ticks start = run->start[call->span];
-    draft_cut(syncs->draft, call->track, start);
-    uint32_t node = draft_cut(syncs->draft, call->track, span_end(run, call->span));
+    uint32_t node = draft_wait(syncs->draft, call->track, start, span_end(run, call->span));
 
     if (kind == CALL_COPIES) {
         EdgeList copies = edges_from(&run->edges, call->span);
@@ -295,8 +294,7 @@ static void link_full_queue(GraphDraft *draft, const Track *stream) {
         uint32_t ended = running - 1, thread = run_track_of(run, call);
         if (span_end(run, ended) <= run->start[call] || !bits_has(&draft->threads, thread)) continue;
 
-        draft_cut(draft, thread, run->start[call]);
-        draft_await(draft, ended, draft_cut(draft, thread, span_end(run, call)), INPUT_SYNC);
+        draft_await(draft, ended, draft_wait(draft, thread, run->start[call], span_end(run, call)), INPUT_SYNC);
     }
 }
 

@@ -103,17 +103,17 @@ void choose_threads(GraphDraft *draft) {
 }
 
 /* The driver hands over at the root's start, and waits for its end unless it did something itself meanwhile. */
-static void link_root(GraphDraft *draft, uint32_t helper, uint32_t root, ThreadWalk *driver_walk) {
+static void link_root(GraphDraft *draft, uint32_t helper, uint32_t root, Ticks idle_from, ThreadWalk *driver_walk) {
     const Run *run = draft->run;
     uint32_t driver = draft->driver[helper];
     Ticks start = run->start[root], end = span_end(run, root);
-    draft_depend(draft, draft_cut(draft, driver, start), draft_cut(draft, helper, start), INPUT_JOIN);
+    draft_depend(draft, draft_cut(draft, driver, start), draft_wait(draft, helper, idle_from, start), INPUT_JOIN);
 
     OwnTime own;
     driver_walk->at = MAX(driver_walk->at, start);
     uint32_t ending = draft_cut(draft, helper, end);
     if (thread_walk_next(driver_walk, end, &own) && own.to == end)
-        draft_depend(draft, ending, draft_cut(draft, driver, end), INPUT_JOIN);
+        draft_depend(draft, ending, draft_wait(draft, driver, start, end), INPUT_JOIN);
 }
 
 void link_helpers(GraphDraft *draft) {
@@ -124,9 +124,14 @@ void link_helpers(GraphDraft *draft) {
 
         const Track *helper = &run->tracks.at[i], *driver = &run->tracks.at[draft->driver[i]];
         ThreadWalk walk = thread_walk(run, driver, run->start[helper->first]);
-        for (uint32_t span = helper->first; span < helper->end; span++)
-            if (run->parent[span] == NONE && run->start[span] >= run->start[driver->first])
-                link_root(draft, i, span, &walk);
+        Ticks idle_from = run->start[helper->first];
+
+        for (uint32_t span = helper->first; span < helper->end; span++) {
+            if (run->parent[span] != NONE) continue;
+
+            if (run->start[span] >= run->start[driver->first]) link_root(draft, i, span, idle_from, &walk);
+            idle_from = MAX(idle_from, span_end(run, span));
+        }
     }
 }
 
@@ -180,7 +185,8 @@ void link_flows(GraphDraft *draft) {
 
         FlowTimes times = true_flow_times(draft, flow, run->flow_times.at[i]);
         uint32_t source = run_track_of(run, flow.from), target = run_track_of(run, flow.to);
-        draft_cut(draft, target, idle_since(run, &run->tracks.at[target], times.arrived));
-        draft_depend(draft, draft_cut(draft, source, times.left), draft_cut(draft, target, times.arrived), INPUT_FLOW);
+        Ticks idle_from = idle_since(run, &run->tracks.at[target], times.arrived);
+        uint32_t arrived = draft_wait(draft, target, idle_from, times.arrived);
+        draft_depend(draft, draft_cut(draft, source, times.left), arrived, INPUT_FLOW);
     }
 }
