@@ -107,7 +107,11 @@ static void link_root(GraphDraft *draft, uint32_t helper, uint32_t root, Ticks i
     const Run *run = draft->run;
     uint32_t driver = draft->driver[helper];
     Ticks start = run->start[root], end = span_end(run, root);
-    draft_depend(draft, draft_cut(draft, driver, start), draft_wait(draft, helper, idle_from, start), INPUT_JOIN);
+    uint32_t handed = draft_cut(draft, driver, start), taken = draft_wait(draft, helper, idle_from, start);
+
+    /* A helper that goes straight on was handed nothing, and the driver waits for it at this very instant. */
+    bool goes_on = root > run->tracks.at[helper].first && idle_from >= start;
+    if (!goes_on) draft_depend(draft, handed, taken, INPUT_JOIN);
 
     OwnTime own;
     driver_walk->at = MAX(driver_walk->at, start);
