@@ -35,6 +35,7 @@ typedef struct {
     uint64_t whole;
     Ticks end;
     uint32_t work;
+    bool is_instant;
 } Ending;
 
 typedef VEC(Ending) Endings;
@@ -42,7 +43,8 @@ typedef VEC(Ending) Endings;
 static int compare_endings(const void *left, const void *right) {
     const Ending *a = left, *b = right;
     if (a->whole != b->whole) return COMPARE(a->whole, b->whole);
-    return a->end != b->end ? COMPARE(a->end, b->end) : COMPARE(a->work, b->work);
+    if (a->end != b->end) return COMPARE(a->end, b->end);
+    return a->is_instant != b->is_instant ? COMPARE(a->is_instant, b->is_instant) : COMPARE(a->work, b->work);
 }
 
 static bool is_in_a_whole(const Run *run, uint32_t work) {
@@ -65,7 +67,8 @@ static Endings list_endings(const Run *run) {
 
         for (uint32_t work = stream->first; work < stream->end; work++)
             if (is_in_a_whole(run, work))
-                vec_push(&endings, (Ending){whole_of(run, stream, work), span_end(run, work), work});
+                vec_push(&endings,
+                         (Ending){whole_of(run, stream, work), span_end(run, work), work, !run->duration[work]});
     }
 
     map_free(&streams);
@@ -78,16 +81,14 @@ static void infer_wait(GraphDraft *draft, const Endings *endings, const Track *s
     const Run *run = draft->run;
     if (!endings->count || run->start[work] <= free_from) return;
 
-    Ending wanted = {whole_of(run, stream, work), run->start[work], NONE};
+    /* Work that takes no time ends when it starts, and may be waiting for the same. So look before all such. */
+    Ending wanted = {whole_of(run, stream, work), run->start[work], 0, true};
     size_t low = 0, high = endings->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (compare_endings(&endings->at[middle], &wanted) < 0) low = middle + 1;
         else high = middle;
     }
-
-    /* Work that takes no time ends when it starts, and may be waiting for the same. */
-    while (low && endings->at[low - 1].end == wanted.end && !run->duration[endings->at[low - 1].work]) low--;
     if (!low) return;
 
     Ending awaited = endings->at[low - 1];
