@@ -4,7 +4,7 @@
 #include "tracetop/base/sort.h"
 #include "tracetop/query/findings.h"
 
-enum { FIXES_TRIED = 6, FIXES_SHOWN = 3, WORTH_FIXING_PERCENT = 1 };
+enum { FIXES_TRIED = 6, FIXES_SHOWN = 3, WORTH_FIXING_PERCENT = 1, WORTH_ADMITTING_PERCENT = 10 };
 
 static const struct {
     const char *bound, *what;
@@ -60,6 +60,11 @@ static void add_blocked_call(const Verdict *verdict, Findings *findings, Text *t
                 findings_name(findings, span_name(verdict->query->run, first->longest.span)));
 }
 
+static void add_unexplained(const PathRows *rows, Text *text) {
+    double share = percent_of((long double)rows->causes[CAUSE_UNEXPLAINED], (long double)rows->total);
+    if (share >= WORTH_ADMITTING_PERCENT) text_printf(text, ", and %.0f%% is unexplained", share);
+}
+
 static void add_length_without(const Verdict *verdict, PathCause cause, Text *text) {
     Run *run = verdict->query->run;
     if (!WORDS[cause].without || !has_device(run)) return;
@@ -84,6 +89,7 @@ static void say_cause(const Verdict *verdict, PathCause cause, Findings *finding
     if (cause == CAUSE_COMM && lacks_peers(graph_of(verdict->query->run)))
         text_add(&text, ", or waiting for other ranks");
     if (cause == CAUSE_UNEXPLAINED) add_blocked_call(verdict, findings, &text);
+    else add_unexplained(rows, &text);
     text_char(&text, '.');
 
     add_length_without(verdict, cause, &text);
