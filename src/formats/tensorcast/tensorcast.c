@@ -126,6 +126,16 @@ static StrId source_of_time(ChromeReader *reader, const Event *event) {
     return fell_back ? run_intern(reader_run(reader), ANALYTIC_MODEL) : NO_STR;
 }
 
+/* A measured time has no components to tell by. */
+static bool is_collective(const char *name) {
+    static const char *const names[] = {".all_reduce.", ".all_gather.", ".reduce_scatter.", ".all_to_all.",
+                                        ".pipeline_send_recv."};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strstr(name, names[i])) return true;
+    return false;
+}
+
 static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
     State *state = reader_state(reader);
     Run *run = reader_run(reader);
@@ -140,8 +150,11 @@ static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
 
     StrId pid = reader_intern(reader, event->pid);
     slot[SLOT_MODEL] = name_model(reader, pid, slice_of(run_text(run, slot[SITE_CAT])));
-    draft->site.role = state->cost.bound == PART_COMM ? ROLE_COMM : ROLE_COMPUTE;
     slot[SLOT_BOUND] = run_intern(run, BOUND_NAMES[state->cost.bound]);
+
+    const char *name = run_text(run, slot[SITE_NAME]);
+    bool communicates = state->cost.bound == PART_COMM || (name && is_collective(name));
+    draft->site.role = communicates ? ROLE_COMM : ROLE_COMPUTE;
 
     Slice shapes = argument_text(reader, event, "simulation_shapes");
     slot[SLOT_SHAPES] = intern(&run->strings, without_brackets(shapes));
