@@ -1,4 +1,5 @@
 #include "exercise.h"
+#include "tracetop/analysis/path.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/details.h"
 #include "tracetop/query/diff.h"
@@ -129,10 +130,36 @@ static void exercise_overview(const Query *query, Random *dice) {
     exercise_view(view_of_report(query->run, "summary"), query, dice);
 }
 
+static void add_piece_length(void *sum, const PathPiece *piece) {
+    require(piece->from < piece->to, "a piece of the path takes time");
+    *(Wide *)sum += (Wide)piece->to - piece->from;
+}
+
+static void exercise_path(const Query *query, Random *dice) {
+    Run *run = query->run;
+    exercise_view(&PATH_ANALYSIS.views[0], query, dice);
+    if (path_obstacle(run) || run_origins(run) > 1 || run_has_rivals(run)) return;
+
+    Wide sum = 0;
+    path_visit(run, add_piece_length, &sum);
+    require(sum == run->wall, "the path tiles the run");
+}
+
+/* One run in four becomes a prediction. */
+static void maybe_predict(Run *run, Random *dice) {
+    static const char *const changes[] = {"0:dur>=0", "0:e", "0.5:a", "3:!e", "1000000:dur>=0", "1000000:e"};
+    if (random_below(dice, 4)) return;
+
+    TextList chosen = {0};
+    vec_push(&chosen, xstrdup(changes[random_below(dice, COUNT_OF(changes))]));
+    run_predict(run, &chosen, NULL, &(Error){0});
+    text_list_free(&chosen);
+}
+
 static void exercise_query(const Query *query, Random *dice) {
     static void (*const exercises[])(const Query *, Random *) = {exercise_views,    exercise_views,   exercise_views,
                                                                  exercise_overview, exercise_details, exercise_diff,
-                                                                 exercise_save};
+                                                                 exercise_save,     exercise_path};
     for (int i = 0; i < EXERCISES_PER_RUN; i++) exercises[random_below(dice, COUNT_OF(exercises))](query, dice);
 }
 
@@ -141,6 +168,7 @@ bool exercise_run(Run *run, Question question, Random *dice) {
     Filter filter = {0};
     TimeRange range = {0};
     Selection selection = {0};
+    maybe_predict(run, dice);
     require_sound_spans(run);
     bool ok = (!question.filter || filter_add(&filter, question.filter, random_below(dice, 2), &error)) &&
               (!question.range || range_parse(question.range, &range, &error)) &&
@@ -170,6 +198,7 @@ void exercise_explorer(Run *run, Random *dice) {
     static const Host no_terminal;
     Request request = {.ascii = random_below(dice, 2), .colour = true};
     TextList failures = {0};
+    maybe_predict(run, dice);
     App *app = app_new(&request, &no_terminal);
     app_add_run(app, run, &(RunSpec){.name = run->name});
     int width = 40 + (int)random_below(dice, 100);

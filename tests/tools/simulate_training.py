@@ -46,14 +46,19 @@ class Settings:
     comm: float = 1.0  # all-reduces, without the wait for other ranks
     slow_rank: Optional[int] = None
     slowdown: float = 1.3  # the compute kernels of the slow rank
+    dispatch: float = 1.0  # the host's own time in the operators of matrix products
 
     def __post_init__(self) -> None:
         if min(self.ranks, self.steps, self.layers, self.read_loss_every) < 1:
             raise ValueError("counts must be at least 1")
-        if min(self.loader, self.host, self.gemm, self.comm, self.slowdown) <= 0:
+        if min(self.loader, self.host, self.gemm, self.comm, self.slowdown, self.dispatch) <= 0:
             raise ValueError("factors must be above 0")
         if self.slow_rank is not None and self.slow_rank not in range(self.ranks):
             raise ValueError("the slow rank must be one of the ranks")
+
+    def stated(self) -> dict[str, object]:
+        """For a trace's header, which names `dispatch` only where it is set."""
+        return {name: value for name, value in asdict(self).items() if (name, value) != ("dispatch", 1)}
 
 
 @dataclass(frozen=True)
@@ -123,7 +128,8 @@ class Rank(Machine):
         if self.device == self.settings.slow_rank:
             factor *= self.settings.slowdown
 
-        with self.span("cpu_op", operator.name, 16_000, {**(more or {}), **operator.arguments()}):
+        own_ns = round(16_000 * (self.settings.dispatch if operator.is_gemm else 1.0))
+        with self.span("cpu_op", operator.name, own_ns, {**(more or {}), **operator.arguments()}):
             result = [self.allocate(operator.result_bytes)] if operator.result_bytes else []
             kernel = Work(operator.kernel, "compute", self.jittered(operator.kernel_ns * factor))
             self.launch(self.compute_stream, kernel)
@@ -247,7 +253,7 @@ class Rank(Machine):
                     for name, pid, tid, key, value in names]
 
         header = json.dumps({
-            "simulated": {"by": "tracetop's simulate_training.py", "settings": asdict(self.settings)},
+            "simulated": {"by": "tracetop's simulate_training.py", "settings": self.settings.stated()},
             "schemaVersion": 1,
             "deviceProperties": [{"id": device, **A100} for device in range(self.settings.ranks)],
             "distributedInfo": {"backend": "nccl", "rank": self.device, "world_size": self.settings.ranks}})
