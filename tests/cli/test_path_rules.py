@@ -3,7 +3,7 @@ import random
 import unittest
 from collections import Counter
 
-from harness import SAMPLES, SEEDS, Case, failure, host, overview, pick, report, rows, span, trace
+from harness import SAMPLES, SEEDS, Case, failure, host, overview, pick, report, rows, run, span, trace
 
 US = 1000
 LAUNCH, SYNC, FLOW = "(launch latency)", "(sync latency)", "(flow latency)"
@@ -137,6 +137,11 @@ class Devices(PathCase):
             self.load(events + records)
             self.assertEqual(self.wall("4:other"), 222)
             self.assertEqual(self.wall("2:name=a"), 322)
+
+    def test_streams_beyond_the_limit_are_counted(self):
+        self.load([event for i in range(260) for event in kernel("a", 10 * i, 10 * i + 10, 5, stream=i)])
+        done = run("-r", "path", *self.run_arguments)
+        self.assertIn(b"Streams too many to search for waits: 4.", b" ".join((done.stdout + done.stderr).split()))
 
     def test_a_watchdog_is_left_out(self):
         polls = [call("cudaEventQuery", start, 90, tid=2) for start in range(1, 200, 100)]

@@ -53,8 +53,9 @@ typedef struct {
     Ticks latency_limit;
     Ticks typical[INPUT_KINDS]; /* the median gap of those that came last */
 
-    uint32_t left_out; /* threads */
-    uint32_t inferred; /* waits that no record states */
+    uint32_t left_out;   /* threads */
+    uint32_t unsearched; /* streams beyond those in which waits are looked for */
+    uint32_t inferred;   /* waits that no record states */
     bool has_flows, has_peers;
 } Graph;
 

@@ -36,6 +36,7 @@ static void list_stream(Syncs *syncs, uint32_t track) {
     const Track *stream = &run->tracks.at[track];
     Ticks issued = INT64_MIN;
     if (syncs->streams[stream->origin].count < MOST_STREAMS) vec_push(&syncs->streams[stream->origin], track);
+    else syncs->draft->graph->unsearched++;
 
     for (uint32_t work = stream->first; work < stream->end; work++) {
         uint32_t call = work_launch(run, work);

@@ -168,6 +168,8 @@ static void note_limits(Table *table, const Graph *graph, const PathRows *rows) 
         text_add(&text, " Communication includes waiting for ranks that are not loaded.");
     if (graph->shifts.count) text_add(&text, " The ranks' clocks were aligned by their collectives.");
     if (graph->inferred) text_printf(&text, " Inferred waits: %s.", label_count(graph->inferred).text);
+    if (graph->unsearched)
+        text_printf(&text, " Streams too many to search for waits: %s.", label_count(graph->unsearched).text);
     if (graph->left_out)
         text_printf(&text, " Threads left out, since nothing is known to wait for them: %s.",
                     label_count(graph->left_out).text);
