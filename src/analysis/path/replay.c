@@ -19,24 +19,41 @@ Ticks changed_length(const Change *change, uint32_t span, Ticks from, Ticks to) 
     return scaled(change, factor_of(change, span), from, to);
 }
 
-static bool changes_thread(const Change *change, const Track *thread) {
-    if (change->factors || change->removed_gap == UNTRACED) return true;
-    return change->removed && bits_next(change->removed, thread->first, thread->end) < thread->end;
+/* The next stretch of a thread in which own time may change. */
+typedef struct {
+    Ticks from, to;
+    uint32_t next; /* the span from which to look for another */
+} Stretch;
+
+static Stretch next_stretch(const Run *run, const Change *change, const Track *thread, uint32_t from) {
+    if (change->factors || change->removed_gap == UNTRACED) return (Stretch){INT64_MIN, INT64_MAX, thread->end};
+
+    uint32_t span = change->removed ? bits_next(change->removed, from, thread->end) : thread->end;
+    if (span >= thread->end) return (Stretch){INT64_MAX, INT64_MAX, thread->end};
+    return (Stretch){run->start[span], span_end(run, span), span + 1};
 }
 
 /* Sets each cut's own time since the one before. */
 static void measure_thread(const Graph *graph, const Change *change, ThreadCuts cuts, Ticks *lengths) {
-    const Track *thread = &graph->run->tracks.at[cuts.track];
+    const Run *run = graph->run;
+    const Track *thread = &run->tracks.at[cuts.track];
     const Ticks *time = graph->time.at;
     Ticks shift = graph_shift(graph, thread);
-    ThreadWalk walk = thread_walk(graph->run, thread, time[cuts.first] - shift);
-    bool changes = changes_thread(change, thread);
+    ThreadWalk walk = thread_walk(run, thread, time[cuts.first] - shift);
+    Stretch stretch = next_stretch(run, change, thread, thread->first);
 
     for (uint32_t node = cuts.first + 1; node < cuts.end; node++) {
-        Wide length = changes ? 0 : time[node] - time[node - 1];
+        Wide length = time[node] - time[node - 1];
+        Ticks until = time[node] - shift;
 
-        for (OwnTime own; changes && thread_walk_next(&walk, time[node] - shift, &own);)
-            length += changed_length(change, own.span, own.from + shift, own.to + shift);
+        while (walk.at < until) {
+            while (stretch.to <= walk.at) stretch = next_stretch(run, change, thread, stretch.next);
+            walk.at = CLAMP(stretch.from, walk.at, until);
+
+            OwnTime own;
+            if (thread_walk_next(&walk, until, &own))
+                length += changed_length(change, own.span, own.from + shift, own.to + shift) - (own.to - own.from);
+        }
         lengths[node] = bounded_time(length);
     }
 }

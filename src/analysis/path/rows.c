@@ -12,6 +12,7 @@ typedef struct {
     Map shares; /* from a row and a rank to its place in `times` */
     VEC(Wide) times;
     Bits counted;
+    uint32_t *group_of; /* by span, once savings are wanted; NONE for those that no row is made of */
 } Tally;
 
 static PathRow *row_of(Tally *tally, const PathPiece *piece) {
@@ -63,13 +64,19 @@ static int longer_first(const void *left, const void *right) {
     return a->time != b->time ? COMPARE(b->time, a->time) : COMPARE(a->longest.from, b->longest.from);
 }
 
-static Bits spans_of_group(Tally *tally, uint32_t group) {
+static void group_spans(Tally *tally) {
     const Bits *wanted = tally->question->spans;
+    tally->group_of = xmalloc(tally->run->span_count, sizeof *tally->group_of);
+
+    for (uint32_t span = 0; span < tally->run->span_count; span++)
+        tally->group_of[span] = !wanted || bits_has(wanted, span) ? grouper_group(&tally->grouper, span) : NONE;
+}
+
+static Bits spans_of_group(const Tally *tally, uint32_t group) {
     Bits spans = bits_new(tally->run->span_count, false);
 
     for (uint32_t span = 0; span < tally->run->span_count; span++)
-        if ((!wanted || bits_has(wanted, span)) && grouper_group(&tally->grouper, span) == group)
-            bits_add(&spans, span);
+        if (tally->group_of[span] == group) bits_add(&spans, span);
     return spans;
 }
 
@@ -119,6 +126,7 @@ Wide saving_of_cause(Run *run, const Windows *windows, PathCause cause) {
 static bool add_savings(Tally *tally, const Graph *graph, Progress *progress) {
     PathRows *rows = tally->rows;
     size_t count = MIN(tally->question->savings, rows->rows.count);
+    if (count) group_spans(tally);
 
     for (size_t i = 0; i < count; i++) {
         if (!progress_report(progress, "Replaying", (double)i / (double)count)) return false;
@@ -148,6 +156,7 @@ bool path_rows(const Query *query, const PathQuestion *question, PathRows *rows,
     vec_free(&tally.times);
     map_free(&tally.index);
     bits_free(&tally.counted);
+    free(tally.group_of);
     return ok || fail_cancelled(error);
 }
 
