@@ -1,6 +1,6 @@
 """Measures tracetop on generated traces and prints each figure beside its target.
 
-Usage: bench.py BUILD_FOLDER [main] [analyses] [awkward] [scale] [latency]
+Usage: bench.py BUILD_FOLDER [main] [analyses] [awkward] [scale] [latency] [predict]
 
 Traces are kept in $BENCH_DIR, by default BUILD_FOLDER/bench-data. A missed target is marked and does not change the
 exit status, since times depend on the machine; a wrong answer or a failed command does.
@@ -158,6 +158,38 @@ class Bench:
                          f"{(cost.peak_bytes - plain.peak_bytes) / MODEL.spans:.0f}"])
         print_table(f"Reports on a model's {MODEL.spans:,} spans, where -r ops takes {plain.seconds:.2f} s", rows)
 
+        rows = [["trace", "seconds", "ratio to ops / target", "more bytes a span / target"]]
+        for trace in MODEL, PYTORCH, SHORT:
+            plain, path = measure(*(self.report(name, trace, "-n", "100") for name in ("ops", "path")))
+            rows.append([trace.shape, f"{path.seconds:.2f}", against(path.seconds / plain.seconds, 2.0),
+                         against((path.peak_bytes - plain.peak_bytes) / trace.spans, 64, 0)])
+        print_table("tracetop -r path", rows)
+
+    def run_pipeline(self, name: str, *change: str) -> Path:
+        path = self.cache / f"pipeline-{name}.json"
+        self.cache.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(subprocess.check_output([str(self.tools / "pipeline"), *change]))
+        return path
+
+    def wall_ms(self, path: Path, *options: str) -> float:
+        summary = subprocess.check_output([self.tracetop, "-r", "summary", "-F", "json", *options, path],
+                                          stderr=subprocess.DEVNULL)
+        return json.loads(summary)["totals"]["wall_ns"] / 1e6
+
+    def predict(self) -> None:
+        recorded = [self.run_pipeline(f"recorded-{i}") for i in range(REPEATS)]
+        before = statistics.median(map(self.wall_ms, recorded))
+
+        rows = [["stage", "factor", "predicted ms", "measured ms", "error %"]]
+        for stage, factor in ("decode", "0.8"), ("decode", "0.25"), ("store", "0.5"), ("fetch", "0.5"), ("fetch", "4"):
+            predicted = statistics.median(self.wall_ms(path, "--what-if", f"{factor}:name={stage}")
+                                          for path in recorded)
+            measured = statistics.median(self.wall_ms(self.run_pipeline("changed", stage, factor))
+                                         for _ in range(REPEATS))
+            rows.append([stage, factor, f"{predicted:.0f}", f"{measured:.0f}",
+                         f"{100 * (predicted / measured - 1):+.1f}"])
+        print_table(f"--what-if on a real pipeline that takes {before:.0f} ms (median of {REPEATS})", rows)
+
     def awkward(self) -> None:
         reports = ["ops", "summary", "tree", "slowest", "events"]
         rows = [["trace", *reports, "diff", "ops MB / target"]]
@@ -206,7 +238,7 @@ class Bench:
 def main(arguments: List[str]) -> None:
     parts: Dict[str, Callable[[Bench], None]] = {"main": Bench.main, "analyses": Bench.analyses,
                                                  "awkward": Bench.awkward, "scale": Bench.scale,
-                                                 "latency": Bench.latency}
+                                                 "latency": Bench.latency, "predict": Bench.predict}
     if not arguments or not set(arguments[1:]) <= set(parts):
         sys.exit(__doc__)
     bench = Bench(Path(arguments[0]).resolve())
