@@ -4,19 +4,18 @@
 
 #define CUT_BIT 0x80000000U
 
-uint32_t draft_cut(GraphDraft *draft, uint32_t track, Ticks time) {
+static uint32_t add_cut(GraphDraft *draft, uint32_t track, Ticks time, bool ends_wait) {
     Ticks shift = graph_shift(draft->graph, &draft->run->tracks.at[track]);
 
-    vec_push(&draft->cuts, (Cut){bounded_time((Wide)time + shift), track, false});
+    vec_push(&draft->cuts, (Cut){bounded_time((Wide)time + shift), track, ends_wait});
     return CUT_BIT | (uint32_t)(draft->cuts.count - 1);
 }
 
+uint32_t draft_cut(GraphDraft *draft, uint32_t track, Ticks time) { return add_cut(draft, track, time, false); }
+
 uint32_t draft_wait(GraphDraft *draft, uint32_t track, Ticks from, Ticks to) {
     draft_cut(draft, track, from);
-    uint32_t cut = draft_cut(draft, track, to);
-
-    vec_last(&draft->cuts).ends_wait = from < to;
-    return cut;
+    return add_cut(draft, track, to, from < to);
 }
 
 uint32_t draft_node(GraphDraft *draft, Ticks time) {
