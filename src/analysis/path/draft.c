@@ -104,7 +104,7 @@ static Bits place_cuts(GraphDraft *draft) {
     for (size_t i = 0; i < draft->graph->threads.count; i++) {
         ThreadCuts thread = draft->graph->threads.at[i];
         for (uint32_t node = thread.first + 1; node < thread.end; node++)
-            draft_depend(draft, node - 1, node, INPUT_OWN);
+            vec_push(&draft->dependencies, (Dependency){node - 1, node, INPUT_OWN});
     }
     return waits;
 }
