@@ -57,6 +57,11 @@ class PathCase(Case):
 
 
 class Devices(PathCase):
+    def test_a_sync_follows_work_that_a_fast_device_clock_puts_after_it(self):
+        self.load([*kernel("long", 0, 15, 1000), *kernel("short", 20, 1016, 2), call("cudaStreamSynchronize", 30, 980),
+                   host("after", 1010, 100)])
+        self.assertEqual(self.path(), {"cudaLaunchKernel": 10, LAUNCH: 5, "long": 995, "after": 100})
+
     def test_a_thread_is_own_times_and_what_lies_between(self):
         self.load([span("outer", 0, 100), span("inner", 20, 30), span("later", 140, 10)])
         self.assertEqual(self.path(), {"outer": 70, "inner": 30, UNTRACED: 40, "later": 10})

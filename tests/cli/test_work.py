@@ -90,6 +90,11 @@ class TwoVendors(Case):
                          [("aten::convolution", "[[1, 3]]", 10000, 15000)])
         self.assertIn("is in aten::convolution [[1, 3]] (+5.00 us)", text(*arguments))
 
+    def test_a_row_of_nested_calls_counts_their_device_time_once(self):
+        sides = [self.write(f"{side}.json", content) for side, content in enumerate(two_vendors())]
+        host_row = next(row for row in rows("diff", "-g", "=op", *sides) if row["target"] == "cpu")
+        self.assertEqual((host_row["a_device_ns"], host_row["b_device_ns"]), (20000, 45000))
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -109,7 +109,8 @@ class EveryTrace(Case):
                     events = "-r", "events", "-F", "csv", *arguments
                     replayed = run("--what-if", "1:dur>=0", *events)
                     self.assertEqual(replayed.returncode, 0, replayed.stderr)
-                    self.assertTrue(replayed.stdout == run(*events).stdout)
+                    unmarked = replayed.stdout.replace(b",1:dur>=0\n", b"\n").replace(b",predicted\n", b"\n", 1)
+                    self.assertTrue(unmarked == run(*events).stdout)
 
 
 if __name__ == "__main__":

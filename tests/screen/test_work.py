@@ -17,6 +17,9 @@ class Journeys(Case):
         self.assertRegex(screen("4 V V", self.path), r">gemm +2 ")
         self.assertRegex(screen("4 V V V", self.path), r">aten::mm +8x4 4x2 +1 ")
 
+    def test_focus_takes_the_row_and_not_its_longest_kernel(self):
+        self.assertRegex(screen("4 V V V *", self.path), r"(?s)op=aten::mm +2 spans.*>aten::mm .* 35\.0 us +100\.0%")
+
     def test_details_lead_with_where_a_kernel_came_from(self):
         shown = screen("4 Enter i", self.path, size="100x40")
         self.assertRegex(shown, r"(?s)sgemm_a +│\n│ operator +aten::mm .*shapes +\[\[8, 4\], \[4, 2\]\].*"

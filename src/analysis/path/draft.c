@@ -38,14 +38,28 @@ void draft_join(GraphDraft *draft, uint32_t from, uint32_t to) {
     draft_depend(draft, from, to, INPUT_JOIN);
 }
 
-void draft_await(GraphDraft *draft, uint32_t work, uint32_t to, InputKind kind) {
+/* The host's and the device's clocks differ a little, so work may seem to outlast the call that waited for it. That
+ * call then follows what seems to be running as it ends. */
+static void await_across_skew(GraphDraft *draft, uint32_t work, uint32_t to) {
     const Run *run = draft->run;
-    Ticks overrun = draft_time(draft, end_node(run, work)) - draft_time(draft, to);
+    const Track *stream = span_track(run, work);
+    Ticks time = draft_time(draft, to) - graph_shift(draft->graph, stream);
 
-    /* The host's and the device's clocks differ a little, so work may seem to outlast the call that waited for it. */
-    if (overrun <= 0) draft_depend(draft, end_node(run, work), to, kind);
-    else if (kind == INPUT_SYNC && overrun <= draft->graph->latency_limit)
-        draft_depend(draft, start_node(run, work), to, INPUT_OVERLAP);
+    uint32_t running = track_span_before(run, stream, time);
+    if (running == NONE) return;
+
+    running = MIN(running, work);
+    if (span_end(run, running) <= time) draft_depend(draft, end_node(run, running), to, INPUT_SYNC);
+    else draft_depend(draft, start_node(run, running), to, INPUT_OVERLAP);
+}
+
+void draft_await(GraphDraft *draft, uint32_t work, uint32_t to, InputKind kind) {
+    enum { SKEW_IN_LATENCIES = 4 };
+    Ticks overrun = draft_time(draft, end_node(draft->run, work)) - draft_time(draft, to);
+
+    if (overrun <= 0) draft_depend(draft, end_node(draft->run, work), to, kind);
+    else if (kind == INPUT_SYNC && overrun <= SKEW_IN_LATENCIES * draft->graph->latency_limit)
+        await_across_skew(draft, work, to);
 }
 
 /* The cuts by track, and then by time. The caller frees the order. */

@@ -94,25 +94,31 @@ static double sum_in_units(const Diff *diff, int side, Wide ticks) {
     return diff_units(diff, side, (long double)ticks) / steps_of(diff, side);
 }
 
+/* Rows that are not by name hold callers with their callees, and would count the device work below both twice. */
+static bool holds_callees(const Diff *diff, int side) {
+    const Key *name = run_find_key(diff->query[side].run, STABLE_NAME_KEY);
+    return !key_list_has(&diff->ops[side]->keys, name);
+}
+
 static DiffSide side_of_group(const Diff *diff, int side, const Group *group) {
     Wide inner = diff->query[side].outermost ? group->inner : 0, total = group->total - inner;
 
-    return (DiffSide){.present = true,
-                      .approximate = group->approximate,
-                      .span = group->slowest,
-                      .group = (uint32_t)(group - diff->ops[side]->groups.at),
-                      .calls = (double)group->calls / steps_of(diff, side),
-                      .total = sum_in_units(diff, side, total),
-                      .self = sum_in_units(diff, side, group_own_time(group)),
-                      .device = sum_in_units(diff, side, group->device),
-                      .self_device = sum_in_units(diff, side, group->self_device),
-                      .work = sum_in_units(diff, side, group_work(group)),
-                      .avg =
-                          diff_units(diff, side, inner ? (long double)total / (long double)group->calls : group->avg),
-                      .p50 = diff_units(diff, side, group->p50),
-                      .min = diff_units(diff, side, group->min),
-                      .max = diff_units(diff, side, group->max),
-                      .deviation = diff_units(diff, side, group->deviation)};
+    return (DiffSide){
+        .present = true,
+        .approximate = group->approximate,
+        .span = group->slowest,
+        .group = (uint32_t)(group - diff->ops[side]->groups.at),
+        .calls = (double)group->calls / steps_of(diff, side),
+        .total = sum_in_units(diff, side, total),
+        .self = sum_in_units(diff, side, group_own_time(group)),
+        .device = sum_in_units(diff, side, holds_callees(diff, side) ? group->self_device : group->device),
+        .self_device = sum_in_units(diff, side, group->self_device),
+        .work = sum_in_units(diff, side, group_work(group)),
+        .avg = diff_units(diff, side, inner ? (long double)total / (long double)group->calls : group->avg),
+        .p50 = diff_units(diff, side, group->p50),
+        .min = diff_units(diff, side, group->min),
+        .max = diff_units(diff, side, group->max),
+        .deviation = diff_units(diff, side, group->deviation)};
 }
 
 static void match_groups(Diff *diff) {

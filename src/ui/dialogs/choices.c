@@ -133,9 +133,22 @@ void pick_subject(Workspace *workspace) {
     table_free(table);
 }
 
+/* The calls of a row that is not by name, such as an operator's device work. False for any other row. */
+static bool scope_to_group(Workspace *workspace) {
+    const TableView *widget = pane_table(workspace->pane);
+    uint32_t item = widget && workspace->pane->id == PANE_OPS ? table_view_item(widget) : NONE;
+    Link link = item == NONE ? NO_LINK : table_describe(widget->table, item).link;
+    if (!link.filter || starts_with(link.filter, "name=")) return false;
+
+    workspace_remember(workspace);
+    enter_scope(workspace, (Scope){link.filter, link.label});
+    return true;
+}
+
 void scope_to_selection(Workspace *workspace) {
     const Run *run = session_run(&workspace->session);
     uint32_t span = pane_span(workspace->pane);
+    if (scope_to_group(workspace)) return;
     if (span == NONE) {
         session_say(&workspace->session, "No span is under the cursor.");
         return;
