@@ -207,6 +207,7 @@ Query session_query(Session *session, const char *group) {
                    .top = CALLS_ON_SCREEN,
                    .parameters = session->parameters,
                    .on_screen = true,
+                   .hides_frames = session->hides_frames,
                    .ascii = session->grid.ascii,
                    .width = session->grid.width,
                    .cache = &session_open_run(session)->cache,

@@ -47,6 +47,7 @@ typedef struct {
     Arrival arrival;
     Parameters parameters;
     Stat stat;
+    bool hides_frames; /* of the host's language, in Timeline and Tree */
 
     Grid grid;
     Rect body;     /* the pane's part of it */

@@ -62,6 +62,7 @@ struct Query {
     bool between_runs;    /* group by what is stable from run to run */
     const char *identity; /* replaces the family's, or NULL */
     bool outermost;       /* a comparison's totals leave out calls nested in their own group */
+    bool hides_frames;    /* a tree leaves out the spans of ROLE_FRAME, and gives their time to what holds them */
     bool on_screen, ascii;
     int width;         /* of a text report */
     QueryCache *cache; /* may be NULL */
