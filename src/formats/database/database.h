@@ -29,10 +29,17 @@ void database_close(Database *database);
 const DatabaseTable *database_table(const Database *database, const char *name);
 bool table_has_column(const DatabaseTable *table, const char *column);
 
-/* A span's offset names its row: the place of its table, and its rowid. */
-enum { ROWID_BITS = 32, TABLE_LIMIT = 1 << 12 };
-static inline uint32_t record_table(uint64_t record) { return (uint32_t)(record >> ROWID_BITS); }
-static inline uint32_t record_rowid(uint64_t record) { return (uint32_t)record; }
+/* A span's offset names its row. The place of its table lies between the low and the high bits of its rowid, so that
+ * record_position keeps a table's rows together. */
+enum { ROWID_BITS = 32, TABLE_BITS = 12, TABLE_LIMIT = 1 << TABLE_BITS };
+static inline uint32_t record_table(uint64_t record) { return (uint32_t)(record >> ROWID_BITS) % TABLE_LIMIT; }
+
+static inline int64_t record_rowid(uint64_t record) {
+    return (int64_t)(record >> (ROWID_BITS + TABLE_BITS) << ROWID_BITS | (uint32_t)record);
+}
+
+/* NO_OFFSET for a row that an offset cannot name. */
+uint64_t table_record(const Database *database, const DatabaseTable *table, int64_t rowid);
 
 /* Goes through a table in the order of its rowids. */
 typedef struct {

@@ -102,16 +102,23 @@ static Slice text_of(sqlite3_stmt *statement, int column) {
 
 Slice row_text(const Rows *rows, int column) { return text_of(rows->statement, column + 1); }
 
-uint64_t row_record(const Rows *rows) {
-    if (rows->rowid < 0 || rows->rowid > UINT32_MAX) return NO_OFFSET;
-    return (uint64_t)(rows->table - rows->database->tables.at) << ROWID_BITS | (uint64_t)rows->rowid;
+uint64_t table_record(const Database *database, const DatabaseTable *table, int64_t rowid) {
+    if (rowid < 0 || rowid > INT64_MAX >> TABLE_BITS) return NO_OFFSET;
+
+    uint64_t high = (uint64_t)rowid >> ROWID_BITS, place = (uint64_t)(table - database->tables.at);
+    return (high << TABLE_BITS | place) << ROWID_BITS | (uint32_t)rowid;
 }
+
+uint64_t row_record(const Rows *rows) { return table_record(rows->database, rows->table, rows->rowid); }
 
 Location row_location(const Rows *rows, Text *place) {
     place->count = 0;
     text_printf(place, "%s, row %" PRId64, rows->table->name, rows->rowid);
     return (Location){.file = source_name(rows->database->source), .path = text_str(place)};
 }
+
+/* In place of a rowid, which may then be of any size. */
+#define SAME_AS_KEY (NONE - 1)
 
 /* The key need not be indexed, so each one's row is noted first. */
 Lookup lookup_open(const Database *database, const DatabaseTable *table, const char *key, const char *value,
@@ -122,9 +129,13 @@ Lookup lookup_open(const Database *database, const DatabaseTable *table, const c
     if (!table_has_column(table, value)) return lookup;
 
     rows_open(&rows, database, table, (const char *const[]){key, NULL}, 1, &ignored);
-    for (int64_t id = 0; rows_next(&rows);)
-        if (row_integer(&rows, 0, &id) && rows.rowid >= 0 && rows.rowid < NONE)
+    for (int64_t id = 0; rows_next(&rows);) {
+        if (!row_integer(&rows, 0, &id)) continue;
+
+        if (id == rows.rowid) map_put(&lookup.rowids, (uint64_t)id, SAME_AS_KEY);
+        else if (rows.rowid >= 0 && rows.rowid < SAME_AS_KEY)
             map_put(&lookup.rowids, (uint64_t)id, (uint32_t)rows.rowid);
+    }
     rows_close(&rows, warnings);
 
     Text sql = {0};
@@ -140,7 +151,7 @@ void lookup_close(Lookup *lookup) {
     lookup->statement = NULL;
 }
 
-static bool step_to_row(sqlite3_stmt *statement, uint32_t rowid) {
+static bool step_to_row(sqlite3_stmt *statement, int64_t rowid) {
     if (!statement) return false;
 
     sqlite3_reset(statement);
@@ -150,7 +161,8 @@ static bool step_to_row(sqlite3_stmt *statement, uint32_t rowid) {
 
 Slice lookup_text(Lookup *lookup, int64_t key) {
     uint32_t rowid = map_get(&lookup->rowids, (uint64_t)key);
-    return rowid != NONE && step_to_row(lookup->statement, rowid) ? text_of(lookup->statement, 0) : (Slice){0};
+    if (rowid == NONE || !step_to_row(lookup->statement, rowid == SAME_AS_KEY ? key : rowid)) return (Slice){0};
+    return text_of(lookup->statement, 0);
 }
 
 void row_reader_close(RowReader *reader) {
