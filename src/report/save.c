@@ -389,10 +389,11 @@ static bool save_item(Saver *saver, uint32_t item) {
 /* Stops early when the output fails; output_commit then says why. */
 static bool save_items(Saver *saver, Output *output, Progress *progress) {
     const Items *items = &saver->items;
+    bool are_rows = saver->run->family->records->are_rows; /* then one position may serve several items */
 
     for (size_t i = 0; i < items->order.count; i++) {
         if (!output_drain(output)) break;
-        if (i && items->positions.at[i] == items->positions.at[i - 1]) continue; /* one event, several series */
+        if (i && !are_rows && items->positions.at[i] == items->positions.at[i - 1]) continue; /* several series */
 
         if (!progress_step(progress, "Saving", i, items->order.count)) return fail_cancelled(saver->error);
         if (!save_item(saver, items->order.at[i])) return false;
