@@ -168,10 +168,8 @@ static const char *phase_of(const Run *run, const Track *track, uint32_t span) {
     return run->flags[span] & SPAN_UNFINISHED ? "B" : "X";
 }
 
-static cJSON *span_event(Run *run, uint32_t span, Error *error) {
+cJSON *event_with_arguments(Run *run, uint32_t span, cJSON *arguments) {
     const Track *track = span_track(run, span);
-    cJSON *arguments = read_row(run, track->part, run->offset[span], error);
-    if (!arguments) return NULL;
 
     drop_nulls(arguments);
     add_links(run, span, arguments);
@@ -190,6 +188,11 @@ static cJSON *span_event(Run *run, uint32_t span, Error *error) {
     if (*phase == 'X') set_microseconds(event, "dur", run->duration[span]);
     json_tree_set(event, "args", arguments);
     return event;
+}
+
+static cJSON *span_event(Run *run, uint32_t span, Error *error) {
+    cJSON *row = read_row(run, span_track(run, span)->part, run->offset[span], error);
+    return row ? event_with_arguments(run, span, row) : NULL;
 }
 
 /* It names the devices as PyTorch does, which also makes a saved file open as a GPU trace. */

@@ -15,6 +15,9 @@ typedef struct {
 /* Spans as Chrome events in PyTorch's manner, with their rows as arguments. */
 extern const Records DATABASE_RECORDS;
 
+/* Such an event for a recorder's span whose record is no row. Takes over `arguments`, an object. */
+ALLOCATES cJSON *event_with_arguments(Run *run, uint32_t span, cJSON *arguments);
+
 /* For `amend`: a column's value as a whole number, or false. */
 bool member_integer(const cJSON *row, const char *column, int64_t *value);
 
