@@ -225,9 +225,9 @@ static const cJSON *member_at(const cJSON *row, const char *path) {
     if (member || !dot || !parse_u64(slice_of(dot + 1), &place) || place > INT32_MAX) return member;
 
     char *name = xstrndup(path, (size_t)(dot - path));
-    member = cJSON_GetArrayItem(json_tree_get(row, name), (int)place);
+    member = json_tree_get(row, name);
     free(name);
-    return member;
+    return cJSON_IsNull(member) ? member : cJSON_GetArrayItem(member, (int)place);
 }
 
 static StrId intern_member(Run *run, Key *key, const cJSON *member) {
