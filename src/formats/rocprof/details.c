@@ -8,6 +8,11 @@ static bool read_sizes(const cJSON *row, const char *stem, const char *axes, int
     return true;
 }
 
+/* What any row of a table has, all must have, if only as null: args.* goes by the first. */
+static void add_null(cJSON *row, const char *name) {
+    if (!json_tree_get(row, name)) json_tree_set(row, name, cJSON_CreateNull());
+}
+
 /* The last block of a grid may be partly filled. */
 static void add_launch_sizes(cJSON *row, int64_t grid[3], const int64_t block[3], bool counts_items) {
     for (int i = 0; counts_items && i < 3; i++) grid[i] = (grid[i] - 1) / block[i] + 1;
@@ -37,6 +42,10 @@ static void amend_rocpd(const Database *database, const DatabaseTable *table, Lo
     add_bytes(row);
     if (read_sizes(row, "grid_size_", "xyz", grid) && read_sizes(row, "workgroup_size_", "xyz", block))
         add_launch_sizes(row, grid, block, true);
+    if (!json_tree_get(row, "grid_size_x")) return;
+
+    add_null(row, "grid");
+    add_null(row, "block");
 }
 
 const RowDialect ROCPD_DIALECT = {"rocpd_string", "id", "string", amend_rocpd};
@@ -87,6 +96,17 @@ static void add_particulars(const Database *database, cJSON *call) {
         add_launch_sizes(call, grid, block, counts_items);
 }
 
+static void add_absent_particulars(const Database *database, cJSON *call) {
+    static const char *const tables[] = {"rocpd_kernelapi", "rocpd_copyapi"};
+    static const char *const derived[] = {"grid", "block", "bytes"};
+
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        const DatabaseTable *table = database_table(database, tables[i]);
+        for (size_t k = 0; table && k < table->columns.count; k++) add_null(call, table->columns.at[k]);
+    }
+    for (size_t i = 0; i < COUNT_OF(derived); i++) add_null(call, derived[i]);
+}
+
 static void amend_rpd(const Database *database, const DatabaseTable *table, Lookup *strings, cJSON *row) {
     static const char *const of_strings[] = {"description_id", "opType_id", "kernelName_id", "domain_id",
                                              "category_id"};
@@ -95,6 +115,7 @@ static void amend_rpd(const Database *database, const DatabaseTable *table, Look
         resolve_string(row, "apiName_id", strings);
         resolve_arguments(database, strings, row);
         add_particulars(database, row);
+        add_absent_particulars(database, row);
     }
     for (size_t i = 0; i < COUNT_OF(of_strings); i++) resolve_string(row, of_strings[i], strings);
 }

@@ -52,7 +52,7 @@ static void add_region(RocpdReader *reader, const Rows *rows) {
     const RocpdEvent *event = rocpd_event(reader, rows, EVENT);
     const char *category = event ? strings_text(&reader->words, event->category) : NULL;
 
-    if (is_marker_category(category)) add_range(reader, rows, event);
+    if (event && is_marker_category(category)) add_range(reader, rows, event);
     else if (category && starts_with(category, "KFD_"))
         warn(&run->warnings, WARN_IGNORED, run_location(run, NO_OFFSET),
              "an event of the kernel driver, such as a page fault, was passed over");
@@ -79,7 +79,7 @@ static void add_sample(RocpdReader *reader, const Rows *rows) {
 
     const RocpdEvent *event = rocpd_event(reader, rows, SAMPLE_EVENT);
     const char *name = event ? strings_text(&reader->words, event->category) : NULL;
-    if (is_marker_category(name) && event->value) name = strings_text(&reader->words, event->value);
+    if (event && event->value && is_marker_category(name)) name = strings_text(&reader->words, event->value);
     recorder_mark(recorder, rows, track, slice_of(name));
 }
 

@@ -1,0 +1,22 @@
+"""Opening rocprofv3's database, and looking at a kernel."""
+import unittest
+
+from replaying import Case, screen
+
+SAMPLE = "simulated-rocprof.db.gz"
+
+
+class Rocprof(Case):
+    def test_the_overview(self):
+        shown = screen("1", SAMPLE)
+        self.assertIn("rocprofv3", shown)
+        self.assertIn("Communication-bound", shown)
+
+    def test_details_give_a_launch_in_blocks(self):
+        shown = " ".join(screen("6 i", "-f", "cat=kernel", SAMPLE, size="160x100").replace("│", "").split())
+        self.assertIn("grid [4,2,1] block [256,1,1]", shown)
+        self.assertNotIn("guid", shown)
+
+
+if __name__ == "__main__":
+    unittest.main()
