@@ -13,8 +13,9 @@ class Rocprof(Case):
         self.assertIn("Communication-bound", shown)
 
     def test_details_give_a_launch_in_blocks(self):
-        shown = " ".join(screen("6 i", "-f", "cat=kernel", SAMPLE, size="160x100").replace("│", "").split())
-        self.assertIn("grid [4,2,1] block [256,1,1]", shown)
+        shown = screen("6 i", "-f", "cat=kernel", SAMPLE, size="100x100")
+        self.assertRegex(shown, r"grid +\[4,2,1\]")
+        self.assertRegex(shown, r"block +\[256,1,1\]")
         self.assertNotIn("guid", shown)
 
 

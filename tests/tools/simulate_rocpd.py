@@ -128,7 +128,7 @@ def handles_of_calls(events: list[dict[str, Any]]) -> dict[int, dict[str, str]]:
 
 def convert(trace: Path, connection: sqlite3.Connection) -> None:
     events = [event for event in json.loads(gzip.decompress(trace.read_bytes()))["traceEvents"] if event["ph"] == "X"]
-    events.sort(key=lambda event: event["cat"] != "cuda_runtime")
+    events.sort(key=lambda event: bool(event["cat"] != "cuda_runtime"))
     handles = handles_of_calls(events)
     recording = Recording(connection, Counter(event["pid"] for event in events).most_common(1)[0][0])
     stacks: dict[int, int] = {}
