@@ -1,8 +1,9 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include $(CURSES_CFLAGS) $(CJSON_CFLAGS) $(ZLIB_CFLAGS) $(SQLITE_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include $(CURSES_CFLAGS) $(CJSON_CFLAGS) $(ZLIB_CFLAGS) $(SQLITE_CFLAGS) \
+	$(ARCHIVE_CFLAGS)
 # Fused multiply-adds would change the last bit of sums that must equal Python's.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -Wall -Wextra
 ARFLAGS = cr
-LDADD = libtracetop.a $(CURSES_LIBS) $(CJSON_LIBS) $(ZLIB_LIBS) $(SQLITE_LIBS)
+LDADD = libtracetop.a $(CURSES_LIBS) $(CJSON_LIBS) $(ZLIB_LIBS) $(SQLITE_LIBS) $(ARCHIVE_LIBS)
 
 bin_PROGRAMS = tracetop
 tracetop_SOURCES = src/cli/main.c
