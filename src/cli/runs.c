@@ -1,5 +1,6 @@
 /* Which of the files on the command line make one run. */
 #include "tracetop/cli/options.h"
+#include "tracetop/io/archives.h"
 
 enum { COMPARED_RUNS = 2 };
 
@@ -18,9 +19,9 @@ static bool joins_all_files(const Options *options) {
 }
 
 static void add_joined_run(Options *options, char *const *paths, size_t count) {
-    RunSpec spec = {.combine = options->combine};
+    RunSpec spec = {.combine = options->combine, .joins = true};
 
-    for (size_t i = 0; i < count; i++) spec_add_path(&spec, paths[i]);
+    for (size_t i = 0; i < count; i++) spec_add_path(&spec, paths[i], NULL);
     vec_push(&options->request.runs, spec);
 }
 
@@ -36,7 +37,8 @@ static bool add_runs(Options *options, Error *error) {
     for (size_t i = 0; i < files->count; i++) {
         if (request->compare) add_joined_run(options, &files->at[i], 1);
         else if (!specs_add_each(&request->runs, files->at[i]))
-            return fail(error, "%s: the folder has no files", files->at[i]);
+            return fail(error, "%s: the %s has no files", files->at[i],
+                        input_size(files->at[i]) ? "archive" : "folder");
     }
     return true;
 }
@@ -50,8 +52,7 @@ static bool has_two_sides(const Request *request) {
 static bool may_be_device_log(const RunSpec *spec) {
     if (spec->files.count != 1 || !spec->files.at[0].found_in_folder) return true;
 
-    const char *path = spec->files.at[0].path;
-    return ends_with(path, ".csv") || ends_with(path, ".csv.gz");
+    return is_named_as(spec->files.at[0].path, ".csv");
 }
 
 /* One report serves every run. Of several, the k-th belongs to the k-th run. */

@@ -172,7 +172,7 @@ const Format *format_detect(Stream *stream, Warnings *warnings, Error *error) {
     const char *name = source_name(stream->source);
 
     Text advice = {0};
-    if (describe_foreign(stream_unread(stream), name, &advice)) {
+    if (describe_foreign(stream_unread(stream), name, source_compression(stream->source), &advice)) {
         bool damaged = stream->ended && source_end(stream->source) != SOURCE_COMPLETE;
         error_set(error, damaged ? ERROR_FAILED : ERROR_NOT_A_TRACE, "%s: %s", name, text_str(&advice));
         vec_free(&advice);

@@ -1,25 +1,29 @@
-#include <sys/stat.h>
-
-#include "database/database.h"
 #include "draft.h"
+#include "database/database.h"
 #include "tracetop/analysis/analyses.h"
 #include "tracetop/analysis/path.h"
 #include "tracetop/analysis/steps.h"
+#include "tracetop/io/archives.h"
 
-static void warn_of_bad_ending(Run *run, SourceEnd end) {
+static void warn_of_bad_ending(Run *run, const Source *source) {
     static const struct {
         WarningKind kind;
-        const char *cause;
+        const char *before, *after; /* the name of the compression */
     } endings[] = {
-        [SOURCE_CUT] = {WARN_TRUNCATED, "the gzip data stops early; what came before is shown"},
-        [SOURCE_BAD_CHECKSUM] = {WARN_CHECKSUM,
-                                 "the gzip checksum is wrong, so the data may be too; copy the file again"},
-        [SOURCE_CORRUPT] = {WARN_CORRUPT, "the gzip data is damaged; what came before is shown"},
-        [SOURCE_TRAILING] = {WARN_EXTRA_TEXT, "bytes after the gzip data were passed over"},
-        [SOURCE_READ_ERROR] = {WARN_TRUNCATED, "reading failed; what came before is shown"},
+        [SOURCE_CUT] = {WARN_TRUNCATED, "the ", " data stops early; what came before is shown"},
+        [SOURCE_BAD_CHECKSUM] = {WARN_CHECKSUM, "the ",
+                                 " checksum is wrong, so the data may be too; copy the file again"},
+        [SOURCE_CORRUPT] = {WARN_CORRUPT, "the ", " data is damaged; what came before is shown"},
+        [SOURCE_TRAILING] = {WARN_EXTRA_TEXT, "bytes after the ", " data were passed over"},
+        [SOURCE_READ_ERROR] = {WARN_TRUNCATED, "reading failed", "; what came before is shown"},
     };
-    if (end != SOURCE_COMPLETE && !(end == SOURCE_CUT && warning_count(&run->warnings, WARN_TRUNCATED)))
-        warn(&run->warnings, endings[end].kind, run_location(run, NO_OFFSET), "%s", endings[end].cause);
+    SourceEnd end = source_end(source);
+    if (end == SOURCE_COMPLETE || (end == SOURCE_CUT && warning_count(&run->warnings, WARN_TRUNCATED))) return;
+    assert(end != SOURCE_TOO_LARGE);
+
+    const char *compression = end == SOURCE_READ_ERROR ? "" : source_compression(source);
+    warn(&run->warnings, endings[end].kind, run_location(run, NO_OFFSET), "%s%s%s", endings[end].before, compression,
+         endings[end].after);
 }
 
 static Draft draft_new(const Format *format, const char *name, const LoadOptions *options) {
@@ -44,7 +48,7 @@ static bool read_stream(Draft draft, Stream *stream, const LoadOptions *options,
     stream->patience = 0;
     do stream->at = stream->end;
     while (stream_refill(stream));
-    return true;
+    return source_check_limit(stream->source, error);
 }
 
 /* After a failure the stream's source is no part of the run, so that a stray file leaves a merged log whole. */
@@ -73,10 +77,9 @@ static const Format *format_of_database(const Database *database, Error *error) 
 
 /* A writer that is still at work, or died, keeps its latest rows in a log beside the file. */
 static void warn_of_missing_rows(Run *run, const Database *database) {
-    struct stat status;
     char *log = xformat("%s-wal", source_name(database->source));
 
-    if (stat(log, &status) == 0 && status.st_size > 0)
+    if (input_size(log))
         warn(&run->warnings, WARN_TRUNCATED, run_location(run, NO_OFFSET),
              "its latest rows may be in %s, which is not read; opening the database once with sqlite3 moves them in",
              log);
@@ -87,8 +90,7 @@ static void warn_of_missing_rows(Run *run, const Database *database) {
 }
 
 static bool read_database(Draft *draft, Source *source, const LoadOptions *options, Error *error) {
-    source = source_for_random_access(source, error);
-    Database *database = source ? database_open(source, error) : NULL;
+    Database *database = source_allow_random_access(source, error) ? database_open(source, error) : NULL;
     const Format *format = database ? format_of_database(database, error) : NULL;
     if (!format) {
         database_close(database);
@@ -101,7 +103,7 @@ static bool read_database(Draft *draft, Source *source, const LoadOptions *optio
     vec_push(&run->parts, source);
     bool ok = format->read_database(into.builder, database, options, error);
     warn_of_missing_rows(run, database);
-    warn_of_bad_ending(run, source_end(source));
+    warn_of_bad_ending(run, source);
     database_close(database);
     source_rest(source);
 
@@ -124,9 +126,10 @@ bool draft_read(Draft *draft, Source *source, const LoadOptions *options, Error 
 
     bool is_part = format && read_as_part(into, &stream, options, error);
     stream_close(&stream);
+    if (!is_part) source_check_limit(source, error); /* the cause of whatever else went wrong */
     if (is_part) {
         warnings_add(&into.builder->run->warnings, &early, true);
-        warn_of_bad_ending(into.builder->run, source_end(source));
+        warn_of_bad_ending(into.builder->run, source);
         source_rest(source);
     } else {
         source_free(source);

@@ -1,5 +1,6 @@
 #include "tenstorrent/folder.h"
 #include "tracetop/formats/load.h"
+#include "tracetop/io/archives.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -18,7 +19,7 @@ bool is_named_like_a_trace(const char *path) {
     static const char *const endings[] = {".json", ".gz", ".csv", ".log", ".sqlite", ".db", ".rpd"};
 
     for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (ends_with(path, endings[i])) return true;
+        if (is_named_as(path, endings[i]) || ends_with(path, endings[i])) return true;
     return false;
 }
 
@@ -92,15 +93,91 @@ static void add_files_below(RunSpec *spec, const char *folder) {
     strings_free(&walk.visited);
 }
 
-void spec_add_path(RunSpec *spec, const char *path) {
+/* As in a folder, and with the copies of attributes that macOS adds to a zip. */
+static bool is_hidden(const char *name) {
+    Slice rest = slice_of(name), part;
+
+    while (slice_split(&rest, '/', &part))
+        if (slice_is(part, "__MACOSX") || (slice_starts(part, ".") && !slice_is(part, ".."))) return true;
+    return false;
+}
+
+static char *member_key(const char *path) {
+    char *key = xstrdup(path);
+
+    for (char *slash = strchr(key, '/'); slash; slash = strchr(slash, '/')) *slash = '\1';
+    return key;
+}
+
+/* In the order of a walk, which has "a/z" before "a.json". */
+static int compare_members(const void *a, const void *b) {
+    char *first = member_key(*(char *const *)a), *second = member_key(*(char *const *)b);
+    int order = natural_compare(first, second);
+
+    free(first);
+    free(second);
+    return order;
+}
+
+static StrId folder_id(Strings *folders, const char *path) {
+    return intern(folders, slice_between(path, base_name(path)));
+}
+
+static void add_members(RunSpec *spec, const TextList *paths) {
+    Strings folders = {0};
+    TextList *contents = xcalloc(paths->count + 1, sizeof *contents); /* by folder id; they borrow their paths */
+    for (size_t i = 0; i < paths->count; i++) {
+        TextList *siblings = &contents[folder_id(&folders, paths->at[i])];
+        vec_push(siblings, paths->at[i]);
+    }
+
+    ReportFolder *reports = xcalloc(strings_limit(&folders), sizeof *reports);
+    for (StrId id = 1; id < strings_limit(&folders); id++) {
+        reports[id] = report_folder_of(&contents[id]);
+        vec_free(&contents[id]);
+    }
+
+    Walk walk = {.spec = spec};
+    for (size_t i = 0; i < paths->count; i++)
+        add_from_folder(&walk, &reports[folder_id(&folders, paths->at[i])], paths->at[i]);
+
+    free(reports);
+    free(contents);
+    strings_free(&folders);
+}
+
+/* False if `path` is no archive, nor a folder in one. */
+static bool add_archive(RunSpec *spec, const char *path, Progress *progress) {
+    TextList names = {0}, shown = {0};
+    char *damaged = NULL;
+    if (!archives_list(path, progress, &names, &damaged)) return false;
+
+    size_t asked = strlen(same_text(path, "-") ? STDIN_NAME : path);
+    for (size_t i = 0; i < names.count; i++)
+        if (!is_hidden(names.at[i] + MIN(asked, strlen(names.at[i])))) vec_push(&shown, names.at[i]);
+    if (shown.count) qsort((void *)shown.at, shown.count, sizeof *shown.at, compare_members);
+
+    add_members(spec, &shown);
+    if (damaged) vec_push(&spec->files, ((InputFile){.path = damaged, .found_in_folder = true}));
+
+    vec_free(&shown);
+    text_list_free(&names);
+    return true;
+}
+
+void spec_add_path(RunSpec *spec, const char *path, Progress *progress) {
     struct stat status;
-    if (!spec->name) spec->name = xstrdup(strcmp(path, "-") == 0 ? "(stdin)" : path);
+    if (!spec->name) spec->name = xstrdup(strcmp(path, "-") == 0 ? STDIN_NAME : path);
+
     if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) add_files_below(spec, path);
-    else vec_push(&spec->files, (InputFile){.path = xstrdup(path)});
+    else if (!add_archive(spec, path, progress)) vec_push(&spec->files, (InputFile){.path = xstrdup(path)});
 }
 
 RunSpec spec_copy(const RunSpec *spec) {
-    RunSpec copy = {.name = xstrdup(spec->name), .combine = spec->combine, .ops_csv = copy_or_null(spec->ops_csv)};
+    RunSpec copy = {.name = xstrdup(spec->name),
+                    .combine = spec->combine,
+                    .joins = spec->joins,
+                    .ops_csv = copy_or_null(spec->ops_csv)};
 
     for (size_t i = 0; i < spec->files.count; i++) {
         InputFile file = spec->files.at[i];
@@ -130,7 +207,7 @@ const char *spec_ops_report(const RunSpec *spec, const InputFile *file, const Lo
 
 bool specs_add_each(RunSpecs *specs, const char *path) {
     RunSpec all = {0};
-    spec_add_path(&all, path);
+    spec_add_path(&all, path, NULL);
     for (size_t i = 0; i < all.files.count; i++) {
         InputFile *file = &all.files.at[i];
         bool is_whole_path = !file->found_in_folder || (file->ops_csv && all.files.count == 1);
@@ -152,24 +229,23 @@ static void list_inputs(const RunSpec *spec, TextList *inputs) {
     for (size_t i = 0; i < spec->files.count; i++) {
         const InputFile *file = &spec->files.at[i];
 
-        vec_push(inputs, xstrdup(file->path));
-        if (file->ops_csv) vec_push(inputs, xstrdup(file->ops_csv));
+        vec_push(inputs, input_file(file->path));
+        if (file->ops_csv) vec_push(inputs, input_file(file->ops_csv));
     }
-    if (spec->ops_csv) vec_push(inputs, xstrdup(spec->ops_csv));
+    if (spec->ops_csv) vec_push(inputs, input_file(spec->ops_csv));
 }
 
 void specs_list_inputs(const RunSpecs *specs, const LoadOptions *options, TextList *inputs) {
     for (size_t i = 0; i < specs->count; i++) list_inputs(&specs->at[i], inputs);
-    if (options->hierarchy) vec_push(inputs, xstrdup(options->hierarchy));
-    if (options->ops_csv) vec_push(inputs, xstrdup(options->ops_csv));
+    if (options->hierarchy) vec_push(inputs, input_file(options->hierarchy));
+    if (options->ops_csv) vec_push(inputs, input_file(options->ops_csv));
 }
 
 uint64_t spec_bytes(const RunSpec *spec) {
     uint64_t bytes = 0;
     for (size_t i = 0; i < spec->files.count; i++) {
-        struct stat status;
         if (strcmp(spec->files.at[i].path, "-") == 0) return 0;
-        if (stat(spec->files.at[i].path, &status) == 0) bytes += (uint64_t)status.st_size;
+        bytes += input_size(spec->files.at[i].path);
     }
     return bytes;
 }

@@ -4,6 +4,7 @@
 #include "draft.h"
 #include "tracetop/analysis/path.h"
 #include "tracetop/base/parallel.h"
+#include "tracetop/io/archives.h"
 
 typedef struct {
     Draft draft; /* on entry, the one to append to if it can be */
@@ -242,8 +243,42 @@ static Loaded load_merged(const RunSpec *spec, const Run *earlier, const LoadOpt
     return loaded;
 }
 
-Loaded load_run(const RunSpec *spec, const LoadOptions *options) {
+static Loaded load_files(const RunSpec *spec, const LoadOptions *options) {
     return spec->combine ? load_combined(spec, options) : load_merged(spec, NULL, options);
+}
+
+static bool names_piped_archive(const RunSpec *spec) {
+    return spec->files.count == 1 && !spec->files.at[0].found_in_folder && is_piped_archive(spec->files.at[0].path);
+}
+
+static RunSpec members_of_pipe(const RunSpec *spec) {
+    RunSpec members = {.combine = spec->combine, .ops_csv = spec->ops_csv ? xstrdup(spec->ops_csv) : NULL};
+
+    spec_add_path(&members, spec->files.at[0].path, NULL);
+    return members;
+}
+
+/* The runs were counted before the pipe was read, so it cannot become several. */
+static Loaded load_piped_archive(const RunSpec *spec, const LoadOptions *options) {
+    RunSpec members = members_of_pipe(spec);
+    Loaded loaded = load_files(&members, options);
+    spec_free(&members);
+
+    if (loaded.run && loaded.run->parts.count > 1 && !spec->joins) {
+        run_free(loaded.run);
+        loaded.run = NULL;
+        vec_push(&loaded.failures,
+                 xformat("%s: the piped archive holds several traces; add --merge, or save it to a file", spec->name));
+    }
+    return loaded;
+}
+
+Loaded load_run(const RunSpec *spec, const LoadOptions *options) {
+    Loaded loaded = load_files(spec, options);
+    if (loaded.run || !names_piped_archive(spec)) return loaded;
+
+    text_list_free(&loaded.failures);
+    return load_piped_archive(spec, options);
 }
 
 /* The one part of a combined run holds what its files had. */
@@ -280,7 +315,12 @@ Run *load_prediction(const RunSpec *spec, const Run *real, const LoadOptions *op
                   source_name(real->parts.at[i]));
         return NULL;
     }
-    return predict_merged(spec, real, options, error);
+    if (!names_piped_archive(spec)) return predict_merged(spec, real, options, error);
+
+    RunSpec members = members_of_pipe(spec);
+    Run *predicted = predict_merged(&members, real, options, error);
+    spec_free(&members);
+    return predicted;
 }
 
 typedef struct {

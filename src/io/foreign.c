@@ -1,4 +1,6 @@
 #include "tracetop/io/foreign.h"
+#include "members.h"
+#include "unpack.h"
 
 typedef struct {
     size_t offset; /* of the magic */
@@ -7,16 +9,14 @@ typedef struct {
 } ForeignFormat;
 
 static const ForeignFormat FORMATS[] = {
-    {0, "PK\x03\x04", "a zip archive", "unzip -p ", " | tracetop -"},
+    {0, "7z\xbc\xaf\x27\x1c", "a 7-Zip archive", "7z x ", ", then open the folder"},
+
+    /* Met only where libarchive was built without them. */
     {0, "\x28\xb5\x2f\xfd", "compressed with zstd", "zstd -dc ", " | tracetop -"},
-    {0,
-     "\xfd"
-     "7zXZ",
-     "compressed with xz", "xz -dc ", " | tracetop -"},
+    {0, "\3757zXZ", "compressed with xz", "xz -dc ", " | tracetop -"},
     {0, "BZh", "compressed with bzip2", "bzip2 -dc ", " | tracetop -"},
     {0, "\x04\x22\x4d\x18", "compressed with lz4", "lz4 -dc ", " | tracetop -"},
-    {0, "\x1f\x8b", "compressed with gzip twice", "gzip -dc ", " | tracetop -"},
-    {257, "ustar", "a tar archive", "tar -xf ", ", then open the folder"},
+
     {0, "NVIDIA Tegra Profiler Report", "an Nsight Systems report (nsys-rep)", "nsys export -t sqlite ",
      ", and open the .sqlite file"},
     {0, "PERFILE2", "a perf recording", "perf report -i ", ""},
@@ -82,7 +82,19 @@ static void add_path(Text *advice, const char *path) {
     else text_add(advice, path);
 }
 
-bool describe_foreign(Slice head, const char *path, Text *advice) {
+bool describe_foreign(Slice head, const char *path, const char *compression, Text *advice) {
+    if (is_zip(head) || is_tar(head)) {
+        text_add(advice, "an archive within another is not opened; unpack the outer one");
+        return true;
+    }
+
+    if (compression && is_compressed(head)) {
+        text_printf(advice, "this is compressed twice; try: %s -dc ", compression);
+        add_path(advice, path);
+        text_add(advice, " | tracetop -");
+        return true;
+    }
+
     const ForeignFormat *format = find_format(head);
     if (!format) return false;
 

@@ -1,7 +1,9 @@
 #include "tracetop/io/source.h"
+#include "members.h"
 #include "tracetop/io/inflater.h"
 #include "tracetop/io/outfile.h"
 #include "tracetop/io/utf16.h"
+#include "unpack.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -16,10 +18,11 @@ enum {
     FIRST_SNAPSHOT_SPACING = 4 << 20,
     MAX_SNAPSHOTS = 128,
     PIPE_POLL_MS = 50,
-    HEAD_BYTES = 16,
+    HEAD_BYTES = 264, /* enough to tell a tar */
+    ENCODING_BYTES = 16,
+    SMALL_SPOOL_BYTES = 1 << 20,
+    MAX_KEPT_SPOOLS = 128,
 };
-
-#define GZIP_MAGIC "\x1f\x8b"
 
 /* A place in the file from which reading can go on. */
 typedef struct {
@@ -36,6 +39,15 @@ struct Source {
     struct stat identity;
     Progress *progress;
     atomic_bool abandoned;
+    uint64_t bytes_piped;
+
+    Archive *archive; /* if it is a member: then `fd` is the archive's spool, and is only borrowed */
+    Member *member;
+
+    Source *origin;     /* what it is an unpacked or converted copy of, or NULL */
+    Unpacker *unpacker; /* while the first reading comes from `origin` */
+    const char *compression;
+    bool is_limited, keeps_spool;
 
     bool gzip, first_reading, exhausted;
     SourceEnd end;
@@ -49,6 +61,9 @@ struct Source {
     size_t head_taken;
     Text window; /* the text before place.offset that source_view holds */
 };
+
+/* Copies at rest that still hold a descriptor. */
+static atomic_int kept_spools;
 
 static void close_descriptor(int *fd) {
     if (*fd >= 0) close(*fd);
@@ -70,11 +85,30 @@ static ssize_t read_pipe(Source *source, char *buffer, size_t size) {
     if (!wait_for_pipe(source)) return 0;
 
     ssize_t got = read(source->pipe_fd, buffer, size);
+    if (got > 0) source->bytes_piped += (uint64_t)got;
     if (got <= 0 || source->fd < 0) return got;
 
     /* Without the spool the load can go on; only the arguments are lost. */
     if (!write_all(source->fd, (Slice){buffer, (size_t)got})) close_descriptor(&source->fd);
     return got;
+}
+
+static ssize_t read_unpacked(Source *source, char *buffer, size_t size) {
+    size_t got = unpacker_read(source->unpacker, buffer, size);
+
+    if (!got && source->end == SOURCE_COMPLETE) {
+        SourceEnd packed_end = source->origin->end;
+        source->end = packed_end == SOURCE_COMPLETE ? unpacker_end(source->unpacker) : packed_end;
+    }
+    if (source->fd >= 0 && !write_all(source->fd, (Slice){buffer, got})) close_descriptor(&source->fd);
+    return (ssize_t)got;
+}
+
+static ssize_t read_member(const Source *source, char *buffer, size_t size, uint64_t offset) {
+    const Member *member = source->member;
+    if (offset >= member->size) return 0;
+
+    return pread(source->fd, buffer, MIN(size, member->size - offset), (off_t)(member->offset + offset));
 }
 
 /* 0 at the end, and after an error. */
@@ -83,6 +117,8 @@ static size_t read_raw(Source *source, char *buffer, size_t size, uint64_t offse
 
     do {
         if (source->pipe_fd >= 0) got = read_pipe(source, buffer, size);
+        else if (source->unpacker) got = read_unpacked(source, buffer, size);
+        else if (source->member) got = read_member(source, buffer, size, offset);
         else got = pread(source->fd, buffer, size, (off_t)offset);
     } while (got < 0 && (errno == EINTR || errno == EAGAIN));
 
@@ -212,8 +248,31 @@ static void take_snapshot(Source *source) {
     vec_push(&source->snapshots, snapshot);
 }
 
+/* The file, pipe or member that its bytes first came from. */
+static const Source *root_of(const Source *source) {
+    while (source->origin) source = source->origin;
+    return source;
+}
+
+/* The members of an archive share its limit, and each counts once however often it is read. */
+static bool passes_limit(const Source *source) {
+    const Source *root = root_of(source);
+    uint64_t unpacked = source->place.offset;
+    if (!root->member) return unpacked > unpack_limit(root->place.raw_offset);
+
+    uint64_t counted = root->member->unpacked;
+    if (unpacked > counted && atomic_compare_exchange_strong(&root->member->unpacked, &counted, unpacked))
+        root->archive->unpacked += unpacked - counted;
+    return root->archive->unpacked > root->archive->limit;
+}
+
 size_t source_read(Source *source, char *buffer, size_t size) {
     assert(source->first_reading);
+
+    if (source->is_limited && passes_limit(source)) {
+        source->exhausted = true;
+        source->end = SOURCE_TOO_LARGE;
+    }
 
     size_t held = MIN(size, source->head.count - source->head_taken);
     if (held) memcpy(buffer, source->head.at + source->head_taken, held);
@@ -223,32 +282,59 @@ size_t source_read(Source *source, char *buffer, size_t size) {
     return held + read_text(source, buffer + held, size - held);
 }
 
-/* Takes over both descriptors. */
-static Source *source_new(const char *name, int fd, int pipe_fd, Progress *progress) {
+/* Takes over `fd`. */
+static Source *source_new(const char *name, int fd, Progress *progress) {
     Source *source = xcalloc(1, sizeof *source);
 
     source->name = xstrdup(name);
     source->fd = fd;
-    source->pipe_fd = pipe_fd;
+    source->pipe_fd = -1;
     source->progress = progress;
     source->first_reading = true;
     source->snapshot_spacing = FIRST_SNAPSHOT_SPACING;
+    return source;
+}
 
-    source->gzip = at_gzip_magic(source);
-    if (source->gzip) source->place.inflater = inflater_new();
+/* Only the root is looked at for gzip, so that nothing is unpacked twice over. */
+static void read_head(Source *source) {
+    source->gzip = !source->origin && at_gzip_magic(source);
+    if (source->gzip) {
+        source->place.inflater = inflater_new();
+        source->compression = "gzip";
+    }
 
     vec_reserve(&source->head, HEAD_BYTES + 1);
     source->head.count = read_text(source, source->head.at, HEAD_BYTES);
-    return source;
+}
+
+static size_t read_origin(void *origin, char *buffer, size_t size) { return source_read(origin, buffer, size); }
+
+/* Takes over a new source, and returns it or one that unpacks it. Only gzip can be entered in the middle, so the
+ * others are copied to a spool as they are read. */
+static Source *started(Source *source) {
+    read_head(source);
+    Unpacker *unpacker = source->gzip ? NULL : unpacker_new(source_head(source), read_origin, source);
+    source->is_limited = source->gzip && source->member;
+    if (!unpacker) return source;
+
+    Source *copy = source_new(source->name, spool_open(&(Error){0}), NULL);
+    copy->origin = source;
+    copy->unpacker = unpacker;
+    copy->compression = unpacker_name(unpacker);
+    copy->is_limited = true;
+    read_head(copy);
+    return copy;
 }
 
 /* Without a decoder the bytes go as they are. */
 static bool write_rest(Source *source, Utf16 *decoder, int fd, Error *error) {
     char *block = xmalloc(READ_BYTES, 1);
     Text text = {0};
+    Progress *progress = root_of(source)->progress;
     bool ok = true;
 
-    while (ok && progress_report_load(source->progress)) {
+    source_read_once(source);
+    while (ok && progress_report_load(progress)) {
         Slice bytes = {block, source_read(source, block, READ_BYTES)};
         if (!bytes.length) break;
 
@@ -262,47 +348,77 @@ static bool write_rest(Source *source, Utf16 *decoder, int fd, Error *error) {
 
     vec_free(&text);
     free(block);
-    return progress_cancelled(source->progress) ? fail_cancelled(error) : ok;
+    if (progress_cancelled(progress)) return fail_cancelled(error);
+    return ok && source_check_limit(source, error);
 }
 
-static Source *copied_to_spool(Source *source, Utf16 *decoder, Error *error) {
+/* Makes `source` a plain copy of what it was, which becomes its origin. */
+static bool copy_to_spool(Source *source, Utf16 *decoder, Error *error) {
     int spool = spool_open(error);
-    if (spool < 0) return NULL;
+    if (spool < 0) return false;
 
     if (!write_rest(source, decoder, spool, error)) {
         close(spool);
-        return NULL;
+        return false;
     }
+    source_rest(source);
 
-    Source *converted = source_new(source->name, spool, -1, NULL);
-    converted->end = source->end;
-    return converted;
+    Source *origin = source_new(source->name, spool, NULL);
+    Source blank = *origin;
+    *origin = *source;
+    *source = blank;
+
+    source->origin = origin;
+    source->end = origin->end;
+    source->compression = origin->compression;
+    read_head(source);
+    return true;
 }
 
-/* Offsets must refer to the text that readers see, so UTF-16 is converted once. Takes over `source`, and returns it or
- * its replacement. NULL on failure. */
+/* Offsets must refer to the text that readers see, so UTF-16 is converted once. Frees `source` on failure, and returns
+ * NULL. */
 static Source *decoded(Source *source, Error *error) {
+    Slice start = {source->head.at, MIN(source->head.count, ENCODING_BYTES)};
     Utf16 decoder;
-    if (!utf16_detect(text_slice(&source->head), &decoder)) return source;
+    if (is_tar(source_head(source)) || !utf16_detect(start, &decoder)) return source;
+    if (copy_to_spool(source, &decoder, error)) return source;
 
-    Source *converted = copied_to_spool(source, &decoder, error);
     source_free(source);
-    return converted;
+    return NULL;
 }
 
 Slice source_head(Source *source) { return text_slice(&source->head); }
 
-Source *source_for_random_access(Source *source, Error *error) {
-    if (!source->gzip && source->pipe_fd < 0) return source;
+bool source_allow_random_access(Source *source, Error *error) {
+    bool is_plain = !source->gzip && !source->unpacker && source->pipe_fd < 0;
+    return is_plain || copy_to_spool(source, NULL, error);
+}
 
-    Source *copy = copied_to_spool(source, NULL, error);
-    source_free(source);
-    return copy;
+void source_read_once(Source *source) {
+    source->is_limited = source->gzip || source->unpacker;
+
+    for (; source; source = source->origin)
+        if (source->pipe_fd >= 0 || source->unpacker) close_descriptor(&source->fd);
+}
+
+bool source_check_limit(const Source *source, Error *error) {
+    if (source->end != SOURCE_TOO_LARGE) return true;
+
+    const Archive *archive = root_of(source)->archive;
+    refuse_unpacking(archive ? archive->file->name : source->name, error);
+    return false;
 }
 
 uint64_t source_size(const Source *source) {
+    if (source->member) return source->member->size;
+
     struct stat status;
     return fstat(source->fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
+uint64_t source_packed_size(const Source *source) {
+    const Source *root = root_of(source);
+    return root->is_named ? (uint64_t)root->identity.st_size : root->bytes_piped;
 }
 
 size_t source_read_at(Source *source, uint64_t offset, char *buffer, size_t size) {
@@ -311,22 +427,12 @@ size_t source_read_at(Source *source, uint64_t offset, char *buffer, size_t size
 
 Source *source_adopt(int fd, const char *name, Error *error) {
     assert(fd >= 0);
-
-    Source *source = source_new(name, fd, -1, NULL);
-    return decoded(source, error);
+    return decoded(started(source_new(name, fd, NULL)), error);
 }
 
-/* What cannot be read twice is copied to a spool, if one can be made. */
-static Source *source_from_pipe(const char *name, int pipe_fd, Progress *progress) {
-    Error ignored;
-    int spool = spool_open(&ignored);
-
-    return source_new(name, spool, pipe_fd, progress);
-}
-
-Source *source_open(const char *path, Progress *progress, Error *error) {
+Source *source_peek_file(const char *path, Progress *progress, Error *error) {
     bool is_stdin = same_text(path, "-");
-    const char *name = is_stdin ? "(stdin)" : path;
+    const char *name = is_stdin ? STDIN_NAME : path;
     struct stat status;
 
     /* Without O_NONBLOCK, a FIFO that has no writer yet would block where no key can end the wait. */
@@ -337,16 +443,64 @@ Source *source_open(const char *path, Progress *progress, Error *error) {
         return NULL;
     }
 
-    bool is_named = S_ISREG(status.st_mode) && !is_stdin;
-    Source *source = is_named ? source_new(name, fd, -1, progress) : source_from_pipe(name, fd, progress);
-    source->is_named = is_named;
+    Source *source = source_new(name, fd, progress);
+    source->is_named = S_ISREG(status.st_mode) && !is_stdin;
     source->identity = status;
-    return decoded(source, error);
+
+    /* What cannot be read twice is copied to a spool, if one can be made. */
+    if (!source->is_named) {
+        source->pipe_fd = fd;
+        source->fd = spool_open(&(Error){0});
+    }
+    return started(source);
+}
+
+Source *source_open_file(const char *path, Progress *progress, Error *error) {
+    Source *source = source_peek_file(path, progress, error);
+    return source ? decoded(source, error) : NULL;
+}
+
+Source *source_open_member(Archive *archive, Member *member, const char *name, Progress *progress, Error *error) {
+    Source *source = source_new(name, archive->spool, progress);
+
+    archive->users++;
+    source->archive = archive;
+    source->member = member;
+    return decoded(started(source), error);
+}
+
+void archive_release(Archive *archive) {
+    if (!archive || atomic_fetch_sub(&archive->users, 1) > 1) return;
+
+    source_free(archive->file);
+    close_descriptor(&archive->spool);
+    strings_free(&archive->names);
+    vec_free(&archive->members);
+    free(archive);
+}
+
+static bool can_be_made_again(const Source *source) {
+    const Source *root = root_of(source);
+    return source->origin && (root->is_named || root->member);
+}
+
+/* Descriptors are few, so a copy is given up if it is soon made again, or if many others are kept. */
+static void rest_copy(Source *source) {
+    if (source->fd < 0 || source->keeps_spool) return;
+
+    source->keeps_spool = source_size(source) > SMALL_SPOOL_BYTES && kept_spools < MAX_KEPT_SPOOLS;
+    if (source->keeps_spool) kept_spools++;
+    else close_descriptor(&source->fd);
 }
 
 void source_rest(Source *source) {
+    unpacker_free(source->unpacker);
+    source->unpacker = NULL;
+    if (source->origin) source_rest(source->origin);
+
     close_descriptor(&source->pipe_fd);
     if (source->is_named) close_descriptor(&source->fd);
+    if (can_be_made_again(source)) rest_copy(source);
 
     source->progress = NULL;
     source->first_reading = false;
@@ -364,7 +518,10 @@ void source_free(Source *source) {
     if (!source) return;
 
     source_rest(source);
-    close_descriptor(&source->fd);
+    if (!source->member) close_descriptor(&source->fd);
+    if (source->keeps_spool) kept_spools--;
+    source_free(source->origin);
+    archive_release(source->archive);
 
     for (size_t i = 0; i < source->snapshots.count; i++) inflater_free(source->snapshots.at[i].inflater);
     vec_free(&source->snapshots);
@@ -373,9 +530,14 @@ void source_free(Source *source) {
     free(source);
 }
 
+const char *source_compression(const Source *source) { return source->compression; }
+bool source_is_named(const Source *source) { return root_of(source)->is_named; }
 const char *source_name(const Source *source) { return source->name; }
 SourceEnd source_end(const Source *source) { return source->end; }
-void source_abandon(Source *source) { source->abandoned = true; }
+
+void source_abandon(Source *source) {
+    for (; source; source = source->origin) source->abandoned = true;
+}
 
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
@@ -387,6 +549,9 @@ static bool same_instant(struct timespec a, struct timespec b) {
 }
 
 bool source_changed(const Source *source) {
+    source = root_of(source);
+    if (source->archive) source = root_of(source->archive->file);
+
     const struct stat *then = &source->identity;
     struct stat now;
 
@@ -401,10 +566,17 @@ Source *source_again(const Source *source, Progress *progress, Error *error) {
         error_set(error, ERROR_FAILED, "%s has changed since it was loaded; load it again", source->name);
         return NULL;
     }
-    if (source->is_named) return source_open(source->name, progress, error);
+
+    const Source *root = root_of(source);
+    if (root->is_named) return source_open_file(root->name, progress, error);
+    if (root->member) return source_open_member(root->archive, root->member, root->name, progress, error);
 
     int spool = source->fd < 0 ? -1 : fcntl(source->fd, F_DUPFD_CLOEXEC, 0);
-    if (spool >= 0) return source_new(source->name, spool, -1, progress);
+    if (spool >= 0) {
+        Source *again = source_new(source->name, spool, progress);
+        read_head(again);
+        return again;
+    }
 
     error_set(error, ERROR_FAILED, "%s: the piped input could not be kept; set TMPDIR to a folder with room",
               source->name);
@@ -457,8 +629,21 @@ static bool check_unchanged(Source *source, Error *error) {
     return fail(error, "%s has changed since it was loaded; load it again", source->name);
 }
 
+static bool make_copy_again(Source *source, Error *error) {
+    Source *again = source_again(source, NULL, error);
+    bool ok = again && source_allow_random_access(again, error);
+
+    if (ok) {
+        source->fd = again->fd;
+        again->fd = -1;
+    }
+    source_free(again);
+    return ok;
+}
+
 bool source_wake(Source *source, Error *error) {
     if (source->fd >= 0) return true;
+    if (can_be_made_again(source)) return make_copy_again(source, error);
     if (!source->is_named)
         return fail(error, "%s: the piped input could not be kept; set TMPDIR to a folder with room", source->name);
     if (!check_unchanged(source, error)) return false;

@@ -1,4 +1,5 @@
 #include "opening.h"
+#include "tracetop/io/archives.h"
 
 static bool check_requested_keys(const Session *session, Error *error) {
     const Request *request = session->request;
@@ -139,7 +140,11 @@ void open_path(Workspace *workspace, const char *path) {
     TextList failures = {0};
     char *expanded = expand_path(path);
 
-    spec_add_path(&spec, expanded);
+    Progress *progress = &workspace->session.progress;
+    progress->bytes_done = 0;
+    progress->bytes_total = input_size(expanded);
+    session_begin_work(&workspace->session, false);
+    spec_add_path(&spec, expanded, progress);
 
     /* --ops-csv was meant for the runs of the command line, and not for a folder that brings its own. */
     if (spec.files.count == 1 && spec.files.at[0].ops_csv) spec.ops_csv = xstrdup(spec.files.at[0].ops_csv);

@@ -2,15 +2,12 @@
 import bz2
 import codecs
 import gzip
-import io
 import json
 import lzma
 import os
 import shutil
 import subprocess
-import tarfile
 import unittest
-import zipfile
 
 from harness import JSON_TRACES, LOGS, SAMPLES, TRACES, Case, report, rows, run, span, warning_kinds
 
@@ -113,15 +110,10 @@ class Settings(Case):
 class OtherFormats(Case):
     def test_each_is_named_with_the_way_on(self):
         trace = TRACES[0].read_bytes()
-        zipped, tarred = io.BytesIO(), io.BytesIO()
-        with zipfile.ZipFile(zipped, "w") as archive:
-            archive.writestr("trace.json", trace)
-        with tarfile.open(fileobj=tarred, mode="w:gz") as archive:
-            archive.add(TRACES[0], "trace.json")
-        cases = [(zipped.getvalue(), "zip archive", "unzip -p"), (tarred.getvalue(), "tar archive", "tar -xf"),
-                 (lzma.compress(trace), "xz", "xz -dc"), (bz2.compress(trace), "bzip2", "bzip2 -dc"),
-                 (b"\x28\xb5\x2f\xfd\x24\x00\x01\x00\x00", "zstd", "zstd -dc"),
-                 (gzip.compress(gzip.compress(trace)), "gzip twice", "gzip -dc"),
+        cases = [(gzip.compress(gzip.compress(trace)), "compressed twice", "gzip -dc"),
+                 (lzma.compress(gzip.compress(trace)), "compressed twice", "xz -dc"),
+                 (bz2.compress(lzma.compress(trace)), "compressed twice", "bzip2 -dc"),
+                 (b"7z\xbc\xaf\x27\x1c\0\4", "7-Zip", "7z x"),
                  (b"NVIDIA Tegra Profiler Report 2@2@3\n\0\0", "nsys-rep", "nsys export -t sqlite"),
                  (b"\x0a\x04\x40\x01\x50\x01" * 9, "Perfetto", "traceconv json"),
                  (b"\x0a\x00" + b"\x0a\x04\x40\x01\x50\x01" * 9, "Perfetto", "traceconv json")]
@@ -131,7 +123,7 @@ class OtherFormats(Case):
                 self.assert_refused(run(path), name, f"{command} {path}")
 
     def test_the_command_can_be_pasted(self):
-        path = self.write("my run's; trace", lzma.compress(b"[]"))
+        path = self.write("my run's; trace", lzma.compress(gzip.compress(b"[]")))
         self.assert_refused(run(path), f"xz -dc '{self.folder}/my run'\\''s; trace' | tracetop -")
         self.assert_refused(run("-", stdin=path.read_bytes()), "xz -dc FILE | tracetop -")
 

@@ -18,6 +18,7 @@ typedef struct {
     char *name;
     VEC(InputFile) files;
     bool combine;  /* daisy runs whose counters are united, rather than parts to merge */
+    bool joins;    /* whatever a piped archive turns out to hold is one run */
     char *ops_csv; /* the report given for this run alone, or NULL */
 } RunSpec;
 
@@ -26,9 +27,9 @@ typedef VEC(RunSpec) RunSpecs;
 /* Of what a folder holds, only such files are missed when they are empty or absent. */
 bool is_named_like_a_trace(const char *path);
 
-/* Appends `path`, or for a folder the files below it in natural order. An ops report goes with the device log beside
- * it, and is no file of its own. */
-void spec_add_path(RunSpec *spec, const char *path);
+/* Appends `path`, or for a folder or an archive the files below it in natural order. An ops report goes with the device
+ * log beside it, and is no file of its own. `progress` may be NULL. */
+void spec_add_path(RunSpec *spec, const char *path, Progress *progress);
 RunSpec spec_copy(const RunSpec *spec);
 void spec_free(RunSpec *spec);
 

@@ -4,7 +4,8 @@
 
 #include "tracetop/base/text.h"
 
-/* If `head` starts a known other format, appends its name and the way to convert `path`. */
-bool describe_foreign(Slice head, const char *path, Text *advice);
+/* If `head` starts a known other format, appends its name and the way to convert `path`. `compression` is what has been
+ * undone already, or NULL. */
+bool describe_foreign(Slice head, const char *path, const char *compression, Text *advice);
 
 #endif

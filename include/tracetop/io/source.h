@@ -14,14 +14,18 @@ enum { INPUT_PADDING = 64 };
 /* How the first reading ended. */
 typedef enum {
     SOURCE_COMPLETE,
-    SOURCE_CUT, /* the gzip stream stops early */
+    SOURCE_CUT, /* the compressed data stops early */
     SOURCE_BAD_CHECKSUM,
     SOURCE_CORRUPT,
-    SOURCE_TRAILING, /* something other than gzip follows the last member */
+    SOURCE_TRAILING, /* something else follows the compressed data */
     SOURCE_READ_ERROR,
+    SOURCE_TOO_LARGE, /* it passed the limit on unpacking */
 } SourceEnd;
 
-/* "-" is standard input. UTF-16 is read as UTF-8. `progress` must outlive the first reading. NULL on failure. */
+#define STDIN_NAME "(stdin)"
+
+/* "-" is standard input, and io/archives.h has the paths within archives. UTF-16 is read as UTF-8. `progress` must
+ * outlive the first reading. NULL on failure. */
 Source *source_open(const char *path, Progress *progress, Error *error);
 
 /* Takes over `fd`, an unlinked temporary file, to be known by `name`. */
@@ -34,12 +38,17 @@ void source_free(Source *source);
 
 const char *source_name(const Source *source);
 
+/* Such as "gzip", or NULL if it had none. */
+const char *source_compression(const Source *source);
+
+/* Fails if the first reading was stopped by the limit on unpacking. */
+bool source_check_limit(const Source *source, Error *error);
+
 /* Its first few bytes, before the first reading. */
 Slice source_head(Source *source);
 
-/* In place of a first reading: takes over `source`, and returns it or an unpacked copy, on which the three functions
- * below work. NULL on failure. */
-Source *source_for_random_access(Source *source, Error *error);
+/* In place of a first reading: unpacks it if need be, so that the three functions below work. */
+bool source_allow_random_access(Source *source, Error *error);
 
 /* Needed after source_rest. Fails if the file has changed. */
 bool source_wake(Source *source, Error *error);

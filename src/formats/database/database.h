@@ -21,7 +21,7 @@ struct Database {
 
 static inline bool is_database(Slice head) { return slice_starts(head, "SQLite format 3"); }
 
-/* Borrows `source`, which source_for_random_access has given. NULL on failure. */
+/* Borrows `source`, after source_allow_random_access. NULL on failure. */
 Database *database_open(Source *source, Error *error);
 void database_close(Database *database);
 

@@ -1,14 +1,9 @@
 #include "folder.h"
-
-#include <sys/stat.h>
+#include "tracetop/io/archives.h"
 
 /* An empty file is left to be reported as such. */
 static bool is_csv_called(const char *path, const char *prefix) {
-    const char *name = base_name(path);
-    if (!starts_with(name, prefix) || !(ends_with(name, ".csv") || ends_with(name, ".csv.gz"))) return false;
-
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+    return starts_with(base_name(path), prefix) && is_named_as(path, ".csv") && input_size(path) > 0;
 }
 
 static bool is_log(const char *path) { return is_csv_called(path, "profile_log_device"); }
