@@ -56,6 +56,11 @@ static void read_file(void *context, size_t index) {
 }
 
 static void note_failure(Loaded *loaded, const InputFile *file, const Error *error) {
+    /* What is wrong with an archive is met at each of its members. */
+    if (loaded->failures.count && same_text(vec_last(&loaded->failures), error->message) && file &&
+        file->found_in_folder)
+        return;
+
     if (error->kind == ERROR_CANCELLED) loaded->cancelled = true;
     else if (error->kind == ERROR_FAILED || !file || !file->found_in_folder)
         vec_push(&loaded->failures, xstrdup(error->message));

@@ -1,5 +1,6 @@
 #include "tracetop/io/archives.h"
 #include "members.h"
+#include "unpack.h"
 
 #include <sys/stat.h>
 

@@ -1,5 +1,4 @@
 #include "tracetop/io/foreign.h"
-#include "members.h"
 #include "unpack.h"
 
 typedef struct {

@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { BLOCK_BYTES = 128 * 1024, ENTRY_LIMIT = 100000, NAME_LIMIT = 4096, TAR_MAGIC_OFFSET = 257 };
+enum { BLOCK_BYTES = 128 * 1024, ENTRY_LIMIT = 100000, NAME_LIMIT = 4096 };
 
 typedef struct {
     Archive *archive;
@@ -21,14 +21,6 @@ typedef struct {
     bool refused; /* so that none of it is offered */
     char input[BLOCK_BYTES], output[BLOCK_BYTES];
 } Reader;
-
-bool is_zip(Slice head) { return slice_starts(head, "PK\x03\x04") || slice_starts(head, "PK\x05\x06"); }
-
-/* The zero that ends its first name keeps text with "mustard" in it from being one. */
-bool is_tar(Slice head) {
-    if (head.length <= TAR_MAGIC_OFFSET || !memchr(head.at, '\0', TAR_MAGIC_OFFSET)) return false;
-    return slice_starts(slice_from(head, TAR_MAGIC_OFFSET), "ustar");
-}
 
 static const char *file_name(const Reader *reader) { return source_name(reader->archive->file); }
 

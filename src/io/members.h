@@ -23,9 +23,6 @@ typedef struct {
     Error problem;
 } Archive;
 
-bool is_zip(Slice head);
-bool is_tar(Slice head);
-
 /* Takes over `source`, before its first reading. The result has one user. */
 ALLOCATES Archive *archive_unpack(Source *source, Progress *progress);
 

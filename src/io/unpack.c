@@ -3,7 +3,7 @@
 
 #include <archive.h>
 
-enum { INPUT_BYTES = 64 * 1024 };
+enum { INPUT_BYTES = 64 * 1024, TAR_MAGIC_OFFSET = 257 };
 
 /* Traces shrink to between a tenth and a hundredth, and what is small does no harm at any ratio. */
 enum { RATIO_LIMIT = 200, HARMLESS_BYTES = 256 * 1000 * 1000 };
@@ -43,6 +43,14 @@ static const Compression *compression_of(Slice head) {
 }
 
 bool is_compressed(Slice head) { return compression_of(head) || slice_starts(head, GZIP_MAGIC); }
+
+bool is_zip(Slice head) { return slice_starts(head, "PK\x03\x04") || slice_starts(head, "PK\x05\x06"); }
+
+/* The zero that ends its first name keeps text with "mustard" in it from being one. */
+bool is_tar(Slice head) {
+    if (head.length <= TAR_MAGIC_OFFSET || !memchr(head.at, '\0', TAR_MAGIC_OFFSET)) return false;
+    return slice_starts(slice_from(head, TAR_MAGIC_OFFSET), "ustar");
+}
 
 Unpacker *unpacker_new(Slice head, ReadPacked read, void *context) {
     const Compression *compression = compression_of(head);

@@ -11,6 +11,9 @@ typedef struct Unpacker Unpacker;
 /* Fills `buffer` unless the input ends. */
 typedef size_t (*ReadPacked)(void *context, char *buffer, size_t size);
 
+bool is_zip(Slice head);
+bool is_tar(Slice head);
+
 /* With gzip too. */
 bool is_compressed(Slice head);
 

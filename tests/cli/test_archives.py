@@ -111,7 +111,7 @@ class Compressed(Packed):
                 for path in self.input(data), "-":
                     saved = self.folder / "saved.json"
                     self.assertEqual(run("--save", saved, "-f", "args.n=7", path, stdin=data).returncode, 0)
-                    self.assertEqual(pick(rows("events", saved), "start_ns", "name")[0][1], "a")
+                    self.assertEqual(names(saved), ["a"])
                     self.assertEqual(len(rows("events", "-f", "args.n=7", saved)), 1)
 
     def test_a_cut_or_damaged_one_shows_what_came_before(self):
@@ -158,7 +158,7 @@ class Archives(Packed):
                 self.assertEqual(names("-f", "args.n=1", path), ["deep", "two", "three", "ten"])
                 self.assertEqual(names(path), names(self.folder / "folder"))
                 self.assertEqual(rows("ops", "--merge", path), rows("ops", "--merge", self.folder / "folder"))
-                self.assertEqual(run("-d", "--fail-on-regression", "1", path, self.folder / "folder").returncode, 0)
+                self.assertEqual(pick(rows("diff", "-d", path, self.folder / "folder"), "delta_ns"), [0] * 4)
                 self.assertEqual(names(f"{path}/r/rank2.json"), ["two"])
                 self.assertEqual(names(f"{path}/r/rank2"), ["deep"])
                 self.assert_refused(run(f"{path}/absent"), "no such file")
