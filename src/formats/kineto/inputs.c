@@ -131,6 +131,12 @@ static void write_setting(Text *text, const Setting *setting, JsonValue inputs) 
     }
 }
 
+static void write_settings(Text *text, const Signature *signature, JsonValue inputs) {
+    text_add(text, signature->fixed);
+    for (size_t i = 0; i < MOST_SETTINGS && signature->settings[i].name; i++)
+        write_setting(text, &signature->settings[i], inputs);
+}
+
 /* Each spelling of the values is read only once. */
 static StrId intern_settings(Run *run, InputCache *cache, uint32_t index, const Event *event) {
     const Signature *signature = &SIGNATURES[index];
@@ -141,13 +147,25 @@ static StrId intern_settings(Run *run, InputCache *cache, uint32_t index, const 
     if (settings != NONE) return settings;
 
     cache->scratch.count = 0;
-    text_add(&cache->scratch, signature->fixed);
-    for (size_t i = 0; i < MOST_SETTINGS && signature->settings[i].name; i++)
-        write_setting(&cache->scratch, &signature->settings[i], inputs);
+    write_settings(&cache->scratch, signature, inputs);
 
     settings = intern(&run->strings, text_slice(&cache->scratch));
     map_put(&cache->settings, key, settings);
     return settings;
+}
+
+StrId settings_by_name(Run *run, StrId name) {
+    for (size_t i = 0; i < COUNT_OF(SIGNATURES); i++) {
+        const Signature *signature = &SIGNATURES[i];
+        if (!same_text(run_text(run, name), signature->name)) continue;
+
+        Text text = {0};
+        write_settings(&text, signature, (JsonValue){0});
+        StrId settings = intern(&run->strings, text_slice(&text));
+        vec_free(&text);
+        return settings;
+    }
+    return NO_STR;
 }
 
 static StrId intern_type(ChromeReader *reader, JsonValue type) {

@@ -18,4 +18,7 @@ void input_cache_free(InputCache *cache);
 void describe_operator(ChromeReader *reader, InputCache *cache, const Event *event, Site *site);
 void describe_collective(ChromeReader *reader, InputCache *cache, const Event *event, Site *site);
 
+/* The SLOT_SETTINGS of an operator whose arguments another profiler left out; NO_STR if it has no formula. */
+StrId settings_by_name(Run *run, StrId name);
+
 #endif
