@@ -78,15 +78,20 @@ uint64_t row_record(const Rows *rows);
 Location row_location(const Rows *rows, Text *place);
 
 /* One column of a table, by the value of another. Only the values that are asked for are read. */
-typedef struct {
+typedef struct Lookup {
     Map rowids;
     sqlite3_stmt *statement;
+    struct Lookup *second; /* NULL, or one that a format made when it first needed it; freed with this */
 } Lookup;
 
 /* A table or column that is missing gives an empty one. */
 Lookup lookup_open(const Database *database, const DatabaseTable *table, const char *key, const char *value,
                    Warnings *warnings);
 void lookup_close(Lookup *lookup);
+
+/* For keys that are no column: one without any, and how a row is given its key. */
+Lookup lookup_without_keys(const Database *database, const DatabaseTable *table, const char *value);
+void lookup_add_key(Lookup *lookup, const Rows *rows, int64_t key);
 
 /* Absent if there is none. It lasts until the next call. */
 Slice lookup_text(Lookup *lookup, int64_t key);

@@ -245,6 +245,11 @@ static StrId intern_member(Run *run, Key *key, const cJSON *member) {
     return value;
 }
 
+/* Whether it comes from the run, so that some rows of a table have it and others do not. */
+static bool is_added_argument(const char *path) {
+    return same_text(path, "correlation") || starts_with(path, "wait_on_") || starts_with(path, "Input Dims");
+}
+
 /* A table whose first row lacks the column is not read further. */
 static bool prepare_argument(Run *run, Key *key, Progress *progress, Error *error) {
     free(key->owned);
@@ -253,6 +258,8 @@ static bool prepare_argument(Run *run, Key *key, Progress *progress, Error *erro
 
     uint32_t *spans = identity_order(run->drawn_count);
     sort_by_record(run, spans, run->drawn_count);
+    const char *path = key->name + strlen("args.");
+    bool is_added = is_added_argument(path);
     Map lacking = {0};
     bool ok = true;
 
@@ -263,9 +270,14 @@ static bool prepare_argument(Run *run, Key *key, Progress *progress, Error *erro
         if (!ok || map_get(&lacking, table) != NONE) continue;
 
         cJSON *row = read_row(run, part, run->offset[span], error);
-        const cJSON *member = member_at(row, key->name + strlen("args."));
+        if (row && is_added) {
+            add_links(run, span, row);
+            add_shapes(run, span, row);
+        }
+
+        const cJSON *member = member_at(row, path);
         if (member) key->owned[span] = intern_member(run, key, member);
-        else map_put(&lacking, table, 1);
+        else if (!is_added && !strchr(path, '.')) map_put(&lacking, table, 1);
 
         ok = row != NULL;
         cJSON_Delete(row);

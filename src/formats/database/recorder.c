@@ -1,4 +1,5 @@
 #include "recorder.h"
+#include "../kineto/inputs.h"
 #include "tracetop/base/sort.h"
 #include "tracetop/store/index.h"
 
@@ -257,6 +258,13 @@ static void number_ranks(Run *run) {
     }
 }
 
+static void give_formulas(Run *run) {
+    for (size_t i = 0; i < run->sites.count; i++) {
+        Site *site = &run->sites.at[i];
+        if (site->role == ROLE_OPERATOR) site->slot[SLOT_SETTINGS] = settings_by_name(run, site->slot[SITE_NAME]);
+    }
+}
+
 bool recorder_finish(Builder *builder, const LoadOptions *options, Error *error) {
     static const Key shapes = {
         .name = "shapes",
@@ -268,6 +276,7 @@ bool recorder_finish(Builder *builder, const LoadOptions *options, Error *error)
     if (!gpu_classify_kernels(run, options->communication, error)) return false;
 
     number_ranks(run);
+    give_formulas(run);
     gpu_find_autograd_threads(builder);
     builder_sort(builder);
     gpu_index(run);

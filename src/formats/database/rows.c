@@ -3,6 +3,7 @@
 #include "tracetop/io/json_tree.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static void add_identifier(Text *sql, const char *name) {
     char *quoted = allocated(sqlite3_mprintf("\"%w\"", name));
@@ -120,35 +121,48 @@ Location row_location(const Rows *rows, Text *place) {
 /* In place of a rowid, which may then be of any size. */
 #define SAME_AS_KEY (NONE - 1)
 
-/* The key need not be indexed, so each one's row is noted first. */
-Lookup lookup_open(const Database *database, const DatabaseTable *table, const char *key, const char *value,
-                   Warnings *warnings) {
-    Lookup lookup = {0};
-    Rows rows;
-    Error ignored;
-    if (!table_has_column(table, value)) return lookup;
-
-    rows_open(&rows, database, table, (const char *const[]){key, NULL}, 1, &ignored);
-    for (int64_t id = 0; rows_next(&rows);) {
-        if (!row_integer(&rows, 0, &id)) continue;
-
-        if (id == rows.rowid) map_put(&lookup.rowids, (uint64_t)id, SAME_AS_KEY);
-        else if (rows.rowid >= 0 && rows.rowid < SAME_AS_KEY)
-            map_put(&lookup.rowids, (uint64_t)id, (uint32_t)rows.rowid);
-    }
-    rows_close(&rows, warnings);
+Lookup lookup_without_keys(const Database *database, const DatabaseTable *table, const char *value) {
+    if (!table_has_column(table, value)) return (Lookup){0};
 
     Text sql = {0};
     text_add(&sql, "SELECT ");
     add_identifier(&sql, value);
-    lookup.statement = prepare(database, &sql, table, "WHERE _rowid_ = ?");
+    return (Lookup){.statement = prepare(database, &sql, table, "WHERE _rowid_ = ?")};
+}
+
+void lookup_add_key(Lookup *lookup, const Rows *rows, int64_t key) {
+    bool fits = rows->rowid >= 0 && rows->rowid < SAME_AS_KEY;
+
+    if (key == rows->rowid) map_put(&lookup->rowids, (uint64_t)key, SAME_AS_KEY);
+    else if (fits) map_put(&lookup->rowids, (uint64_t)key, (uint32_t)rows->rowid);
+}
+
+/* The key need not be indexed, so each one's row is noted first. */
+Lookup lookup_open(const Database *database, const DatabaseTable *table, const char *key, const char *value,
+                   Warnings *warnings) {
+    Lookup lookup = lookup_without_keys(database, table, value);
+    Rows rows;
+    Error ignored;
+    if (!lookup.statement) return lookup;
+
+    rows_open(&rows, database, table, (const char *const[]){key, NULL}, 1, &ignored);
+    for (int64_t id = 0; rows_next(&rows);)
+        if (row_integer(&rows, 0, &id)) lookup_add_key(&lookup, &rows, id);
+    rows_close(&rows, warnings);
     return lookup;
 }
 
-void lookup_close(Lookup *lookup) {
+static void release(Lookup *lookup) {
     map_free(&lookup->rowids);
     sqlite3_finalize(lookup->statement);
-    lookup->statement = NULL;
+}
+
+void lookup_close(Lookup *lookup) {
+    if (lookup->second) release(lookup->second);
+    free(lookup->second);
+
+    release(lookup);
+    *lookup = (Lookup){0};
 }
 
 static bool step_to_row(sqlite3_stmt *statement, int64_t rowid) {
@@ -183,7 +197,10 @@ static void turn_to_table(const Database *database, RowReader *reader, const Dat
 }
 
 static cJSON *value_of(sqlite3_stmt *statement, int column) {
-    switch (sqlite3_column_type(statement, column)) {
+    int type = sqlite3_column_type(statement, column);
+    if (type == SQLITE_FLOAT && isinf(sqlite3_column_double(statement, column))) type = SQLITE_TEXT; /* not in JSON */
+
+    switch (type) {
     case SQLITE_INTEGER:
     case SQLITE_FLOAT: return cJSON_CreateRaw(allocated((void *)sqlite3_column_text(statement, column)));
     case SQLITE_TEXT: return cJSON_CreateString(allocated((void *)sqlite3_column_text(statement, column)));

@@ -1,15 +1,19 @@
-/* Kernels, copies, sets and whole graphs, and the models of their GPUs. */
+/* Kernels, copies, sets and whole graphs. */
 #include "nsys.h"
 
 #include <inttypes.h>
 
-enum { START, END, DEVICE, STREAM, PROCESS, CORRELATION, OWN };
-#define DEVICE_COLUMNS "start", "end", "deviceId", "streamId", "globalPid", "correlationId"
+enum { START, END, DEVICE, STREAM, PROCESS, CORRELATION, CONTEXT, OWN };
+#define DEVICE_COLUMNS "start", "end", "deviceId", "streamId", "globalPid", "correlationId", "contextId"
 
 static void add_work(NsysReader *reader, const Rows *rows, uint32_t site) {
     Recorder *recorder = &reader->recorder;
-    uint32_t stream = recorder_stream(recorder, process_of(row_integer_or(rows, PROCESS, 0)),
-                                      row_integer_or(rows, DEVICE, 0), row_integer_or(rows, STREAM, 0), TRACK_STREAM);
+    int64_t process = process_of(row_integer_or(rows, PROCESS, 0)), device = row_integer_or(rows, DEVICE, 0);
+    uint32_t stream = recorder_stream(recorder, process, device, row_integer_or(rows, STREAM, 0), TRACK_STREAM);
+
+    int64_t context = 0;
+    if (row_integer(rows, CONTEXT, &context) && device >= 0 && device < NONE)
+        map_put(&reader->devices, context_key(process, context), (uint32_t)device);
 
     recorder_correlate(recorder, recorder_add(recorder, rows, stream, site, false),
                        row_integer_or(rows, CORRELATION, -1));
@@ -84,37 +88,14 @@ static void add_graph(NsysReader *reader, const Rows *rows) {
          "a graph was recorded whole, and counts as compute; --cuda-graph-trace=node records its kernels");
 }
 
-/* A stream's device number is CUDA's within its process, so a model is certain only if all GPUs are of one. */
-static void name_models(NsysReader *reader) {
-    Run *run = reader->recorder.run;
-    StrId model = NO_STR;
-    bool are_alike = true;
-    Rows rows;
-    Error ignored;
-
-    rows_open(&rows, reader->recorder.database, table_named(reader, "TARGET_INFO_GPU"),
-              (const char *const[]){"name", NULL}, 1, &ignored);
-    while (rows_next(&rows)) {
-        StrId name = intern(&run->strings, row_text(&rows, 0));
-        are_alike &= rows.count == 1 || name == model;
-        model = name;
-    }
-    rows_close(&rows, &run->warnings);
-
-    for (size_t i = 0; are_alike && i < run->tracks.count; i++)
-        if (run->tracks.at[i].kind == TRACK_STREAM) run->tracks.at[i].slot[SLOT_MODEL] = model;
-}
-
 bool read_devices(NsysReader *reader) {
     static const char *const of_kernels[] = {DEVICE_COLUMNS, "demangledName", "shortName", NULL};
     static const char *const of_copies[] = {DEVICE_COLUMNS, "copyKind", "srcKind", "dstKind", NULL};
     static const char *const of_sets[] = {DEVICE_COLUMNS, "memKind", NULL};
     static const char *const of_graphs[] = {DEVICE_COLUMNS, "graphId", NULL};
 
-    bool ok = read_table(reader, CUPTI "KERNEL", of_kernels, STREAM + 1, add_kernel) &&
-              read_table(reader, CUPTI "MEMCPY", of_copies, STREAM + 1, add_copy) &&
-              read_table(reader, CUPTI "MEMSET", of_sets, STREAM + 1, add_set) &&
-              read_table(reader, CUPTI "GRAPH_TRACE", of_graphs, STREAM + 1, add_graph);
-    if (ok) name_models(reader);
-    return ok;
+    return read_table(reader, CUPTI "KERNEL", of_kernels, STREAM + 1, add_kernel) &&
+           read_table(reader, CUPTI "MEMCPY", of_copies, STREAM + 1, add_copy) &&
+           read_table(reader, CUPTI "MEMSET", of_sets, STREAM + 1, add_set) &&
+           read_table(reader, CUPTI "GRAPH_TRACE", of_graphs, STREAM + 1, add_graph) && read_models(reader);
 }

@@ -1,4 +1,5 @@
 #include "nsys.h"
+#include "tracetop/io/json_tree.h"
 
 enum { OLDEST_MAJOR = 2, NEWEST_MAJOR = 3 };
 
@@ -14,6 +15,8 @@ static bool claims(const Database *database) {
 static void add_sizes_of(cJSON *row, const char *name) {
     int64_t sizes[3] = {0};
 
+    if (json_tree_get(row, label_format("%sX", name).text)) json_tree_set(row, name, cJSON_CreateNull());
+
     for (int i = 0; i < 3; i++)
         if (!member_integer(row, label_format("%s%c", name, "XYZ"[i]).text, &sizes[i])) return;
     add_sizes(row, name, sizes);
@@ -21,8 +24,8 @@ static void add_sizes_of(cJSON *row, const char *name) {
 
 static void amend(const Database *database, const DatabaseTable *table, Lookup *strings, cJSON *row) {
     static const char *const of_strings[] = {"demangledName", "shortName", "mangledName", "nameId", "textId"};
-    (void)database, (void)table;
 
+    if (table == database_table(database, "NVTX_EVENTS")) add_domain(database, table, strings, row);
     for (size_t i = 0; i < COUNT_OF(of_strings); i++) resolve_string(row, of_strings[i], strings);
     add_sizes_of(row, "grid");
     add_sizes_of(row, "block");
@@ -91,6 +94,7 @@ static bool read_export(Builder *builder, const Database *database, const LoadOp
     settle_clock(builder->run);
 
     lookup_close(&reader.strings);
+    map_free(&reader.devices);
     recorder_end(&reader.recorder);
     return ok;
 }

@@ -15,9 +15,9 @@ static int compare_recordings(const void *left, const void *right) {
     return a->event != b->event ? COMPARE(a->event, b->event) : COMPARE(a->correlation, b->correlation);
 }
 
-enum { START, END, DEVICE, STREAM, PROCESS, CORRELATION, EVENT, OCCURRENCE };
-static const char *const COLUMNS[] = {"start",         "end",     "deviceId",    "streamId", "globalPid",
-                                      "correlationId", "eventId", "eventSyncId", NULL};
+enum { START, END, DEVICE, STREAM, PROCESS, CORRELATION, EVENT, OCCURRENCE, CONTEXT };
+static const char *const COLUMNS[] = {"start",         "end",     "deviceId",    "streamId",  "globalPid",
+                                      "correlationId", "eventId", "eventSyncId", "contextId", NULL};
 
 static Recording recording_in(const Rows *rows) {
     return (Recording){process_of(row_integer_or(rows, PROCESS, 0)), row_integer_or(rows, EVENT, NO_ID),
@@ -62,12 +62,18 @@ static const char *name_of_wait(Recording wait) {
     return wait.stream != NO_ID ? "Stream Sync" : "Context Sync";
 }
 
+/* Some exports say device 0 in every record, but the context is right. */
+static int64_t device_of_wait(const NsysReader *reader, const Rows *rows, int64_t process) {
+    uint32_t device = map_get(&reader->devices, context_key(process, row_integer_or(rows, CONTEXT, -1)));
+    return device == NONE ? row_integer_or(rows, DEVICE, 0) : device;
+}
+
 static void add_wait(NsysReader *reader, const Rows *rows, const Recordings *recordings) {
     Recorder *recorder = &reader->recorder;
     Run *run = recorder->run;
     Recording wait = recording_in(rows);
 
-    uint32_t track = recorder_stream(recorder, wait.process, row_integer_or(rows, DEVICE, 0),
+    uint32_t track = recorder_stream(recorder, wait.process, device_of_wait(reader, rows, wait.process),
                                      wait.stream == NO_ID ? -1 : wait.stream, TRACK_SUMMARY);
     uint32_t span = recorder_add(
         recorder, rows, track, recorder_site(recorder, slice_of(name_of_wait(wait)), "cuda_sync", ROLE_SUMMARY), false);
