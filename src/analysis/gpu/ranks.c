@@ -183,11 +183,17 @@ static bool ran_together(const Ranks *ranks) {
 }
 
 /* Marks and returns the rank that runs longest, or says why that is no straggler. Where collectives keep the ranks
- * in step, a longer recording alone proves nothing. */
+ * in step, a longer recording alone proves nothing; nor does it where nothing says that they are of one job. */
 static const Rank *find_longest_running(const Run *run, Ranks *ranks, Text *words) {
     Extremes wall = extremes_of(ranks, wall_time);
     bool runs_longer = is_real_share(wall.most->wall - wall.least->wall, wall.least->wall);
     bool works_longer = is_real_share(wall.most->compute - wall.least->compute, wall.least->wall);
+
+    if (were_recorded_alike(ranks) && runs_longer && !ranks->collectives && !run->world_size) {
+        text_printf(words, "No straggler can be told: rank %s runs longest, %s, but the ranks share no collective",
+                    rank_name(run, wall.most), run_label(run, wall.most->wall).text);
+        return NULL;
+    }
 
     if (were_recorded_alike(ranks) && runs_longer && (!ranks->collectives || works_longer)) {
         text_printf(words, "Rank %s is the straggler: it runs longest, %s", rank_name(run, wall.most),
