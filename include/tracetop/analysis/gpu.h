@@ -8,8 +8,9 @@
 #include "tracetop/query/analysis.h"
 #include "tracetop/store/builder.h"
 
-#define NO_DEVICE_HINT "No device work was recorded: in PyTorch, add ProfilerActivity.CUDA."
-#define NO_SHAPES_HINT "No shapes were recorded: profile with record_shapes=True."
+#define RECORDING_DEVICES "PyTorch needs ProfilerActivity.CUDA, nsys -t cuda, and rocprofv3 --kernel-trace."
+#define NO_DEVICE_HINT "No device work was recorded. " RECORDING_DEVICES
+#define NO_SHAPES_HINT "No shapes were recorded: in PyTorch, add record_shapes=True."
 
 /* The column of the ids that a launch call shares with its work. */
 #define CORRELATION_COLUMN "correlation"

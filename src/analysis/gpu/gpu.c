@@ -9,7 +9,7 @@ const Key GPU_KEYS[GPU_KEY_COUNT + 1] = {
                       .kind = KEY_COLUMN,
                       .is_numeric = true,
                       .prepare = steps_prepare_key,
-                      .hint = "No steps were recorded: call prof.step() on a schedule, or name them with --step."},
+                      .hint = "No steps were recorded: name them with --step, or in PyTorch call prof.step()."},
     [GPU_KEY_RANK] = {.name = "rank", .kind = KEY_TRACK, .slot = TRACK_RANK, .is_numeric = true},
     [GPU_KEY_DEVICE] = {.name = "device", .kind = KEY_TRACK, .slot = TRACK_DEVICE, .is_numeric = true},
     [GPU_KEY_KIND] = {.name = "kind", .kind = KEY_SITE, .slot = SLOT_KIND, .hint = NO_DEVICE_HINT},

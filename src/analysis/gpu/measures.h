@@ -8,7 +8,7 @@
 #include "tracetop/query/figures.h"
 #include "tracetop/query/findings.h"
 
-#define NO_WORK "No device work is in view. PyTorch records it with ProfilerActivity.CUDA."
+#define NO_WORK "No device work is in view. " RECORDING_DEVICES
 
 /* Equal for the tracks of one rank, in however many files it was recorded. */
 static inline uint64_t rank_identity(const Track *track) {

@@ -20,7 +20,9 @@ Cell pool_device_cell(const Run *run, const Pool *pool) {
 
 void pools_explain(const Pools *pools, Table *table) {
     if (table->run->allocations.count) table->look.empty = "No memory was allocated or freed in what is chosen.";
-    else table->look.empty = "No memory events: profile with profile_memory=True. A filtered --save drops them.";
+    else
+        table->look.empty =
+            "No memory events: PyTorch's own profiler has them with profile_memory=True. A filtered --save drops them.";
 
     if (pools->filter_is_inside)
         table_note(table, "A peak is of all the device's memory, at an event inside the matching spans.");

@@ -260,7 +260,7 @@ static void add_notes(Table *table, const Survey *survey) {
     for (size_t i = 0; i < survey->loads.count; i++) too_fast += speed_of(survey->run, &survey->loads.at[i]).beats_peak;
 
     note_coverage(table, survey);
-    note_count(table, lacks->shapes, "call", "without shapes: profile with record_shapes=True.");
+    note_count(table, lacks->shapes, "call", "without shapes: in PyTorch, add record_shapes=True.");
     if (survey->counted.calls) note_peaks(table, survey);
     note_count(table, too_fast, "row",
                "above a peak, so without a share: caches, a shorter algorithm, lost kernels or a wrong peak.");
@@ -311,7 +311,8 @@ Table *rates_table(const Query *query, Error *error) {
     if (query->on_screen && survey.loads.count) add_roofline(table, survey.loads.at);
     survey_free(&survey);
 
-    table->look.empty = "No matrix product, convolution or attention has device work. A graph replay has no operators.";
+    table->look.empty = "No matrix product, convolution or attention has device work. They are told by PyTorch's "
+                        "operators, which a graph replay lacks, and other profilers have only with emit_nvtx().";
     if (!selection_is_whole(selection))
         table->look.empty = "No matrix product, convolution or attention with device work is in what is chosen.";
     if (!run_has_work(query->run)) table->look.empty = NO_DEVICE_HINT;

@@ -48,7 +48,7 @@ static const Key KEYS[] = {
     {.name = "dtype",
      .kind = KEY_SITE,
      .slot = SLOT_DTYPE,
-     .hint = "No types were recorded: profile with record_shapes=True."},
+     .hint = "No types were recorded: PyTorch's own profiler has them with record_shapes=True."},
     {.name = "settings", .kind = KEY_SITE, .slot = SLOT_SETTINGS},
     {0},
 };
