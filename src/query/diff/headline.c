@@ -247,6 +247,29 @@ static void describe_figures(const Diff *diff, Text *text) {
     }
 }
 
+static uint32_t selected_work(const Query *query) {
+    uint32_t count = 0;
+
+    for (uint32_t span = 0; span < query->run->span_count; span++)
+        count += bits_has(&query->selection->spans, span) && span_is_work(query->run, span);
+    return count;
+}
+
+/* Of two recordings that were stopped by the clock, the slower gets less done, and so has the smaller totals. */
+static void caution_of_equal_lengths(Diff *diff) {
+    const double alike = 1.01, unlike = 1.05;
+    const Run *a = diff->query[0].run, *b = diff->query[1].run;
+    if (diff->stat != STAT_TOTAL || a == b || diff->query[0].selection->has_terms) return;
+    if (differ_by((double)a->wall, (double)b->wall, alike)) return;
+
+    uint32_t in_a = selected_work(&diff->query[0]), in_b = selected_work(&diff->query[1]);
+    if (!in_a || !in_b || !differ_by(in_a, in_b, unlike)) return;
+    warn(&diff->warnings, WARN_CALL_COUNT, (Location){0},
+         "A has %s device events and B has %s in the same time: if both were recorded for a fixed time, the one with "
+         "fewer got less done; try --step with --per-step, or --stat avg.",
+         label_count(in_a).text, label_count(in_b).text);
+}
+
 static void add_cautions(Diff *diff) {
     const Family *a = diff->query[0].run->family, *b = diff->query[1].run->family;
     Location nowhere = {0};
@@ -258,6 +281,7 @@ static void add_cautions(Diff *diff) {
 
     uint32_t in_a = selected_steps(diff->query[0].selection, diff->query[0].run);
     uint32_t in_b = selected_steps(diff->query[1].selection, diff->query[1].run);
+    if (!in_a && !in_b) caution_of_equal_lengths(diff);
     if (in_a == in_b || diff->query[0].selection->steps) return;
     warn(&diff->warnings, WARN_CALL_COUNT, nowhere, "A has %u %s and B has %u%s.", in_a,
          in_a == 1 ? run_sequence_key(diff->query[0].run) : run_sequence_noun(diff->query[0].run), in_b,
