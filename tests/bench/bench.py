@@ -1,6 +1,6 @@
 """Measures tracetop on generated traces and prints each figure beside its target.
 
-Usage: bench.py BUILD_FOLDER [main] [analyses] [awkward] [scale] [latency] [predict]
+Usage: bench.py BUILD_FOLDER [main] [analyses] [awkward] [scale] [latency] [predict] [databases]
 
 Traces are kept in $BENCH_DIR, by default BUILD_FOLDER/bench-data. A missed target is marked and does not change the
 exit status, since times depend on the machine; a wrong answer or a failed command does.
@@ -234,11 +234,32 @@ class Bench:
             rows.append(["Peak MB", memory(cost.peak_bytes, trace, 80), "", ""])
             print_table(f"Key to frame at {trace.spans:,} spans, 200x50", rows)
 
+    def databases(self) -> None:
+        trace, simulator = Trace("nsys", 2_000_000), HERE.parent / "tools" / "simulate_nsys.py"
+        path = self.cache / f"nsys-{trace.spans}-{hashlib.sha256(simulator.read_bytes()).hexdigest()[:8]}.sqlite"
+        if not path.exists():
+            partial = path.with_suffix(".partial")
+            subprocess.run([sys.executable, simulator, "--rows", str(trace.spans), partial], check=True)
+            partial.rename(path)
+
+        summary = json.loads(subprocess.check_output([self.tracetop, "-r", "summary", "-F", "json", path]))
+        if summary["rows"][0]["spans"] != trace.spans:
+            sys.exit(f"bench: {path}: found {summary['rows'][0]['spans']} spans, not {trace.spans}")
+
+        tables = ["NVTX_EVENTS", "CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_KERNEL"]
+        ours, theirs = measure([self.tracetop, "-r", "ops", path],
+                               ["sqlite3", "-readonly", path, *(f"SELECT * FROM {table}" for table in tables)])
+        print_table(f"tracetop -r ops on a database (median of {REPEATS})", [
+            ["trace", "rows", "tracetop s", "sqlite3 s", "ratio / target", "MB / target"],
+            [trace.shape, f"{trace.spans:,}", f"{ours.seconds:.2f}", f"{theirs.seconds:.2f}",
+             against(ours.seconds / theirs.seconds, 1.5), memory(ours.peak_bytes, trace, 80)]])
+
 
 def main(arguments: List[str]) -> None:
     parts: Dict[str, Callable[[Bench], None]] = {"main": Bench.main, "analyses": Bench.analyses,
                                                  "awkward": Bench.awkward, "scale": Bench.scale,
-                                                 "latency": Bench.latency, "predict": Bench.predict}
+                                                 "latency": Bench.latency, "predict": Bench.predict,
+                                                 "databases": Bench.databases}
     if not arguments or not set(arguments[1:]) <= set(parts):
         sys.exit(__doc__)
     bench = Bench(Path(arguments[0]).resolve())
