@@ -66,9 +66,22 @@ static size_t replace(uint8_t *data, size_t size, size_t max_size, Slice old, Sl
     return changed_size;
 }
 
+/* Bytes that move would ruin every page after them. */
+static size_t mutate_in_place(uint8_t *data, size_t size, Random *random) {
+    enum { WINDOW = 8, TRIES = 100 };
+    size_t at = random_below(random, size);
+    for (int tries = 0; tries < TRIES && !data[at]; tries++) at = random_below(random, size);
+
+    size_t length = MIN(WINDOW, size - at);
+    LLVMFuzzerMutate(data + at, length, length);
+    return size;
+}
+
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
     static bool (*const kinds[])(char) = {in_number, in_number, in_number, in_word, in_word, in_line};
     Random random = {seed};
+    if (slice_starts((Slice){(const char *)data, size}, "SQLite format 3") && random_below(&random, 16))
+        return mutate_in_place(data, size, &random);
     if (!size || random_below(&random, 4) == 0) return LLVMFuzzerMutate(data, size, max_size);
     bool (*belongs)(char) = kinds[random_below(&random, COUNT_OF(kinds))];
     Slice text = {(const char *)data, size}, old = random_piece(text, belongs, &random);

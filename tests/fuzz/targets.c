@@ -114,6 +114,8 @@ const FuzzTarget FUZZ_TARGETS[] = {
     {"filter", fuzz_filter},
     {"hierarchy", fuzz_hierarchy},
     {"ttops", fuzz_ops_report},
+    {"nsys", fuzz_reader},
+    {"rocprof", fuzz_reader},
     {0},
 };
 
