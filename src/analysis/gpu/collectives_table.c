@@ -103,7 +103,8 @@ static void add_rows(Table *table, const Rows *rows) {
     const Run *run = table->run;
     Map turns = {0};
 
-    for (const Row *row = rows->at; row < rows->at + rows->count; row++) {
+    for (size_t i = 0; i < rows->count; i++) {
+        const Row *row = &rows->at[i];
         StrId name = intern_text(&table->strings, collective_name(run, row->last));
         uint32_t turn = map_count(&turns, pair_key(name, span_slot(run, row->last, SLOT_PEERS)));
         if (row->is_selected) add_row(table, row, turn);
