@@ -52,7 +52,8 @@ class Exports(Case):
             self.assertEqual(found["cuda_runtime", False] + found["cuda_driver", False], counts["API calls"])
             self.assertEqual(found["nvtx", False], counts["NVTX ranges, finished"])
             self.assertEqual(found["nvtx", True], counts["NVTX ranges, unfinished"])
-            self.assertEqual(sum(pick(rows("gpu", path), "unattributed")), counts["device events without a launch call"])
+            self.assertEqual(sum(pick(rows("gpu", path), "unattributed")),
+                             counts["device events without a launch call"])
 
             saved = self.saved(path)
             self.assertEqual(sum(event["ph"] in "iI" for event in saved), counts["NVTX marks"])
@@ -65,7 +66,8 @@ class Exports(Case):
                       if row["cat"] in categories and not row["unfinished"] and not row["name"].startswith("Graph "))
 
     def test_kernels(self):
-        self.each("kernels by name", lambda path, table: self.assertEqual(self.durations(path, "kernel"), add_up(table)))
+        self.each("kernels by name",
+                  lambda path, table: self.assertEqual(self.durations(path, "kernel"), add_up(table)))
 
     def test_kernels_by_short_name(self):
         def check(path, table):

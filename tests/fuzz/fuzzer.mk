@@ -11,7 +11,7 @@ SOURCES := $(shell cd $(ROOT) && find src -name '*.c' ! -path 'src/cli/*') \
 OBJECTS = $(SOURCES:.c=.o)
 
 fuzzer: $(OBJECTS) $(BUILD)/embedded.c
-	$(CC) -pthread $(SANITIZE) -fsanitize=fuzzer $^ $(shell pkg-config --libs $(PACKAGES)) -lm -o $@
+	$(CC) -pthread $(SANITIZE) -fsanitize=fuzzer $^ $(shell pkg-config --libs $(PACKAGES)) -liberty -lm -o $@
 
 $(OBJECTS): %.o: $(ROOT)/%.c
 	@mkdir -p $(@D)

@@ -49,8 +49,9 @@ class Export:
 
     def nvtx(self, text: Optional[str], start: int, end: Optional[int], kind: int = PUSH_POP, pid: int = PID,
              tid: int = 0, **more: Value) -> None:
-        self.add(NVTX, **{"start": start, "end": end, "eventType": kind, "text": text,
-                          "globalTid": global_id(pid, tid or pid), "textId": None, "domainId": 0, **more})
+        self.add(NVTX, start=start, end=end, eventType=kind, text=text, globalTid=global_id(pid, tid or pid),
+                 textId=None, domainId=0)
+        self.tables[NVTX][-1].update(more)
 
     def call(self, name: str, start: int, end: int, correlation: int, pid: int = PID, tid: int = 0,
              event_class: int = 0) -> None:
