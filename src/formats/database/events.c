@@ -72,7 +72,9 @@ static Lookup *strings_for(OpenPart *open, const DatabaseTable *table) {
     return &open->strings;
 }
 
-/* With its null columns. NULL on failure. */
+#define DAMAGE_MEMBER "damaged"
+
+/* With its null columns. NULL on failure. In a damaged table, a row that came in turn may not be found by its id. */
 static cJSON *read_row(Run *run, uint32_t part, uint64_t record, Error *error) {
     OpenPart *open = run->detail;
     if (record == NO_OFFSET) return allocated(cJSON_CreateObject());
@@ -80,9 +82,9 @@ static cJSON *read_row(Run *run, uint32_t part, uint64_t record, Error *error) {
 
     cJSON *row = database_row(open->database, &open->reader, record);
     if (!row) {
-        error_set(error, ERROR_FAILED, "%s: a row can no longer be read; load the file again",
-                  source_name(run->parts.at[part]));
-        return NULL;
+        row = allocated(cJSON_CreateObject());
+        json_tree_set(row, DAMAGE_MEMBER, cJSON_CreateString("the other columns of this row cannot be read"));
+        return row;
     }
 
     const DatabaseTable *table = open->reader.table;
@@ -277,7 +279,7 @@ static bool prepare_argument(Run *run, Key *key, Progress *progress, Error *erro
 
         const cJSON *member = member_at(row, path);
         if (member) key->owned[span] = intern_member(run, key, member);
-        else if (!is_added && !strchr(path, '.')) map_put(&lacking, table, 1);
+        else if (!is_added && !strchr(path, '.') && !json_tree_get(row, DAMAGE_MEMBER)) map_put(&lacking, table, 1);
 
         ok = row != NULL;
         cJSON_Delete(row);
