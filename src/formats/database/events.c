@@ -81,6 +81,11 @@ static cJSON *read_row(Run *run, uint32_t part, uint64_t record, Error *error) {
     if (!open_part(run, part, error)) return NULL;
 
     cJSON *row = database_row(open->database, &open->reader, record);
+    if (!row && source_changed(run->parts.at[part])) {
+        error_set(error, ERROR_FAILED, "%s has changed since it was loaded; load it again",
+                  source_name(run->parts.at[part]));
+        return NULL;
+    }
     if (!row) {
         row = allocated(cJSON_CreateObject());
         json_tree_set(row, DAMAGE_MEMBER, cJSON_CreateString("the other columns of this row cannot be read"));
