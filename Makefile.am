@@ -40,6 +40,7 @@ libtracetop_a_SOURCES = \
 	include/tracetop/formats/chrome.h \
 	include/tracetop/formats/format.h \
 	include/tracetop/formats/load.h \
+	include/tracetop/io/archives.h \
 	include/tracetop/io/event.h \
 	include/tracetop/io/events_ahead.h \
 	include/tracetop/io/foreign.h \
@@ -246,11 +247,28 @@ libtracetop_a_SOURCES = \
 	src/formats/kineto/tracks.c \
 	src/formats/load.c \
 	src/formats/nsys/devices.c \
+	src/formats/nsys/domains.c \
 	src/formats/nsys/host.c \
+	src/formats/nsys/models.c \
 	src/formats/nsys/nsys.c \
 	src/formats/nsys/nsys.h \
 	src/formats/nsys/syncs.c \
 	src/formats/nsys/tables.c \
+	src/formats/rocprof/details.c \
+	src/formats/rocprof/devices.c \
+	src/formats/rocprof/events.c \
+	src/formats/rocprof/host.c \
+	src/formats/rocprof/names.c \
+	src/formats/rocprof/results.c \
+	src/formats/rocprof/results.h \
+	src/formats/rocprof/results_links.c \
+	src/formats/rocprof/rocpd.c \
+	src/formats/rocprof/rocpd.h \
+	src/formats/rocprof/rocprof.h \
+	src/formats/rocprof/rpd.c \
+	src/formats/rocprof/tables.c \
+	src/formats/rocprof/unread.c \
+	src/formats/rocprof/waits.c \
 	src/formats/tensile/analysis.c \
 	src/formats/tensile/hierarchy.c \
 	src/formats/tensile/hierarchy.h \
@@ -332,6 +350,7 @@ libtracetop_a_SOURCES = \
 	src/formats/ttops/ttops.c \
 	src/formats/ttops/ttops.h \
 	src/formats/ttops/work.c \
+	src/io/archives.c \
 	src/io/event.c \
 	src/io/event_path.c \
 	src/io/events_ahead.c \
@@ -340,11 +359,15 @@ libtracetop_a_SOURCES = \
 	src/io/json.c \
 	src/io/json_tree.c \
 	src/io/lines.c \
+	src/io/members.c \
+	src/io/members.h \
 	src/io/outfile.c \
 	src/io/scan.c \
 	src/io/source.c \
 	src/io/stream.c \
 	src/io/trace_scan.c \
+	src/io/unpack.c \
+	src/io/unpack.h \
 	src/io/utf16.c \
 	src/query/analysis.c \
 	src/query/cache.c \
