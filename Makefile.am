@@ -181,6 +181,7 @@ libtracetop_a_SOURCES = \
 	src/base/error.c \
 	src/base/fit_name.c \
 	src/base/map.c \
+	src/base/names_apart.c \
 	src/base/number.c \
 	src/base/parallel.c \
 	src/base/sort.c \
@@ -476,6 +477,8 @@ libtracetop_a_SOURCES = \
 	src/ui/overlays/picker.h \
 	src/ui/overlays/prompt.c \
 	src/ui/overlays/prompt.h \
+	src/ui/overlays/strip.c \
+	src/ui/overlays/strip.h \
 	src/ui/panes/compare.c \
 	src/ui/panes/histograms.c \
 	src/ui/panes/histograms.h \
@@ -509,6 +512,7 @@ libtracetop_a_SOURCES = \
 	src/ui/widgets/table_draw.c \
 	src/ui/widgets/table_folds.c \
 	src/ui/widgets/table_parts.h \
+	src/ui/widgets/table_repeats.c \
 	src/ui/widgets/table_view.c \
 	src/ui/widgets/track_draw.c \
 	src/ui/widgets/track_index.c \

@@ -52,8 +52,7 @@ static void simplify_cpp_name(Text *out, const char *name) {
     }
 }
 
-/* Appends the columns [from, to) of `raw`. */
-static void add_columns(Text *text, const char *raw, int from, int to, bool ascii) {
+void text_add_columns(Text *text, const char *raw, int from, int to, bool ascii) {
     int column = 0;
 
     while (*raw && column <= to) {
@@ -78,14 +77,23 @@ static int tail_width(const char *name, int width) {
 /* Appends `name`, which is `full` columns wide, without as much of its middle as must go. */
 static void add_elided(Text *text, const char *name, int full, int width, bool ascii) {
     if (full <= width || width < LEAST_TO_ELIDE) {
-        add_columns(text, name, 0, MIN(full, width), ascii);
+        text_add_columns(text, name, 0, MIN(full, width), ascii);
         return;
     }
 
     int tail = tail_width(name, width);
-    add_columns(text, name, 0, width - tail - 1, ascii);
-    text_add(text, ascii ? "~" : "\u2026");
-    add_columns(text, name, full - tail, full, ascii);
+    text_add_columns(text, name, 0, width - tail - 1, ascii);
+    text_add(text, ellipsis(ascii));
+    text_add_columns(text, name, full - tail, full, ascii);
+}
+
+void text_plain_name(Text *text, const char *raw) {
+    Text plain = {0};
+
+    if (is_cpp_name(raw)) simplify_cpp_name(&plain, raw);
+    else text_add(&plain, raw);
+    text_add(text, text_str(&plain));
+    vec_free(&plain);
 }
 
 void text_fit_name(Text *text, const char *raw, int width, bool ascii) {

@@ -45,7 +45,8 @@ bool app_catch_up(App *app) {
     Pane *pane = app->workspace.pane;
 
     session_begin_work(&app->workspace.session, true);
-    return pane->class->catch_up && pane->class->catch_up(pane);
+    if (pane->class->catch_up && pane->class->catch_up(pane)) return true;
+    return strip_catch_up(&app->workspace.strip, &app->workspace.session);
 }
 
 bool app_has_quit(const App *app) { return app->has_quit; }

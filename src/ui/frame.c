@@ -4,6 +4,7 @@
 #include "tracetop/ui/glyphs.h"
 
 enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 8, WIDTH_OF_ALL_TABS = 76, LEAST_NAME = 22, FILES_WATCHED = 8 };
+enum { HEIGHT_FOR_STRIP = 44, WIDTH_FOR_DETAILS = 190 };
 
 static bool changed_on_disk(const OpenRun *open) {
     if (open->superseded) return false;
@@ -147,13 +148,35 @@ static void draw_breadcrumb(const Pane *pane, Grid *grid, Rect *body) {
     vec_free(&text);
 }
 
+/* Whether the pane shows rows that stand for calls, which linked views can follow. */
+static bool lists_calls(Pane *pane) {
+    if (pane->id != PANE_TREE && pane->id != PANE_OPS && pane->id != PANE_SLOWEST) return false;
+
+    ViewForm form = pane_view(pane)->form;
+    return (form == FORM_LIST || form == FORM_TREE) && table_view_item(pane_table(pane)) != NONE;
+}
+
+/* Each takes its room from `body`. A large terminal has them unasked. */
+static void draw_linked_views(Workspace *workspace, Grid *grid, Rect *body) {
+    Pane *pane = workspace->pane;
+    Session *session = &workspace->session;
+    bool is_tall = grid->height >= HEIGHT_FOR_STRIP, is_wide = grid->width >= WIDTH_FOR_DETAILS;
+    bool follows_rows = lists_calls(pane);
+
+    if (follows_rows && is_tall && !run_is_aggregated(session_run(session))) {
+        TableView *widget = pane_table(pane);
+        strip_draw(&workspace->strip, session, table_describe(widget->table, table_view_item(widget)).link, body);
+    }
+    if (workspace->drawer.is_open || (follows_rows && is_wide)) {
+        SelectedSpan selected = pane->class->selected(pane);
+        drawer_draw(&workspace->drawer, grid, body, selected.run, selected.span);
+    }
+}
+
 static void draw_pane(Workspace *workspace, Grid *grid, Rect body, bool is_ready) {
     Pane *pane = workspace->pane;
 
-    if (is_ready && workspace->drawer.is_open) {
-        SelectedSpan selected = pane->class->selected(pane);
-        drawer_draw(&workspace->drawer, grid, &body, selected.run, selected.span);
-    }
+    if (is_ready) draw_linked_views(workspace, grid, &body);
     workspace->session.body = body;
 
     if (is_ready) pane->class->draw(pane, grid, body);

@@ -21,6 +21,7 @@ void workspace_free(Workspace *workspace) {
 
     vec_free(&workspace->history);
     drawer_forget(&workspace->drawer);
+    strip_free(&workspace->strip);
     picker_free(&workspace->picker);
     prompt_free(&workspace->prompt);
     session_free(&workspace->session);

@@ -5,6 +5,7 @@
 #include "overlays/drawer.h"
 #include "overlays/picker.h"
 #include "overlays/prompt.h"
+#include "overlays/strip.h"
 #include "panes/pane.h"
 
 /* Where the user was; Esc returns to it. */
@@ -24,6 +25,7 @@ typedef struct {
     VEC(Place) history;
 
     Drawer drawer;
+    Strip strip;
     Page page;
     Picker picker;
     Prompt prompt;

@@ -14,15 +14,15 @@ def operator(name, start, shapes, *kernels, duration=20):
 
 def model():
     events = [host("model.py(12): forward", 0, 200, "python_function"),
-            host("nn.Module: Linear_0", 1, 49, "python_function"),
-            host("torch/nn/linear.py(9): forward", 2, 47, "python_function"),
-            host("aten::linear", 9, 23, **{"Input Dims": [[8, 4], [2, 4]]}),
-            *operator("aten::mm", 10, [[8, 4], [4, 2]], ("sgemm_a", 30), ("splitKreduce", 5)),
-            host("nn.Module: Linear_1", 51, 48, "python_function"),
-            *operator("aten::mm", 60, [[8, 2], [2, 2]], ("sgemm_a", 10)),
-            *operator("aten::relu", 110, [[8, 2]], ("vectorized_elementwise_kernel", 7)),
-            *launched(MANGLED, 150, 2500, 3),
-            launched("lost", 999, 2600, 2)[1]]
+              host("nn.Module: Linear_0", 1, 49, "python_function"),
+              host("torch/nn/linear.py(9): forward", 2, 47, "python_function"),
+              host("aten::linear", 9, 23, **{"Input Dims": [[8, 4], [2, 4]]}),
+              *operator("aten::mm", 10, [[8, 4], [4, 2]], ("sgemm_a", 30), ("splitKreduce", 5)),
+              host("nn.Module: Linear_1", 51, 48, "python_function"),
+              *operator("aten::mm", 60, [[8, 2], [2, 2]], ("sgemm_a", 10)),
+              *operator("aten::relu", 110, [[8, 2]], ("vectorized_elementwise_kernel", 7)),
+              *launched(MANGLED, 150, 2500, 3),
+              launched("lost", 999, 2600, 2)[1]]
 
     first_kernel = next(event for event in events if event["cat"] == "kernel")
     first_kernel["args"].update({"grid": [4, 1, 1], "block": [128, 1, 1], "est. achieved occupancy %": 25})

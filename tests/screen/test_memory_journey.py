@@ -13,7 +13,7 @@ class Journey(Case):
         return screen(keys, path)
 
     def to_memory(self):
-                return "5 U U"
+        return "5 U U"
 
     def test_the_overview_leads_there_too(self):
         downs = next(n for n in range(9) if "> Memory on GPU 0 peaks" in " ".join(self.show("Down " * n).split()))

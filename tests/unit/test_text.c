@@ -122,6 +122,38 @@ TEST(a_fitted_name_is_never_too_wide) {
     }
 }
 
+TEST(listed_names_read_alike_only_if_they_are) {
+    enum { NAMES = 12, LEAST_WIDTH = 4 };
+    Random random = {4};
+
+    for (int trial = 0; trial < 1000; trial++) {
+        int width = LEAST_WIDTH + trial % 41;
+        Text start = {0}, raw[NAMES] = {0};
+        ListedName names[NAMES];
+
+        random_name(&random, &start);
+        for (size_t i = 0; i < NAMES; i++) {
+            text_add(&raw[i], text_str(&start));
+            if (i % 4) random_name(&random, &raw[i]);
+            names[i] = (ListedName){.raw = text_str(&raw[i]), .width = width};
+        }
+        fit_names_apart(names, NAMES, trial % 2);
+
+        for (size_t i = 0; i < NAMES; i++) {
+            assert_true(display_width(text_str(&names[i].shown), false) <= width);
+            for (size_t j = 0; j < i; j++)
+                assert_int_equal(same_text(names[i].raw, names[j].raw),
+                                 same_text(text_str(&names[i].shown), text_str(&names[j].shown)));
+        }
+
+        for (size_t i = 0; i < NAMES; i++) {
+            vec_free(&raw[i]);
+            vec_free(&names[i].shown);
+        }
+        vec_free(&start);
+    }
+}
+
 TEST(json_strings_read_back_with_cjson) {
     Random random = {3};
     for (int i = 0; i < 1000; i++) {

@@ -35,6 +35,24 @@ void text_display(Text *text, const char *raw, bool ascii);
  * arguments; then the middle goes, since names often differ only near the end. */
 void text_fit_name(Text *text, const char *raw, int width, bool ascii);
 
+/* Appends the columns [from, to) of `raw`, made displayable. */
+void text_add_columns(Text *text, const char *raw, int from, int to, bool ascii);
+
+/* Appends a C++ name without its return type, parameters and namespaces, and any other name as it is. */
+void text_plain_name(Text *text, const char *raw);
+
+static inline const char *ellipsis(bool ascii) { return ascii ? "~" : "\u2026"; }
+
+typedef struct {
+    const char *raw;
+    int width;
+    Text shown; /* starts empty; the caller frees it */
+} ListedName;
+
+/* Shortens each name as text_fit_name does. Different names that would then read the same show where they differ
+ * instead, or at worst end in a number. */
+void fit_names_apart(ListedName *names, size_t count, bool ascii);
+
 /* Appends `raw` as a valid JSON string, quotes included, with no raw control character. */
 void text_json_string(Text *text, const char *raw);
 

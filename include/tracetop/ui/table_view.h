@@ -38,6 +38,7 @@ typedef struct {
 
     /* From the last drawing. */
     VEC(int) widths; /* by column */
+    VEC(bool) idle;  /* by column: it adds nothing to the others */
     VEC(PlacedColumn) placed;
     const TableColumn *measured_bar;
     long double largest; /* in measured_bar */

@@ -5,7 +5,7 @@
 #define COUNT_LIMIT 1.8e19L
 
 /* A ratio from here on has no decimals to speak of. */
-enum { LARGE_RATIO = 100 };
+enum { LARGE_RATIO = 100, HUGE_RATIO = 1000000 };
 
 Cell key_cell(const Run *run, const Key *key, uint32_t span) {
     if (span == NONE) return NULL_CELL;
@@ -17,7 +17,7 @@ Cell key_cell(const Run *run, const Key *key, uint32_t span) {
 
 static Label ratio_label(long double ratio) {
     if (ratio < LARGE_RATIO) return label_format("%.2Lfx", ratio);
-    return label_format("%.3Lgx", ratio);
+    return label_format(ratio < HUGE_RATIO ? "%.0Lfx" : "%.3Lgx", ratio);
 }
 
 static Label number_label(Cell cell, CellType type) {

@@ -1,7 +1,7 @@
 #include "drawer.h"
 #include "tracetop/base/utf8.h"
 
-enum { BESIDE_FROM = 150, LABEL_LIMIT = 22, NAME_LINES = 4, SCROLL_STEP = 4, INDENT = 2 };
+enum { BESIDE_FROM = 150, GLIMPSE_WIDTH = 56, LABEL_LIMIT = 22, NAME_LINES = 4, SCROLL_STEP = 4, INDENT = 2 };
 
 void drawer_forget(Drawer *drawer) {
     details_free(drawer->details);
@@ -65,7 +65,8 @@ static void turn_to(Drawer *drawer, Run *run, uint32_t span) {
 
 void drawer_draw(Drawer *drawer, Grid *grid, Rect *body, Run *run, uint32_t span) {
     drawer->rect = *body;
-    if (body->width >= BESIDE_FROM) *body = cut_left(&drawer->rect, body->width * 5 / 8);
+    if (!drawer->is_open) *body = cut_left(&drawer->rect, body->width - GLIMPSE_WIDTH);
+    else if (body->width >= BESIDE_FROM) *body = cut_left(&drawer->rect, body->width * 5 / 8);
     else drawer->rect = cut_bottom(body, body->height / 2 + 1);
 
     Rect inside = grid_box(grid, drawer->rect, "Details");
@@ -81,6 +82,7 @@ void drawer_draw(Drawer *drawer, Grid *grid, Rect *body, Run *run, uint32_t span
 
     if (length > inside.height) {
         Label place = label_format(" ( ) scroll, %d/%d ", drawer->top + inside.height, length);
+        if (!drawer->is_open) place = label_format(" i shows all ");
         grid_right(grid, inside.x, inside.y + inside.height, inside.width, place.text, DIM);
     }
 }

@@ -20,7 +20,7 @@ typedef struct {
 void drawer_forget(Drawer *drawer);
 void drawer_scroll(Drawer *drawer, bool down);
 
-/* Takes its room from `body`. `span` may be NONE. */
+/* Takes its room from `body`. `span` may be NONE. Closed, it is a narrow glimpse at the side. */
 void drawer_draw(Drawer *drawer, Grid *grid, Rect *body, Run *run, uint32_t span);
 
 #endif

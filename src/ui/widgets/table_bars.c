@@ -8,6 +8,8 @@
 /* A part's colour, with a blank on each side. */
 enum { SWATCH_WIDTH = 3 };
 
+static const char REST[] = "rest";
+
 static const struct {
     unsigned ink;
     uint32_t shade; /* where there is no colour */
@@ -122,6 +124,13 @@ static double fraction_of_largest(const TableView *view, uint32_t item, const Ta
     return (double)(cell_size(table_cell(view->table, item, column)) / view->largest);
 }
 
+/* The part of the bar that has a tone of its own; NULL for none. */
+static const TableColumn *inner_column(const TableView *view) {
+    const Table *table = view->table;
+    if (!view->measured_bar || !same_text(view->measured_bar->id, table->look.bar)) return NULL;
+    return table_column(table, table->look.bar_part);
+}
+
 void table_view_draw_bar(const TableView *view, uint32_t item, Grid *grid, Rect line) {
     Table *table = view->table;
     if (table->look.stack[0]) {
@@ -137,8 +146,32 @@ void table_view_draw_bar(const TableView *view, uint32_t item, Grid *grid, Rect 
         return;
     }
 
-    const TableColumn *inner = same_text(bar->id, table->look.bar) ? table_column(table, table->look.bar_part) : NULL;
-    draw_split_bar(grid, line, fraction, fraction_of_largest(view, item, inner));
+    draw_split_bar(grid, line, fraction, fraction_of_largest(view, item, inner_column(view)));
+}
+
+/* A column's title after a swatch; cuts what it uses from the left of `line`. */
+static void draw_key(Grid *grid, Rect *line, uint32_t swatch, unsigned ink, const char *title) {
+    grid_put(grid, line->x, line->y, swatch, style(ink, 0));
+    cut_left(line, grid_text(grid, line->x + 1, line->y, line->width - 1, title, DIM) + 2);
+}
+
+static bool has_two_tones(const TableView *view, const TableColumn *inner) {
+    for (size_t row = view->top; row < MIN(view->shown.count, view->top + (size_t)view->body.height); row++) {
+        uint32_t item = view->shown.at[row];
+        if (fraction_of_largest(view, item, inner) < fraction_of_largest(view, item, view->measured_bar)) return true;
+    }
+    return false;
+}
+
+void table_view_explain_bar(const TableView *view, Grid *grid, Rect line) {
+    const TableColumn *inner = inner_column(view);
+    if (!inner || view->table->look.stack[0] || !has_two_tones(view, inner)) return;
+
+    int first = display_width(inner->title, grid->ascii) + 1;
+    if (first > line.width) return;
+
+    draw_key(grid, &line, glyph(grid, GLYPH_BLOCK, '#'), INK_BAR, inner->title);
+    if (line.width > (int)strlen(REST)) draw_key(grid, &line, rest_glyph(grid, GLYPH_BLOCK), INK_BAR_REST, REST);
 }
 
 static void draw_swatch(Grid *grid, int x, int y, size_t part) {

@@ -1,4 +1,5 @@
-/* Which columns are shown, and how they fit the width: names give way first, then the least prominent columns. */
+/* Which columns are shown, and how they fit the width: those that add nothing go first, then optional ones,
+ * and only then do names become short. */
 #include "table_parts.h"
 #include "tracetop/base/demangle.h"
 #include "tracetop/base/utf8.h"
@@ -89,12 +90,41 @@ static int measure_column(const TableView *view, const TableColumn *column, size
     return width;
 }
 
+/* The figures that a row is read by. */
+static bool is_staple(const Table *table, const TableColumn *column) {
+    if (same_text(column->id, "avg_ns")) return true;
+
+    for (const TableColumn *other = table->columns.at; other < column; other++)
+        if (other->type == TYPE_PERCENT && other->prominence <= column->prominence) return false;
+    return column->type == TYPE_PERCENT;
+}
+
+static bool may_be_idle(const TableView *view, const TableColumn *column) {
+    const Table *table = view->table;
+    if (column == table->columns.at || !table_view_shows(view, column)) return false;
+
+    bool has_next = column + 1 < table->columns.at + table->columns.count;
+    if (go_together(table, column - 1, column) || (has_next && go_together(table, column, column + 1))) return false;
+
+    bool is_wanted = toggle_of(view, column) == TOGGLE_SHOWN || same_text(column->id, table->look.bar);
+    return !is_wanted && column->type != TYPE_NAME;
+}
+
+static void find_idle_columns(TableView *view) {
+    view->idle.count = 0;
+    for (size_t i = 0; i < view->table->columns.count; i++) {
+        const TableColumn *column = &view->table->columns.at[i];
+        vec_push(&view->idle, may_be_idle(view, column) && table_view_column_is_idle(view, column));
+    }
+}
+
 /* Widths only grow while one table is shown, so that scrolling does not make the columns jump. */
 static void measure_columns(TableView *view, const Grid *grid, int height) {
     const Table *table = view->table;
     int rows = view->widths.count ? height : MAX(height, SAMPLED_ROWS);
     size_t end = MIN(view->shown.count, view->top + (size_t)rows);
 
+    if (!view->widths.count) find_idle_columns(view);
     vec_extend(&view->widths, table->columns.count, 0);
     for (size_t i = 0; i < table->columns.count; i++) {
         const TableColumn *column = &table->columns.at[i];
@@ -164,8 +194,22 @@ static void remove_column(TableView *view, size_t at) {
     view->more_columns = true;
 }
 
+/* All of them go as soon as anything must. */
+static void drop_idle_columns(TableView *view, int room) {
+    const Table *table = view->table;
+    if (used_width(view) <= room) return;
+
+    for (size_t at = view->placed.count - 1; at > 0; at--) {
+        const TableColumn *column = view->placed.at[at].column;
+        if (view->idle.at[column - table->columns.at] && !same_text(column->id, table->sorted_by))
+            remove_column(view, at);
+    }
+}
+
+typedef enum { STAPLES_STAY, STAPLES_GO } Staples;
+
 /* Drops columns no more prominent than `limit`, from the right, until `room` holds the rest. The first always stays. */
-static void drop_columns(TableView *view, int room, Prominence limit) {
+static void drop_columns(TableView *view, int room, Prominence limit, Staples staples) {
     bool orphaned = false;
 
     for (size_t end = view->placed.count; end > 1; end--) {
@@ -175,6 +219,7 @@ static void drop_columns(TableView *view, int room, Prominence limit) {
         if (!orphaned) {
             if (used_width(view) <= room) return;
             if (is_more_prominent(prominence_of(view, column), limit)) continue;
+            if (staples == STAPLES_STAY && is_staple(view->table, column)) continue;
         }
         orphaned = go_together(view->table, view->placed.at[at - 1].column, column);
         remove_column(view, at);
@@ -187,18 +232,24 @@ static void fit_columns(TableView *view, int width, int bar) {
     int beside_short_bar = width - MIN(bar, LEAST_BAR);
     int without_bar = width + COLUMN_GAP; /* the last column needs no gap */
     int for_indents = view->table->parent ? width / 12 : 0;
+    bool may_drop = !view->scrolled && view->placed.count;
 
-    TextWidths good = {MAX(GOOD.name + for_indents, width / 4), GOOD.text};
+    if (may_drop) drop_idle_columns(view, beside_bar);
+    TextWidths ample = {MAX(GOOD.name + for_indents, width / 2), MAX(GOOD.text, width / 3)};
+    shrink_texts(view, beside_bar, ample);
+    if (may_drop) drop_columns(view, beside_bar, SHOW_IF_WIDE, STAPLES_STAY);
+
+    TextWidths good = {GOOD.name + for_indents, GOOD.text};
     shrink_texts(view, beside_bar, good);
-    if (!view->scrolled) drop_columns(view, beside_bar, SHOW_IF_WIDE);
+    if (may_drop) drop_columns(view, beside_short_bar, SHOW_IF_ROOM, STAPLES_STAY);
 
     TextWidths fair = {FAIR.name + for_indents, FAIR.text};
-    shrink_texts(view, beside_bar, fair);
-    if (!view->scrolled) drop_columns(view, beside_short_bar, SHOW_IF_ROOM);
+    shrink_texts(view, beside_short_bar, fair);
+    if (may_drop) drop_columns(view, beside_short_bar, SHOW_IF_ROOM, STAPLES_GO);
 
     shrink_texts(view, beside_short_bar, TIGHT);
     shrink_texts(view, without_bar, LEAST);
-    drop_columns(view, without_bar, SHOW_ALWAYS);
+    drop_columns(view, without_bar, SHOW_ALWAYS, STAPLES_GO);
     shrink_texts(view, without_bar, STUMPS);
 }
 

@@ -1,5 +1,6 @@
 /* A table as lines of text: notes, headings, rows and the status of the selected one. */
 #include "table_parts.h"
+#include "tracetop/base/utf8.h"
 #include "tracetop/ui/glyphs.h"
 
 #include <assert.h>
@@ -41,13 +42,12 @@ static Indent choose_indent(const TableView *view, int width) {
     return (Indent){.base = MAX(least, least_that_fits), .step = full_steps_fit ? LEVEL_INDENT : 1};
 }
 
-/* Indents from `x` and marks a row that has children. Returns where its name starts. */
-static int draw_branch(const TableView *view, uint32_t item, Indent indent, Grid *grid, int x, int y, Style look) {
-    uint32_t depth = view->depth[item];
-    if (depth > indent.base) x += (int)(depth - indent.base) * indent.step;
+/* Where a row's text starts in a column: in a tree, after its indent and the mark of its fold. */
+static int text_start(const TableView *view, const PlacedColumn *placed, uint32_t item, Indent indent) {
+    if (!is_indented(view->table, placed->column)) return placed->x;
 
-    if (view->children[item]) grid_put(grid, x, y, fold_glyph(grid, bits_has(&view->open, item)), look);
-    return x + FOLD_MARK_WIDTH;
+    uint32_t levels = view->depth[item] - MIN(view->depth[item], indent.base);
+    return placed->x + (int)levels * indent.step + FOLD_MARK_WIDTH;
 }
 
 /* By the sign as it is written. */
@@ -62,33 +62,61 @@ static Style row_style(Table *table, uint32_t item, bool selected) {
     return table_describe(table, item).dim ? DIM : PLAIN;
 }
 
-static void draw_cell(const TableColumn *column, const char *shown, Grid *grid, Rect cell, Style look) {
-    if (column->type == TYPE_DELTA && !look.look) look = delta_style(shown);
+/* The rows on the screen. */
+typedef struct {
+    const uint32_t *items;
+    Style *looks;
+    size_t count;
+    Indent indent;
+} RowPage;
 
-    if (is_left_aligned(column)) grid_name(grid, cell.x, cell.y, cell.width, shown, look);
-    else grid_right(grid, cell.x, cell.y, cell.width, shown, look);
-}
-
-static void draw_row(const TableView *view, uint32_t item, Indent indent, Grid *grid, int y, bool selected) {
-    Table *table = view->table;
-    Style look = row_style(table, item, selected);
-
-    if (selected) {
-        int left = view->body.x;
-        grid_fill(grid, (Rect){left, y, end_of_columns(view) + 1 - left, 1}, ' ', look);
-        grid_put(grid, left, y, '>', look);
-    }
-
+static void draw_figures(const TableView *view, const PlacedColumn *placed, const RowPage *page, Grid *grid) {
     Text text = {0};
-    for (size_t i = 0; i < view->placed.count; i++) {
-        const PlacedColumn *placed = &view->placed.at[i];
-        int x = placed->x;
-        if (is_indented(table, placed->column)) x = draw_branch(view, item, indent, grid, x, y, look);
 
-        const char *shown = table_cell_text(table, item, placed->column, &text);
-        draw_cell(placed->column, shown, grid, (Rect){x, y, placed->x + placed->width - x, 1}, look);
+    for (size_t line = 0; line < page->count; line++) {
+        const char *shown = table_cell_text(view->table, page->items[line], placed->column, &text);
+        Style look = page->looks[line];
+
+        if (placed->column->type == TYPE_DELTA && !look.look) look = delta_style(shown);
+        grid_right(grid, placed->x, view->body.y + (int)line, placed->width, shown, look);
     }
     vec_free(&text);
+}
+
+/* They are shortened together, so that no two read the same by accident. */
+static void draw_words(const TableView *view, const PlacedColumn *placed, const RowPage *page, Grid *grid) {
+    ListedName *names = xcalloc(page->count, sizeof *names);
+    Text *texts = xcalloc(page->count, sizeof *texts);
+    int end = placed->x + placed->width;
+
+    for (size_t line = 0; line < page->count; line++) {
+        uint32_t item = page->items[line];
+        names[line].raw = table_cell_text(view->table, item, placed->column, &texts[line]);
+        names[line].width = MAX(end - text_start(view, placed, item, page->indent), 0);
+    }
+    fit_names_apart(names, page->count, grid->ascii);
+
+    for (size_t line = 0; line < page->count; line++) {
+        uint32_t item = page->items[line];
+        int x = text_start(view, placed, item, page->indent);
+        int y = view->body.y + (int)line;
+
+        if (is_indented(view->table, placed->column) && view->children[item])
+            grid_put(grid, x - FOLD_MARK_WIDTH, y, fold_glyph(grid, bits_has(&view->open, item)), page->looks[line]);
+        grid_text(grid, x, y, names[line].width, text_str(&names[line].shown), page->looks[line]);
+
+        vec_free(&names[line].shown);
+        vec_free(&texts[line]);
+    }
+    free(names);
+    free(texts);
+}
+
+static void draw_cursor(const TableView *view, Grid *grid, int y) {
+    int left = view->body.x;
+
+    grid_fill(grid, (Rect){left, y, end_of_columns(view) + 1 - left, 1}, ' ', SELECTED);
+    grid_put(grid, left, y, '>', SELECTED);
 }
 
 /* The headings are a stack's legend. */
@@ -130,18 +158,29 @@ static const char *why_empty(const Table *table) {
 
 static void draw_page(const TableView *view, Grid *grid, int bar_width, bool focused) {
     enum { SHORTEST_BAR = 3 };
-    Indent indent = choose_indent(view, view->placed.at[0].width);
+    if (view->body.height <= 0) return;
+
     int bar_x = end_of_columns(view) + COLUMN_GAP;
+    RowPage page = {.items = view->shown.at + view->top, .count = end_of_page(view) - view->top};
+    page.indent = choose_indent(view, view->placed.at[0].width);
+    page.looks = xcalloc(page.count, sizeof *page.looks);
 
-    for (int line = 0; line < view->body.height; line++) {
-        size_t row = view->top + (size_t)line;
-        if (row >= view->shown.count) break;
+    for (size_t line = 0; line < page.count; line++) {
+        uint32_t item = page.items[line];
+        int y = view->body.y + (int)line;
+        bool selected = focused && view->top + line == view->cursor;
 
-        uint32_t item = view->shown.at[row];
-        int y = view->body.y + line;
-        draw_row(view, item, indent, grid, y, focused && row == view->cursor);
+        page.looks[line] = row_style(view->table, item, selected);
+        if (selected) draw_cursor(view, grid, y);
         if (bar_width >= SHORTEST_BAR) table_view_draw_bar(view, item, grid, (Rect){bar_x, y, bar_width, 1});
     }
+
+    for (size_t i = 0; i < view->placed.count; i++) {
+        const PlacedColumn *placed = &view->placed.at[i];
+        if (is_left_aligned(placed->column)) draw_words(view, placed, &page, grid);
+        else draw_figures(view, placed, &page, grid);
+    }
+    free(page.looks);
 }
 
 void table_view_draw_rows(TableView *view, Grid *grid, Rect rect, bool focused) {
@@ -164,6 +203,9 @@ void table_view_draw_rows(TableView *view, Grid *grid, Rect rect, bool focused) 
 
     draw_headings(view, grid, headings);
     draw_page(view, grid, bar_width, focused);
+
+    if (bar_width > 0)
+        table_view_explain_bar(view, grid, (Rect){end_of_columns(view) + COLUMN_GAP, headings.y, bar_width - 1, 1});
 }
 
 /* The selected row's place and full name, and its histogram or the stack's legend. */

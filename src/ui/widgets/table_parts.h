@@ -38,11 +38,19 @@ const char *table_cell_text(Table *table, uint32_t item, const TableColumn *colu
 /* Chooses the columns that fit in `rect` and their places. Returns the width left for a bar. */
 int table_view_place_columns(TableView *view, const Grid *grid, Rect rect, bool has_bar);
 
+/* table_repeats.c */
+
+/* Whether it is known to be constant, or to repeat a column that is shown. */
+bool table_view_column_is_idle(const TableView *view, const TableColumn *column);
+
 /* table_bars.c */
 
 /* Chooses what the bars show and measures it. False if there are none to draw. */
 bool table_view_choose_bar(TableView *view);
 void table_view_draw_bar(const TableView *view, uint32_t item, Grid *grid, Rect line);
+
+/* Says on `line`, above the bars, what their two tones are, if any on the screen has two. */
+void table_view_explain_bar(const TableView *view, Grid *grid, Rect line);
 
 unsigned stack_ink(size_t part);
 
