@@ -18,6 +18,9 @@ ALLOCATES Activity *activity_compute(const Run *run);
 /* The same from query->cache, which owns it. */
 const Activity *activity_cached(const Query *query);
 
+/* The buckets in that many columns, as shares of the highest. The caller frees them. */
+ALLOCATES double *activity_heights(const double *buckets, size_t columns);
+
 /* Appends `width` columns whose heights follow the buckets. */
 void activity_strip(const double *buckets, int width, bool ascii, Text *text);
 

@@ -13,6 +13,8 @@ typedef enum {
     TAKES_SUBJECT = 4, /* Parameters.subject and measure */
 } Takes;
 
+enum { MAX_COMPANIONS = 4 };
+
 /* A table that is a report, a view of a pane, or both. */
 typedef struct {
     const char *id; /* what links and --report call it. An analysis's view replaces the common one with its id */
@@ -27,6 +29,9 @@ typedef struct {
     const char *subjects;   /* of a map: the view that lists what it can show */
     bool comes_last;        /* among the views of its pane */
     bool lands_on_leaf;     /* of a tree: in a scope, the cursor starts on the heaviest leaf */
+
+    const char *companions[MAX_COMPANIONS]; /* the views that fill the room which it leaves on screen */
+    bool needs_companion;                   /* the first is a map, for which its own rows make room */
 
     bool (*is_offered)(const Run *run);      /* whether its pane has it; NULL for always */
     const char *(*obstacle)(const Run *run); /* may be NULL; where it gives a reason, `build` fails with that */
@@ -63,6 +68,9 @@ struct Analysis {
 
     /* Adds a section about the whole run, with a heading of its own, above all others. It may be slow. */
     void (*verdict)(const Query *query, Findings *overview);
+
+    /* Adds panels about the whole run, which only the screen shows. They come with the verdict, and may be slow. */
+    void (*panels)(const Query *query, Findings *overview);
 
     /* Visits the pieces of the critical path, in no order; none where that would say nothing. */
     void (*path)(Run *run, PieceVisitor visit, void *context);

@@ -100,6 +100,11 @@ typedef struct {
     const char *x, *y, *sheet, *value, *flag;
 } MapColumns;
 
+/* The columns that name a row and draw it as a bar on a ruler: its median start and end, and its latest end. */
+typedef struct {
+    const char *group, *name, *start, *end, *latest;
+} RangeColumns;
+
 /* How a table is best shown. It is no part of the answer. Columns are named by their ids, and NULL is none. */
 typedef struct {
     const char *empty;  /* what to say when there are no rows */
@@ -116,6 +121,7 @@ typedef struct {
     const char *of_wall;  /* a share of the wall time */
     const char *pairs[2]; /* how the ids of two columns start that mislead without each other */
 
+    RangeColumns range;
     MapColumns map;
     uint32_t map_focus;      /* the item to start on, or NONE */
     const char *map_subject; /* what the map shows, as Parameters.subject names it */

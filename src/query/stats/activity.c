@@ -90,8 +90,7 @@ static double column_height(const double *buckets, size_t column, size_t columns
     return height;
 }
 
-void activity_strip(const double *buckets, int width, bool ascii, Text *text) {
-    size_t columns = (size_t)MAX(width, 0);
+double *activity_heights(const double *buckets, size_t columns) {
     double *heights = xcalloc(columns, sizeof *heights);
     double highest = 0;
 
@@ -100,6 +99,14 @@ void activity_strip(const double *buckets, int width, bool ascii, Text *text) {
         highest = MAX(highest, heights[column]);
     }
 
-    for (size_t column = 0; column < columns; column++) text_utf8(text, level_glyph(heights[column] / highest, ascii));
+    for (size_t column = 0; highest > 0 && column < columns; column++) heights[column] /= highest;
+    return heights;
+}
+
+void activity_strip(const double *buckets, int width, bool ascii, Text *text) {
+    size_t columns = (size_t)MAX(width, 0);
+    double *heights = activity_heights(buckets, columns);
+
+    for (size_t column = 0; column < columns; column++) text_utf8(text, level_glyph(heights[column], ascii));
     free(heights);
 }

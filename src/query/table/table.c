@@ -112,11 +112,21 @@ static const TableColumn *column_with_title_or_alias(const Table *table, const c
     return NULL;
 }
 
+/* "start" means "Median start". */
+static const TableColumn *median_column_named(const Table *table, const char *name) {
+    char *title = xformat("Median %s", name);
+    const TableColumn *column = column_with_title_or_alias(table, title);
+
+    free(title);
+    return column;
+}
+
 const TableColumn *table_column_named(const Table *table, const char *name) {
     const TableColumn *column = table_column(table, name);
 
     if (!column) column = time_column_named(table, name);
     if (!column) column = column_with_title_or_alias(table, name);
+    if (!column) column = median_column_named(table, name);
     return column;
 }
 
