@@ -16,7 +16,7 @@ class Journey(Case):
         return "5 U U"
 
     def test_the_overview_leads_there_too(self):
-        downs = next(n for n in range(9) if "> Memory on GPU 0 peaks" in " ".join(self.show("Down " * n).split()))
+        downs = next(n for n in range(9) if ">\u00b7 Memory on GPU 0 peaks" in " ".join(self.show("Down " * n).split()))
         self.assertIn("[Memory]", self.show("Down " * downs + "Enter"))
 
     def test_the_peak_is_marked_on_a_scale(self):

@@ -20,7 +20,7 @@ class Path(Case):
         return " ".join(screen(keys, self.write("job.json", job(steps)), size="100x30").split())
 
     def test_the_verdict_leads_and_enter_goes_to_the_spans(self):
-        self.assertRegex(self.show(""), r"7 Compare Verdict >! Host-bound: 60% of the step's 1.00 ms")
+        self.assertRegex(self.show(""), r"7 Compare >! Host-bound: 60% of the step's 1.00 ms")
         self.assertRegex(self.show("Enter"), r"\[Critical path\].* >load host 600 us 60.0% 1 600 us .* gemm compute")
         self.assertRegex(self.show("Enter Down Enter"), r"\[3 Timeline\].* gemm 390 us at 605 us")
 
@@ -36,8 +36,8 @@ class Path(Case):
         self.assertRegex(stretches, "^\u2591host\u2591+\u2588compute\u2588+")
 
     def test_a_large_trace_is_shown_before_its_verdict(self):
-        self.assertNotIn("Verdict", self.show("", steps=20000))
-        self.assertIn("Verdict >! Host-bound: 60% of a mean step's 1.00 ms", self.show("idle", steps=20000))
+        self.assertNotIn("Host-bound", self.show("", steps=20000))
+        self.assertIn("7 Compare >! Host-bound: 60% of a mean step's 1.00 ms", self.show("idle", steps=20000))
 
 
 if __name__ == "__main__":

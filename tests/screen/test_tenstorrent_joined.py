@@ -10,7 +10,7 @@ HEADER = ("ARCH: wormhole_b0, CHIP_FREQ[MHz]: 1000\nPCIe slot, core_x, core_y, R
 
 
 def selected(shown):
-    return next(line for line in shown.splitlines() if line.startswith(">"))
+    return next(line for line in shown.splitlines() if line.startswith((">", "│>")))
 
 
 class Journeys(Case):

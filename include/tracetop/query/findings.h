@@ -2,17 +2,39 @@
 #ifndef TRACETOP_QUERY_FINDINGS_H
 #define TRACETOP_QUERY_FINDINGS_H
 
+#include "tracetop/query/causes.h"
 #include "tracetop/query/table.h"
 
-typedef enum { LINE_HEADING, LINE_FINDING, LINE_ALERT, LINE_BAR, LINE_STRIP } LineKind;
+typedef enum {
+    LINE_HEADING,
+    LINE_FINDING,
+    LINE_ALERT,
+    LINE_BAR,
+    LINE_STRIP,
+    LINE_STACK,     /* a bar made of causes */
+    LINE_BREAKDOWN, /* the same across a panel, with each cause named beneath */
+} LineKind;
+
+/* The screen has room for longer lists, and shows as a table what the text says in sentences. */
+typedef enum { FOR_BOTH, FOR_SCREEN, FOR_TEXT } Audience;
+
+/* Where a section goes on the screen. The text has them as they come. */
+typedef enum { PLACE_USUAL, PLACE_TOP, PLACE_FIRST, PLACE_FINDINGS, PLACE_SECOND, PLACE_LATE } PanelPlace;
+
+enum { LONGEST_LIST = 60 };
 
 typedef struct {
     LineKind kind;
+    Audience audience;
     const char *text;
-    Label value, share; /* of a bar */
-    double fraction;
-    const double *buckets; /* of a strip */
+    Label value, share, note; /* of a bar; in a heading, their titles */
+    double fraction;          /* on screen a panel's longest bar is full, so there any unit will do */
+    const double *buckets;    /* of a strip */
+    double causes_ns[CAUSES];
     Link link;
+
+    PanelPlace place; /* of a heading */
+    bool is_excerpt;  /* of a heading: there is more than it lists */
 } Finding;
 
 struct Findings {
@@ -28,6 +50,24 @@ void findings_heading(Findings *findings, const char *text);
 
 /* A bar of part / whole, with that percentage. */
 void findings_bar(Findings *findings, const char *text, Label value, long double part, long double whole, Link link);
+
+/* Adds a line for the screen alone. The result lasts until the next is added. */
+Finding *findings_show(Findings *findings, LineKind kind, Link link, const char *text);
+
+/* Leaves the last line to the screen, if it is row `row` of a list of which the text has `in_text`. */
+void findings_limit_text(Findings *findings, size_t row, size_t in_text);
+
+/* How to make a panel of a table. Columns are named by their ids, and NULL is none. */
+typedef struct {
+    const char *heading;
+    const char *names[3], *value, *share;
+    PanelPlace place;
+    Link home; /* for rows that lead nowhere themselves */
+} Listing;
+
+/* Each adds nothing where there are no rows. `table` may be NULL. */
+void findings_list(Findings *findings, Table *table, const Listing *listing);
+void findings_list_view(Findings *findings, const Query *query, const char *id, Listing listing);
 
 void findings_free(Findings *findings);
 

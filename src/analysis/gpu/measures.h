@@ -35,7 +35,11 @@ Table *ranks_table(const Query *query, Error *error);
 Table *collectives_table(const Query *query, Error *error);
 bool run_communicates(const Run *run);
 
+Table *rank_steps_table(const Query *query, Error *error);
+bool has_ranks_and_steps(const Run *run);
+
 void gpu_findings(const Query *query, Findings *findings);
+void gpu_panels(const Query *query, Findings *findings);
 
 /* Wall time and the devices' busy time, of the whole run or of a step. */
 bool gpu_figures(const Query *query, Figures *figures);

@@ -108,16 +108,29 @@ static int greater_saving_first(const void *left, const void *right) {
     return of_a != of_b ? COMPARE(of_b, of_a) : COMPARE(b->time, a->time);
 }
 
-static void say_fix(const Verdict *verdict, const PathRow *row, Findings *findings) {
+static const char *name_of_fix(const Verdict *verdict, const PathRow *row) {
     Run *run = verdict->query->run;
-    const PathPiece *piece = &row->longest;
-    const char *name = row->gap ? row->gap : run_text(run, key_value(run, verdict->rows.keys.at[0], piece->span));
+    return row->gap ? row->gap : run_text(run, key_value(run, verdict->rows.keys.at[0], row->longest.span));
+}
 
-    Link link = row->gap ? link_to(PANE_SLOWEST, "path") : (Link){.pane = PANE_TIMELINE, .span = piece->span};
-    findings_say(findings, LINE_FINDING, link, "%s%s: %s on the path; without it, %s less%s (predicted).",
-                 findings_name(findings, name), !row->gap && span_is_work(run, piece->span) ? " on the device" : "",
+static const char *place_of_fix(const Verdict *verdict, const PathRow *row) {
+    return !row->gap && span_is_work(verdict->query->run, row->longest.span) ? " on the device" : "";
+}
+
+static Link link_to_fix(const PathRow *row) {
+    return row->gap ? link_to(PANE_SLOWEST, "path") : (Link){.pane = PANE_TIMELINE, .span = row->longest.span};
+}
+
+static bool is_worth_fixing(const Verdict *verdict, const PathRow *row) {
+    return percent_of(row->saving, (long double)verdict->rows.total) >= WORTH_FIXING_PERCENT;
+}
+
+static void say_fix(const Verdict *verdict, const PathRow *row, Findings *findings) {
+    findings_say(findings, LINE_FINDING, link_to_fix(row), "%s%s: %s on the path; without it, %s less%s (predicted).",
+                 findings_name(findings, name_of_fix(verdict, row)), place_of_fix(verdict, row),
                  each(verdict, (long double)row->time).text, each(verdict, row->saving).text,
                  verdict->steps ? " a step" : "");
+    vec_last(&findings->lines).audience = FOR_TEXT;
 }
 
 static void say_fixes(Verdict *verdict, Findings *findings) {
@@ -126,8 +139,100 @@ static void say_fixes(Verdict *verdict, Findings *findings) {
     if (tried) qsort(rows->rows.at, tried, sizeof *rows->rows.at, greater_saving_first);
 
     for (size_t i = 0; i < MIN(tried, FIXES_SHOWN); i++)
-        if (percent_of(rows->rows.at[i].saving, (long double)rows->total) >= WORTH_FIXING_PERCENT)
-            say_fix(verdict, &rows->rows.at[i], findings);
+        if (is_worth_fixing(verdict, &rows->rows.at[i])) say_fix(verdict, &rows->rows.at[i], findings);
+}
+
+static void show_fix(const Verdict *verdict, const PathRow *row, Findings *findings) {
+    char *name = xformat("%s%s", findings_name(findings, name_of_fix(verdict, row)), place_of_fix(verdict, row));
+    Finding *line = findings_show(findings, LINE_STACK, link_to_fix(row), name);
+
+    line->value = each(verdict, (long double)row->time);
+    line->share = each(verdict, row->saving);
+    line->fraction = (double)row->saving;
+    line->causes_ns[row->cause] = 1;
+    free(name);
+}
+
+static void show_fixes(const Verdict *verdict, Findings *findings) {
+    Finding *heading = findings_show(findings, LINE_HEADING, NO_LINK,
+                                     verdict->steps ? "Worth fixing (predicted, a step)" : "Worth fixing (predicted)");
+    heading->place = PLACE_FIRST;
+    heading->value = label_format("on path");
+    heading->share = label_format("would save");
+
+    for (size_t i = 0; i < MIN(verdict->rows.rows.count, FIXES_TRIED); i++)
+        if (is_worth_fixing(verdict, &verdict->rows.rows.at[i])) show_fix(verdict, &verdict->rows.rows.at[i], findings);
+}
+
+/* The verdict itself has no heading on screen, so this one names the model. */
+static void show_path(const Verdict *verdict, Findings *findings) {
+    const Run *run = verdict->query->run;
+    Text title = {0};
+    text_add(&title, verdict->steps ? "A step's critical path" : "The critical path");
+    if (run->ledger_walls.count > 1) text_printf(&title, " on %s", run_text(run, run->ledgers.at[0]));
+    findings_show(findings, LINE_HEADING, NO_LINK, text_str(&title))->place = PLACE_FIRST;
+    vec_free(&title);
+
+    Finding *line = findings_show(findings, LINE_BREAKDOWN, link_to(PANE_SLOWEST, "path"), "");
+    for (int cause = 0; cause < CAUSES; cause++) {
+        long double ticks = (long double)verdict->rows.causes[cause] / (long double)MAX(verdict->steps, 1);
+        line->causes_ns[cause] = (double)query_time(verdict->query, ticks).ns;
+    }
+}
+
+static void add_to_stack(void *context, const PathPiece *piece) {
+    Wide *causes = context;
+    causes[piece->cause] += piece->to - piece->from;
+}
+
+static void show_step(const Query *query, const Key *key, const Step *step, size_t place, Findings *findings) {
+    Run *run = query->run;
+    const char *number = run_text(run, key_value(run, key, step->span));
+    const char *rank = run_text(run, span_track(run, step->span)->slot[TRACK_RANK]);
+    Text name = {0}, filter = {0};
+
+    text_add(&name, number ? number : "-");
+    if (rank && run_ranks(run) > 1) text_printf(&name, " of rank %s", rank);
+    if (step->behind_leftover) text_add(&name, " (starts mid-work)");
+    else if (run->flags[step->span] & SPAN_UNFINISHED) text_add(&name, " (unfinished)");
+    filter_write_term(&filter, "step", number);
+
+    Wide causes[CAUSES] = {0};
+    const Graph *graph = graph_of(run);
+    walk_path(graph, step_window(graph, place), add_to_stack, causes);
+
+    Link link = {.pane = PANE_TREE, .filter = text_str(&filter), .span = step->span};
+    Finding *line = findings_show(findings, LINE_STACK, link, text_str(&name));
+    Wide all = 0;
+    for (int cause = 0; cause < CAUSES; cause++) {
+        line->causes_ns[cause] = (double)query_time(query, (long double)causes[cause]).ns;
+        all += causes[cause];
+    }
+    line->value = query_duration(query, all);
+    line->fraction = (double)all;
+
+    vec_free(&name);
+    vec_free(&filter);
+}
+
+static void show_steps(const Query *query, Findings *findings) {
+    const Key *key = NULL;
+    Error ignored;
+    if (!run_key(query->run, "step", NULL, &key, &ignored) || !key) return;
+
+    Steps steps = steps_measure(query->run, query->selection);
+    Finding *heading = findings_show(findings, LINE_HEADING, NO_LINK, "Steps, by cause");
+    heading->place = PLACE_SECOND;
+    heading->is_excerpt = steps.count > LONGEST_LIST;
+
+    for (size_t i = 0; i < MIN(steps.count, LONGEST_LIST); i++) show_step(query, key, &steps.at[i], i, findings);
+    vec_free(&steps);
+}
+
+static void show_panels(const Verdict *verdict, Findings *findings) {
+    show_path(verdict, findings);
+    show_fixes(verdict, findings);
+    if (verdict->steps) show_steps(verdict->query, findings);
 }
 
 void path_verdict(const Query *query, Findings *findings) {
@@ -150,8 +255,11 @@ void path_verdict(const Query *query, Findings *findings) {
         if (run->ledger_walls.count > 1)
             findings_say(findings, LINE_HEADING, NO_LINK, "Verdict on %s", run_text(run, run->ledgers.at[0]));
         else findings_heading(findings, "Verdict");
+        vec_last(&findings->lines).place = PLACE_TOP;
+
         say_cause(&verdict, cause, findings);
         say_fixes(&verdict, findings);
+        if (query->on_screen) show_panels(&verdict, findings);
     }
 
     vec_free(&verdict.rows.rows);

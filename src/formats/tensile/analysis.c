@@ -163,13 +163,14 @@ static void show_slowest_problems(const Query *query, Findings *findings) {
     for (uint32_t item = 0; item < table->item_count; item++) all += table_cell(table, item, ranked).number;
 
     if (table->item_count) findings_say(findings, LINE_HEADING, NO_LINK, "Slowest problems, by %s", ranking);
-    for (uint32_t row = 0; row < MIN(table->item_count, SLOWEST_PROBLEMS_SHOWN); row++) {
+    for (uint32_t row = 0; row < MIN(table->item_count, LONGEST_LIST); row++) {
         uint32_t item = table->rows.at[row];
         long double ns = table_cell(table, item, ranked).number;
         Label value = label_format("%.2Lf ms", ns / NS_PER_MS);
         Link link = table_describe(table, item).link;
 
         findings_bar(findings, table_cell(table, item, size).text, value, ns, all, link);
+        findings_limit_text(findings, row, SLOWEST_PROBLEMS_SHOWN);
     }
     table_free(table);
 }

@@ -43,7 +43,12 @@ static const View VIEWS[] = {
      .variant_of = "averages",
      .group = "bound,shapes",
      .build = averages_table},
-    {.id = "bounds", .title = "Bounds", .pane = PANE_DEVICE, .is_report = true, .build = bounds_table},
+    {.id = "bounds",
+     .title = "Bounds",
+     .pane = PANE_DEVICE,
+     .is_report = true,
+     .companions = {"by bound", "by shapes"},
+     .build = bounds_table},
     {0},
 };
 
@@ -51,6 +56,7 @@ const Analysis TENSORCAST_ANALYSIS = {
     .title = "TensorCast",
     .views = VIEWS,
     .findings = tensorcast_findings,
+    .panels = bounds_panels,
     .details = details,
     .rescale = rescale_costs,
 };

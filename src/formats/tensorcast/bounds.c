@@ -130,3 +130,27 @@ Table *bounds_table(const Query *query, Error *error) {
     table_note(table, "Other is the rest of the ops' time: launch costs, measured times and stage transfers.");
     return table;
 }
+
+static void show_model(Table *table, uint32_t item, Findings *findings) {
+    char *title = xformat("Bounds on %s", table_cell(table, item, &table->columns.at[BOUNDS_MODEL]).text);
+    findings_show(findings, LINE_HEADING, NO_LINK, title)->place = PLACE_SECOND;
+    free(title);
+
+    long double all = table_cell(table, item, &table->columns.at[BOUNDS_TOTAL]).number;
+    for (size_t i = 0; i < MAX_STACK && table->look.stack[i]; i++) {
+        const TableColumn *column = table_column(table, table->look.stack[i]);
+        Cell cell = table_cell(table, item, column);
+        if (cell.number <= 0) continue;
+
+        Label time = label_format("%s%.40s", cell.approximate ? "~" : "", label_time(cell_time(cell)).text);
+        findings_bar(findings, column->title, time, cell.number, all, link_to(PANE_DEVICE, "bounds"));
+        vec_last(&findings->lines).audience = FOR_SCREEN;
+    }
+}
+
+void bounds_panels(const Query *query, Findings *findings) {
+    Table *table = bounds_table(query, NULL);
+
+    for (uint32_t item = 0; item < table->item_count; item++) show_model(table, item, findings);
+    table_free(table);
+}

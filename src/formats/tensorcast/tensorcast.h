@@ -157,6 +157,7 @@ static inline Cell seconds_cell(double seconds, bool approximate) {
 Table *averages_table(const Query *query, Error *error);
 bool averages_print(const Query *query, Text *text, Error *error);
 Table *bounds_table(const Query *query, Error *error);
+void bounds_panels(const Query *query, Findings *findings);
 void tensorcast_findings(const Query *query, Findings *findings);
 
 extern const Analysis TENSORCAST_ANALYSIS;

@@ -207,6 +207,13 @@ static void say_findings(const Query *query, Findings *findings) {
     say_counters(query, findings);
 }
 
+static void panels(const Query *query, Findings *findings) {
+    Listing launches = {.heading = "Slowest launches, by kernel time", .names = {"launch", "op"}, .value = "kernel_ns"};
+    if (has_several_chips(query->run->detail)) launches.names[2] = "chip";
+
+    findings_list_view(findings, query, "slowest launches", launches);
+}
+
 static size_t chip_count(const DeviceLog *log) {
     size_t count = 0;
 
@@ -231,12 +238,14 @@ static const View VIEWS[] = {
      .takes = TAKES_TURN | TAKES_SUBJECT,
      .is_report = true,
      .subjects = "zones",
+     .companions = {"launches"},
      .build = cores_table},
     {.id = "zones",
      .title = "Zones",
      .pane = PANE_DEVICE,
      .takes = TAKES_TURN,
      .is_report = true,
+     .companions = {"launches"},
      .build = zones_table},
     {.id = "sequence",
      .title = "Sequence",
@@ -271,6 +280,7 @@ const Analysis TENSTORRENT_ANALYSIS = {
     .views = VIEWS,
     .compare_view = &(const CompareView){.title = "Cores", .map = "cores"},
     .findings = say_findings,
+    .panels = panels,
     .details = counter_details,
     .figures = launch_figures,
     .loss = loss,

@@ -1,7 +1,7 @@
 /* What a log leads with once its launches have the names of their ops. */
 #include "tables.h"
 
-enum { OPS_IN_OVERVIEW = 8 };
+enum { OPS_IN_TEXT = 8 };
 
 static void add_op_bar(const Query *query, const LaunchGroup *op, Wide all, Findings *overview) {
     char *name = xformat("%s, %s launch%s", op_name(query->run, op->slowest), label_count(op->launches).text,
@@ -23,8 +23,12 @@ static void lead_with_ops(const Query *query, Findings *overview) {
         findings_say(overview, LINE_HEADING, NO_LINK, "Ops, by kernel time%s", summed);
     }
 
-    for (size_t i = 0; i < MIN(ops.count, OPS_IN_OVERVIEW); i++)
-        if (ops.at[i].kernel > 0) add_op_bar(query, &ops.at[i], all, overview);
+    for (size_t i = 0; i < MIN(ops.count, LONGEST_LIST); i++) {
+        if (ops.at[i].kernel <= 0) continue;
+
+        add_op_bar(query, &ops.at[i], all, overview);
+        findings_limit_text(overview, i, OPS_IN_TEXT);
+    }
     vec_free(&ops);
 }
 

@@ -152,9 +152,9 @@ static const TableColumn ZONE_COLUMNS[ZONE_COLUMN_COUNT] = {
     [RISC] = {.id = "risc", .title = "RISC", .type = TYPE_TEXT},
     [NAME] = {.id = "name", .title = "Zone", .type = TYPE_NAME},
     [COUNT] = {.id = "n", .type = TYPE_COUNT, .prominence = SHOW_IF_ROOM},
-    [START_MEDIAN] = {.id = "start_med_ns", .title = "Start", .type = TYPE_TIME, .prominence = SHOW_IF_ROOM},
+    [START_MEDIAN] = {.id = "start_med_ns", .title = "Median start", .type = TYPE_TIME, .prominence = SHOW_IF_ROOM},
     [START_MAX] = {.id = "start_max_ns", .title = "Start max", .type = TYPE_TIME, .prominence = SHOW_IF_ROOM},
-    [END_MEDIAN] = {.id = "end_med_ns", .title = "End", .type = TYPE_TIME, .prominence = SHOW_IF_ROOM},
+    [END_MEDIAN] = {.id = "end_med_ns", .title = "Median end", .type = TYPE_TIME, .prominence = SHOW_IF_ROOM},
     [END_MAX] = {.id = "end_max_ns", .title = "End max", .type = TYPE_TIME},
     [TOTAL] = {.id = "total_ns", .title = "Total", .type = TYPE_TIME, .prominence = SHOW_IF_ROOM},
     [AVERAGE] = {.id = "avg_ns", .title = "Avg", .type = TYPE_TIME, .prominence = SHOW_IF_WIDE},
@@ -245,6 +245,13 @@ Table *zones_table(const Query *query, Error *error) {
 
     pool_describe(&pool, table);
     table->look.bar = ZONE_COLUMNS[TOTAL].id;
+    table->look.range = (RangeColumns){
+        .group = ZONE_COLUMNS[RISC].id,
+        .name = ZONE_COLUMNS[NAME].id,
+        .start = ZONE_COLUMNS[START_MEDIAN].id,
+        .end = ZONE_COLUMNS[END_MEDIAN].id,
+        .latest = ZONE_COLUMNS[END_MAX].id,
+    };
 
     zones_free(&zones);
     pool_free(&pool);

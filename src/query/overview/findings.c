@@ -34,6 +34,18 @@ void findings_bar(Findings *findings, const char *text, Label value, long double
     line->share = label_percent(percent);
 }
 
+Finding *findings_show(Findings *findings, LineKind kind, Link link, const char *text) {
+    findings_say(findings, kind, link, "%s", text);
+
+    Finding *line = &vec_last(&findings->lines);
+    line->audience = FOR_SCREEN;
+    return line;
+}
+
+void findings_limit_text(Findings *findings, size_t row, size_t in_text) {
+    if (row >= in_text) vec_last(&findings->lines).audience = FOR_SCREEN;
+}
+
 const char *findings_name(Findings *findings, const char *name) {
     Demangled scratch;
     if (findings->on_screen) name = demangled(name, &scratch);

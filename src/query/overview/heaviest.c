@@ -2,7 +2,7 @@
 #include "tracetop/base/sort.h"
 #include "tracetop/query/ops.h"
 
-/* How many bars a section has. */
+/* How many bars a section has in the text. */
 enum { HEAVIEST = 8, HEAVIEST_PER_LEDGER = 5, HEAVIEST_APART = 2 };
 
 enum { WORTH_A_SECTION_PERCENT = 5 };
@@ -70,10 +70,14 @@ static void add_bar(const Sections *sections, const Ranking *ranking, const Grou
     vec_free(&name);
 }
 
-static void add_bars(const Sections *sections, const Ranking *ranking, size_t most) {
-    size_t count = MIN(ranking->groups.count, most);
+static void add_bars(const Sections *sections, const Ranking *ranking, size_t in_text) {
+    size_t count = MIN(ranking->groups.count, sections->query->on_screen ? LONGEST_LIST : in_text);
+    vec_last(&sections->overview->lines).is_excerpt = count < ranking->groups.count;
 
-    for (size_t i = 0; i < count; i++) add_bar(sections, ranking, &sections->ops->groups.at[ranking->groups.at[i]]);
+    for (size_t i = 0; i < count; i++) {
+        add_bar(sections, ranking, &sections->ops->groups.at[ranking->groups.at[i]]);
+        findings_limit_text(sections->overview, i, in_text);
+    }
 }
 
 static const char *what_is_summed(const Selection *selection) {

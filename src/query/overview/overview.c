@@ -1,5 +1,6 @@
 /* Puts the Overview together: findings, the heaviest calls, activity and warnings. */
 #include "heaviest.h"
+#include "lists.h"
 #include "tracetop/base/parallel.h"
 #include "tracetop/query/activity.h"
 #include "tracetop/query/analysis.h"
@@ -29,6 +30,11 @@ static void find_verdict(const Query *whole, Findings *findings) {
 
     for (size_t i = 0; i < run->analyses.count; i++)
         if (run->analyses.at[i]->verdict) run->analyses.at[i]->verdict(whole, findings);
+    if (!whole->on_screen || !run->span_count) return;
+
+    for (size_t i = 0; i < run->analyses.count; i++)
+        if (run->analyses.at[i]->panels) run->analyses.at[i]->panels(whole, findings);
+    overview_add_common_lists(whole, findings);
 }
 
 /* Findings are about the whole run: "idle" means nothing among the spans that a filter left. */
@@ -67,21 +73,24 @@ static void copy_line(Findings *into, Finding line) {
 }
 
 /* Sentences that come before any heading of their own are put under `heading`. */
-static void add_findings(Findings *overview, const Findings *found, const char *heading) {
+static void add_findings(Findings *overview, const Findings *found, const char *heading, PanelPlace place) {
     if (!found->lines.count) return;
 
-    if (found->lines.at[0].kind != LINE_HEADING) findings_heading(overview, heading);
+    if (found->lines.at[0].kind != LINE_HEADING) {
+        findings_heading(overview, heading);
+        vec_last(&overview->lines).place = place;
+    }
     for (size_t i = 0; i < found->lines.count; i++) copy_line(overview, found->lines.at[i]);
 }
 
 static void add_verdict(const Query *query, Findings *overview) {
     if (query->cache) {
-        if (query->cache->verdict) add_findings(overview, query->cache->verdict, "Verdict");
+        if (query->cache->verdict) add_findings(overview, query->cache->verdict, "Verdict", PLACE_TOP);
         return;
     }
 
     Findings *verdict = about_whole_run(query, NULL, find_verdict);
-    add_findings(overview, verdict, "Verdict");
+    add_findings(overview, verdict, "Verdict", PLACE_TOP);
     findings_free(verdict);
 }
 
@@ -89,6 +98,7 @@ static void add_selection_size(const Query *query, Findings *overview) {
     uint32_t selected = query->selection->count;
     LineKind kind = selected ? LINE_FINDING : LINE_ALERT;
 
+    findings_show(overview, LINE_HEADING, NO_LINK, "Selection")->place = PLACE_TOP;
     findings_say(overview, kind, link_to(PANE_SLOWEST, "slowest"), "%s of %s spans are selected.",
                  label_count(selected).text, label_count(query->run->span_count).text);
 }
@@ -96,7 +106,10 @@ static void add_selection_size(const Query *query, Findings *overview) {
 static void add_leads(const Query *query, Findings *overview) {
     for (size_t i = 0; i < query->run->analyses.count; i++) {
         const Analysis *analysis = query->run->analyses.at[i];
+        size_t heading = overview->lines.count;
+
         if (analysis->lead) analysis->lead(query, overview);
+        if (heading < overview->lines.count) overview->lines.at[heading].place = PLACE_FIRST;
     }
 }
 
@@ -105,14 +118,14 @@ static bool add_findings_and_heaviest(const Query *query, const Findings *found,
     if (selection_is_whole(query->selection)) {
         add_verdict(query, overview);
         add_leads(query, overview);
-        add_findings(overview, found, "Findings");
+        add_findings(overview, found, "Findings", PLACE_FINDINGS);
         return overview_add_heaviest(query, overview, error);
     }
 
     add_selection_size(query, overview);
     add_leads(query, overview);
     if (!overview_add_heaviest(query, overview, error)) return false;
-    add_findings(overview, found, "Findings for the whole run");
+    add_findings(overview, found, "Findings for the whole run", PLACE_USUAL);
     return true;
 }
 
@@ -161,6 +174,7 @@ static void add_warnings(const Run *run, Findings *overview) {
     if (!warnings->list.count) return;
 
     findings_heading(overview, repair_count(warnings) ? "Repairs and notes" : "Notes");
+    vec_last(&overview->lines).place = repair_count(warnings) ? PLACE_SECOND : PLACE_LATE;
     for (size_t i = 0; i < warnings->list.count; i++) {
         const Warning *warning = &warnings->list.at[i];
         LineKind kind = warning_is_repair(warning->kind) ? LINE_ALERT : LINE_FINDING;

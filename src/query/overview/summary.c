@@ -100,6 +100,8 @@ static const char *line_opening(LineKind kind) {
 }
 
 static void print_line(const Query *query, const Finding *line, Text *text) {
+    if (line->audience == FOR_SCREEN) return;
+
     text_add(text, line_opening(line->kind));
 
     if (line->kind == LINE_BAR) print_bar(query, line, text);

@@ -1,11 +1,7 @@
-/* The findings, as lines to read and to follow. */
+/* The findings, as a dashboard whose every line can be followed. */
 #include "../overlays/help.h"
+#include "../widgets/dashboard.h"
 #include "pane.h"
-#include "tracetop/base/utf8.h"
-#include "tracetop/query/activity.h"
-#include "tracetop/query/findings.h"
-
-enum { ROOMY_HEIGHT = 30, STRIP_LABEL = 8, VALUE_WIDTH = 11, SHARE_WIDTH = 7 };
 
 /* From this size the first frame does not wait for the verdict. */
 enum { SPANS_FOR_LATE_VERDICT = 100000 };
@@ -14,9 +10,10 @@ typedef struct {
     Pane pane;
     Findings *findings; /* NULL until prepared */
     size_t cursor;      /* among the findings */
-    bool moved;
-    IndexList lines; /* the finding on each line, from the last drawing */
-    size_t top;      /* among those */
+    bool moved, ascii;
+    Dashboard board;
+    Rect area; /* that it was laid out for */
+    int top;   /* the first line of the page that shows */
 } Overview;
 
 static void invalidate(Pane *pane, Stale stale) {
@@ -34,7 +31,7 @@ static void free_overview(Pane *pane) {
     Overview *overview = (Overview *)pane;
 
     findings_free(overview->findings);
-    vec_free(&overview->lines);
+    dashboard_free(&overview->board);
 }
 
 static ViewList views(Pane *pane) { return (ViewList){{view_of_report(session_run(pane->session), "summary")}, 1}; }
@@ -51,18 +48,36 @@ static void restore(Pane *pane, const Bookmark *bookmark, bool with_cursor) {
     overview->moved = true;
 }
 
-static bool can_select(const Overview *overview, size_t finding) {
-    return finding < overview->findings->lines.count && overview->findings->lines.at[finding].kind != LINE_HEADING;
+/* The place of the cursor's slot. Where its list has been cut short, that of the last line before it. */
+static size_t current_slot(const Overview *overview) {
+    size_t nearest = 0;
+    uint32_t latest = 0;
+
+    for (size_t i = 0; i < overview->board.slots.count; i++) {
+        uint32_t finding = overview->board.slots.at[i].finding;
+        if (finding > overview->cursor || finding < latest) continue;
+
+        latest = finding;
+        nearest = i;
+    }
+    return nearest;
 }
 
-/* Moves the cursor off a heading. */
-static void settle_cursor(Overview *overview, bool forward) {
-    size_t count = overview->findings->lines.count, cursor = MIN(overview->cursor, MAX(count, 1) - 1);
+static size_t current_finding(const Overview *overview) {
+    return overview->board.slots.count ? overview->board.slots.at[current_slot(overview)].finding : NONE;
+}
 
-    if (!forward)
-        while (cursor > 0 && !can_select(overview, cursor)) cursor--;
-    while (cursor + 1 < count && !can_select(overview, cursor)) cursor++;
-    overview->cursor = cursor;
+/* Scrolls so that the cursor's finding shows, with the frame above and below it if there is room. */
+static void lay_out(Overview *overview, Rect rect) {
+    Dashboard *board = &overview->board;
+    overview->area = rect;
+    dashboard_lay_out(board, overview->findings, rect.width, rect.height, overview->ascii);
+    if (!board->slots.count) return;
+
+    Slot slot = board->slots.at[current_slot(overview)];
+    int top = MAX(overview->top, slot.rect.y + slot.rect.height + 1 - rect.height);
+    top = MIN(top, MIN(slot.rect.y - 1, board->height - rect.height));
+    overview->top = MAX(top, 0);
 }
 
 static bool prepare(Pane *pane, Error *error) {
@@ -70,10 +85,13 @@ static bool prepare(Pane *pane, Error *error) {
     Query query = session_query(pane->session, NULL);
 
     if (!query.cache->verdict && query.run->span_count < SPANS_FOR_LATE_VERDICT) overview_find_verdict(&query);
-    if (!overview->findings) overview->findings = overview_compute(&query, error);
+    if (overview->findings) return true;
+
+    overview->findings = overview_compute(&query, error);
     if (!overview->findings) return false;
 
-    settle_cursor(overview, true);
+    overview->ascii = query.ascii;
+    lay_out(overview, overview->area.width ? overview->area : pane->session->body);
     return true;
 }
 
@@ -83,101 +101,43 @@ static bool catch_up(Pane *pane) {
     if (!overview->findings || query.cache->verdict || !selection_is_whole(query.selection)) return false;
     if (!overview_find_verdict(&query)) return false;
 
-    overview->cursor = overview->moved ? overview->cursor + query.cache->verdict->lines.count : 0;
+    const Findings *verdict = query.cache->verdict;
+    assert(verdict);
+    overview->cursor = overview->moved ? overview->cursor + verdict->lines.count : 0;
     invalidate(pane, STALE_ANSWERS);
     return true;
 }
 
-static Rect text_area(Rect rect) { return (Rect){rect.x + 3, rect.y, rect.width - 4, rect.height}; }
-
-static void draw_bar(const Finding *bar, Grid *grid, Rect rect, Style look) {
-    Rect area = text_area(rect);
-    int name_width = CLAMP(rect.width * 3 / 5, 16, 72) - 4, text_width = name_width + VALUE_WIDTH + SHARE_WIDTH + 1;
-
-    grid_fill(grid, (Rect){area.x, area.y, text_width, 1}, ' ', look);
-    grid_name(grid, area.x, area.y, name_width, bar->text, look);
-    grid_right(grid, area.x + name_width, area.y, VALUE_WIDTH, bar->value.text, look);
-    grid_right(grid, area.x + name_width + VALUE_WIDTH, area.y, SHARE_WIDTH, bar->share.text, look);
-    grid_bar(grid, area.x + text_width + 1, area.y, area.width - text_width - 1, bar->fraction, style(INK_BAR, 0));
-}
-
-static void draw_strip(const Finding *finding, Grid *grid, Rect area, Style look) {
-    Text strip = {0};
-    activity_strip(finding->buckets, area.width - STRIP_LABEL, grid->ascii, &strip);
-
-    grid_text(grid, area.x, area.y, STRIP_LABEL, finding->text, look);
-    grid_text(grid, area.x + STRIP_LABEL, area.y, area.width - STRIP_LABEL, text_str(&strip), style(INK_BAR, 0));
-    vec_free(&strip);
-}
-
-/* Its first `skip` lines are above the screen. */
-static void draw_finding(const Finding *finding, Grid *grid, Rect rect, int skip, bool current) {
-    Style look = current ? SELECTED : PLAIN;
-    if (current) grid_put(grid, rect.x, rect.y, '>', ACCENT);
-
-    switch (finding->kind) {
-    case LINE_HEADING:
-        grid_text(grid, rect.x + 1, rect.y + rect.height - 1, rect.width - 1, finding->text, ACCENT);
-        break;
-    case LINE_BAR: draw_bar(finding, grid, rect, look); break;
-    case LINE_STRIP: draw_strip(finding, grid, text_area(rect), look); break;
-    case LINE_FINDING: grid_wrap_from(grid, text_area(rect), skip, finding->text, look); break;
-    case LINE_ALERT:
-        if (!skip) grid_put(grid, rect.x + 1, rect.y, '!', style(INK_ALERT, LOOK_BOLD));
-        grid_wrap_from(grid, text_area(rect), skip, finding->text, current ? SELECTED : style(INK_ALERT, 0));
-        break;
-    }
-}
-
-static int height_of(const Finding *finding, Grid *grid, Rect rect) {
-    if (finding->kind == LINE_HEADING) return rect.height >= ROOMY_HEIGHT ? 2 : 1;
-    if (finding->kind == LINE_BAR || finding->kind == LINE_STRIP) return 1;
-
-    return grid_wrap(grid, text_area((Rect){.x = rect.x, .width = rect.width}), finding->text, PLAIN);
-}
-
-/* Lists the lines, and scrolls so that all of the cursor's show. */
-static void lay_out(Overview *overview, Grid *grid, Rect rect) {
-    IndexList *lines = &overview->lines;
-    size_t cursor_first = 0, cursor_last = 0;
-
-    lines->count = 0;
-    for (uint32_t i = 0; i < overview->findings->lines.count; i++) {
-        size_t first = lines->count;
-        for (int left = height_of(&overview->findings->lines.at[i], grid, rect); left > 0; left--) vec_push(lines, i);
-        if (i != overview->cursor) continue;
-
-        cursor_first = i == 1 ? 0 : first; /* the first finding keeps its heading in view */
-        cursor_last = MAX(lines->count, 1) - 1;
-    }
-    overview->top = MIN(scrolled_to(overview->top, cursor_last, lines->count, rect.height), cursor_first);
-}
-
 static void draw(Pane *pane, Grid *grid, Rect rect) {
     Overview *overview = (Overview *)pane;
-    const IndexList *lines = &overview->lines;
-    lay_out(overview, grid, rect);
 
-    Rect rest = rect;
-    size_t at = overview->top;
-    while (at < lines->count && rest.height > 0) {
-        uint32_t finding = lines->at[at];
-        size_t first = at, end = at;
-        while (first > 0 && lines->at[first - 1] == finding) first--;
-        while (end < lines->count && lines->at[end] == finding) end++;
-
-        draw_finding(&overview->findings->lines.at[finding], grid, cut_top(&rest, (int)(end - at)), (int)(at - first),
-                     finding == overview->cursor);
-        at = end;
-    }
-
-    if (lines->count > overview->top + (size_t)rect.height)
-        grid_put(grid, rect.x + rect.width - 1, rect.y + rect.height - 1, glyph(grid, 0x2193, 'v'), ACCENT);
+    lay_out(overview, rect);
+    dashboard_draw(&overview->board, overview->findings, current_finding(overview), overview->top, grid, rect);
 }
 
 static Link current_link(const Overview *overview) {
     const Findings *findings = overview->findings;
-    return overview->cursor < findings->lines.count ? findings->lines.at[overview->cursor].link : NO_LINK;
+    size_t finding = current_finding(overview);
+    return finding < findings->lines.count ? findings->lines.at[finding].link : NO_LINK;
+}
+
+/* The nearest slot in the next column to the left (-1) or right (1); `from` if there is none. */
+static size_t slot_beside(const Dashboard *board, size_t from, int direction) {
+    Rect here = board->slots.at[from].rect;
+    size_t nearest = from;
+    int64_t least = INT64_MAX;
+
+    for (size_t i = 0; i < board->slots.count; i++) {
+        Rect there = board->slots.at[i].rect;
+        int ahead = (there.x - here.x) * direction;
+        int64_t distance = (int64_t)ahead * board->height + abs(there.y - here.y);
+        bool holds_both = there.x < here.x && there.x + there.width > here.x;
+        if (ahead <= 0 || holds_both || distance >= least) continue;
+
+        least = distance;
+        nearest = i;
+    }
+    return nearest;
 }
 
 static Outcome act(Pane *pane, Action action) {
@@ -189,23 +149,33 @@ static Outcome act(Pane *pane, Action action) {
         return (Outcome){OUTCOME_PAGE, .page = repairs_page(session_run(pane->session))};
     }
 
-    size_t before = overview->cursor;
-    if (!action_moves(action, pane->session->body.height, overview->findings->lines.count, &overview->cursor))
+    const Dashboard *board = &overview->board;
+    size_t slot = current_slot(overview);
+    if (!board->slots.count) return outcome(OUTCOME_UNUSED);
+
+    if (action == DO_LEFT || action == DO_RIGHT) slot = slot_beside(board, slot, action == DO_LEFT ? -1 : 1);
+    else if (!action_moves(action, pane->session->body.height / 2, board->slots.count, &slot))
         return outcome(OUTCOME_UNUSED);
 
-    settle_cursor(overview, overview->cursor > before);
+    overview->cursor = board->slots.at[slot].finding;
     overview->moved = true;
     return outcome(OUTCOME_DONE);
 }
 
 static bool click(Pane *pane, int x, int y) {
     Overview *overview = (Overview *)pane;
-    size_t line = overview->top + (size_t)(y - pane->session->body.y), before = overview->cursor;
-    (void)x;
+    Rect body = pane->session->body;
+    size_t before = current_finding(overview);
 
-    if (line >= overview->lines.count || !can_select(overview, overview->lines.at[line])) return false;
-    overview->cursor = overview->lines.at[line];
-    return overview->cursor == before;
+    for (size_t i = 0; i < overview->board.slots.count; i++) {
+        Slot slot = overview->board.slots.at[i];
+        if (!rect_holds(slot.rect, x - body.x, y - body.y + overview->top)) continue;
+
+        overview->cursor = slot.finding;
+        overview->moved = true;
+        return overview->cursor == before;
+    }
+    return false;
 }
 
 static SelectedSpan selected(Pane *pane) {

@@ -1,6 +1,6 @@
 /* A table's rows placed by their coordinates: a chip's cores as the chip has them. */
+#include "pictures.h"
 #include "table_parts.h"
-#include "tracetop/ui/glyphs.h"
 
 enum { COORDINATES = 1024, NO_PLACE = -1 };
 
@@ -29,10 +29,6 @@ typedef struct {
     int cell_width, cell_height;
     Rect field;
 } MapLayout;
-
-typedef struct {
-    long double low, high;
-} HeatScale;
 
 static int coordinate(Table *table, uint32_t item, const char *id) {
     const char *text = cell_by_id(table, item, id).text;
@@ -123,11 +119,19 @@ static void lay_out_axis(Axis *axis, int pitch) {
     }
 }
 
+static int count_holes(const Axis *axis) {
+    int runs = 0;
+
+    for (int at = 0; at < COORDINATES; at++)
+        if (axis->at[at].used && (at == 0 || !axis->at[at - 1].used)) runs++;
+    return MAX(runs - 1, 0);
+}
+
 /* From the edge of the field; negative for a coordinate that is unused or scrolled away. */
 static int offset_on(const Axis *axis, int at) { return axis->at[at].place - axis->scrolled; }
 
 static void lay_out_map(Table *table, uint32_t selected, Rect rect, MapLayout *layout) {
-    enum { NARROWEST_CELL = 3, WIDEST_CELL = 6, SQUARE_WIDTH = 5, SQUARE_PITCH = 3, LINES_BESIDES = 6 };
+    enum { NARROWEST_CELL = 3, NUMBERED_CELL = 5, WIDEST_CELL = 14, LEFT_BESIDE = 35 };
     Axis *across = &layout->across;
     Axis *down = &layout->down;
     Spot cursor = spot_of(table, selected);
@@ -140,13 +144,18 @@ static void lay_out_map(Table *table, uint32_t selected, Rect rect, MapLayout *l
         use_coordinate(down, spot.y);
     }
 
-    /* The map aims at two fifths of the width. With room, its cells are square. */
-    int room = rect.width * 2 / 5 - AXIS_WIDTH - 1;
+    /* The map aims at half of the width, and takes more if that lets its cells hold numbers. */
+    int besides = AXIS_WIDTH + 1 + count_holes(across);
+    int for_numbers = MIN(NUMBERED_CELL * across->count + besides, rect.width - LEFT_BESIDE);
+    int room = MAX(rect.width / 2, for_numbers) - besides;
     layout->cell_width = CLAMP(room / MAX(across->count, 1), NARROWEST_CELL, WIDEST_CELL);
-    bool square = layout->cell_width >= SQUARE_WIDTH && rect.height - LINES_BESIDES >= SQUARE_PITCH * down->count;
-    layout->cell_height = square ? SQUARE_PITCH - 1 : 1;
     lay_out_axis(across, layout->cell_width);
-    lay_out_axis(down, square ? SQUARE_PITCH : 1);
+
+    /* With room, a blank line parts the rows. */
+    int lines = rect.height - AXIS_HEIGHT - LEGEND_HEIGHT - count_holes(down);
+    int pitch = CLAMP(lines / MAX(down->count, 1), 1, layout->cell_width - 1);
+    layout->cell_height = MAX(pitch - 1, 1);
+    lay_out_axis(down, pitch);
 
     /* The cursor's closing bracket takes one more column. */
     layout->field = (Rect){.x = rect.x + AXIS_WIDTH,
@@ -181,28 +190,13 @@ static void draw_axes(const MapLayout *layout, Grid *grid, Rect rect) {
     for (int at = 0; at < COORDINATES; at++) {
         int x = offset_on(&layout->across, at);
         if (x >= 0 && x + layout->cell_width <= field.width)
-            draw_coordinate(grid, field.x + x, rect.y, layout->cell_width, at, layout->cursor.x);
+            draw_coordinate(grid, field.x + x, rect.y, MAX(layout->cell_width / 2 + 1, AXIS_WIDTH), at,
+                            layout->cursor.x);
 
         int y = offset_on(&layout->down, at);
-        if (y >= 0 && y < field.height) draw_coordinate(grid, rect.x, field.y + y, AXIS_WIDTH, at, layout->cursor.y);
+        int middle = field.y + y + (layout->cell_height - 1) / 2;
+        if (y >= 0 && y < field.height) draw_coordinate(grid, rect.x, middle, AXIS_WIDTH, at, layout->cursor.y);
     }
-}
-
-/* Differences under a tenth of the value do not reach the hot end. */
-static int heat_of(long double value, HeatScale scale) {
-    long double range = MAX(scale.high - scale.low, fabsl(scale.high) / 10);
-    if (value > scale.low) return (int)MIN((value - scale.low) / range * HEATS, HEATS - 1);
-    return 0;
-}
-
-static void fill_with_heat(Grid *grid, Rect rect, int heat) {
-    enum { FAINTEST_IN_COLOUR = 2 };
-    static const uint32_t shades[HEATS] = {GLYPH_DOT, GLYPH_LIGHT_SHADE, GLYPH_MEDIUM_SHADE, GLYPH_DARK_SHADE,
-                                           GLYPH_BLOCK};
-    static const char stand_ins[] = ".:+*#";
-
-    int shade = grid->colour ? MAX(heat, FAINTEST_IN_COLOUR) : heat;
-    grid_fill(grid, rect, glyph(grid, shades[shade], stand_ins[heat]), style(INK_HEAT + (unsigned)heat, 0));
 }
 
 static void draw_core(Table *table, uint32_t item, Grid *grid, Rect cell, HeatScale scale) {
@@ -210,9 +204,7 @@ static void draw_core(Table *table, uint32_t item, Grid *grid, Rect cell, HeatSc
     bool flagged = cell_by_id(table, item, table->look.map.flag).number > 0;
     Rect inside = {cell.x + 1, cell.y, cell.width - 1, cell.height};
 
-    if (flagged) grid_fill(grid, inside, '!', style(INK_HEAT + HEATS - 1, LOOK_FILL | LOOK_BOLD));
-    else if (isnan(value)) grid_fill(grid, inside, '-', DIM);
-    else fill_with_heat(grid, inside, heat_of(value, scale));
+    heat_draw_cell(grid, inside, value, scale, flagged);
 }
 
 static void draw_cores(TableView *view, const MapLayout *layout, Grid *grid, HeatScale scale) {
@@ -232,19 +224,10 @@ static void draw_brackets(Grid *grid, Rect cell) {
     grid_fill(grid, (Rect){cell.x + cell.width, cell.y, 1, cell.height}, ']', BOLD);
 }
 
-static void draw_scale(const Table *table, Grid *grid, Rect line, HeatScale scale) {
-    bool in_cycles = table->run->clock.ticks_per_us == 0;
-    Label low = label_time(time_of_size(scale.low, in_cycles));
-    Label high = label_time(time_of_size(scale.high, in_cycles));
-
-    int x = line.x + 1;
-    x += grid_text(grid, x, line.y, line.width, low.text, DIM) + 1;
-
-    for (int heat = 0; heat < HEATS; heat++) fill_with_heat(grid, (Rect){x + heat, line.y, 1, 1}, heat);
-    x += HEATS + 1;
-
-    x += grid_text(grid, x, line.y, line.width, high.text, DIM) + COLUMN_GAP;
-    grid_text(grid, x, line.y, line.x + line.width - x, "!! straggler", DIM);
+static void draw_scale(Grid *grid, Rect line, HeatScale scale) {
+    cut_left(&line, 1);
+    cut_left(&line, heat_draw_scale(grid, line, scale) + COLUMN_GAP);
+    grid_text(grid, line.x, line.y, line.width, "!! straggler", DIM);
 }
 
 static void draw_status(Table *table, uint32_t item, Grid *grid, Rect line) {
@@ -268,7 +251,7 @@ Rect map_draw(TableView *view, Grid *grid, Rect rect, long double low, long doub
         return rect;
     }
 
-    HeatScale scale = {low, high};
+    HeatScale scale = {low, high, table->run->clock.ticks_per_us == 0};
     if (isnan(low)) map_range(table, &scale.low, &scale.high);
 
     MapLayout layout;
@@ -279,7 +262,7 @@ Rect map_draw(TableView *view, Grid *grid, Rect rect, long double low, long doub
 
     int width = MIN(MAX(AXIS_WIDTH + layout.field.width, LEGEND_WIDTH), rect.width);
     int below = layout.field.y + layout.field.height;
-    draw_scale(table, grid, (Rect){rect.x, below, width, 1}, scale);
+    draw_scale(grid, (Rect){rect.x, below, width, 1}, scale);
     draw_status(table, selected, grid, (Rect){rect.x, below + 1, width, 1});
     return (Rect){rect.x, rect.y, width, AXIS_HEIGHT + layout.field.height + LEGEND_HEIGHT};
 }
