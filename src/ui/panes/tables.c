@@ -1,4 +1,5 @@
 /* Tree, Ops, Device and Slowest: each shows the views that the run offers for it. */
+#include "companions.h"
 #include "leaves.h"
 
 enum { LEAST_BESIDE = 34 };
@@ -7,6 +8,7 @@ typedef struct {
     Pane pane;
     TableView main;
     TableView subjects; /* beside a map */
+    Companions companions;
 } Tables;
 
 static TableView *table(Pane *pane) { return &((Tables *)pane)->main; }
@@ -16,6 +18,7 @@ static void invalidate(Pane *pane, Stale stale) {
 
     invalidate_table(&tables->main, stale);
     if (stale == STALE_ANSWERS) table_view_set(&tables->subjects, NULL, 0);
+    if (stale == STALE_ANSWERS || stale == STALE_VIEW) companions_clear(&tables->companions);
 }
 
 static void free_tables(Pane *pane) {
@@ -23,6 +26,7 @@ static void free_tables(Pane *pane) {
 
     table_view_free(&tables->main);
     table_view_free(&tables->subjects);
+    companions_clear(&tables->companions);
 }
 
 static ViewList views(Pane *pane) { return views_of_pane(session_run(pane->session), pane->id); }
@@ -105,6 +109,7 @@ static bool prepare(Pane *pane, Error *error) {
     Session *session = pane->session;
     TableView *widget = table(pane);
     if (!widget->table && !build((Tables *)pane, error)) return false;
+    companions_prepare(&((Tables *)pane)->companions, pane, widget);
 
     if (session->arrival.pending && session->span < session_run(session)->span_count && widget->table->ops->find)
         table_view_reveal(widget, widget->table->ops->find(widget->table, session->span));
@@ -118,12 +123,13 @@ static void draw_map(Tables *tables, Grid *grid, Rect rect) {
 
     if (rect.width - map.width - 1 >= LEAST_BESIDE) cut_left(&rect, map.width + 1);
     else cut_top(&rect, map.height);
-    if (tables->subjects.table && rect.height > 2) table_view_draw_rows(&tables->subjects, grid, rect, true);
+    if (tables->subjects.table && rect.height > 2)
+        companions_draw_beside_map(&tables->companions, &tables->subjects, grid, rect);
 }
 
 static void draw(Pane *pane, Grid *grid, Rect rect) {
     if (pane_view(pane)->form == FORM_MAP) draw_map((Tables *)pane, grid, rect);
-    else table_view_draw(table(pane), grid, rect);
+    else companions_draw_beneath(&((Tables *)pane)->companions, table(pane), grid, rect);
 }
 
 static Link current_link(const TableView *widget) {
@@ -137,6 +143,10 @@ static bool is_on_folded_row(const TableView *widget) {
 }
 
 static Outcome enter(Pane *pane) {
+    const View *clicked = ((Tables *)pane)->companions.clicked;
+    ((Tables *)pane)->companions.clicked = NULL;
+    if (clicked) return (Outcome){OUTCOME_FOLLOW, .link = link_to(clicked->pane, clicked->id)};
+
     TableView *widget = table(pane);
     Link link = current_link(widget);
 
@@ -175,7 +185,9 @@ static Outcome act(Pane *pane, Action action) {
     return outcome_if_used(table_view_act(table(pane), action));
 }
 
-static bool click(Pane *pane, int x, int y) { return table_view_click(table(pane), x, y); }
+static bool click(Pane *pane, int x, int y) {
+    return companions_click(&((Tables *)pane)->companions, x, y) || table_view_click(table(pane), x, y);
+}
 
 static SelectedSpan selected(Pane *pane) {
     return (SelectedSpan){session_run(pane->session), current_link(table(pane)).span};
