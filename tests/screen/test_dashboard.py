@@ -101,7 +101,7 @@ class Device(Case):
     def test_the_medians_still_sort_by_their_short_titles(self):
         log = SAMPLES / "tenstorrent.csv.gz"
         by_title, by_id = (run("-r", "zones", "-s", name, log).stdout for name in ("End", "end_med_ns"))
-        self.assertIn("Median end", by_title)
+        self.assertIn(b"Median end", by_title)
         self.assertEqual(by_title, by_id)
 
 
