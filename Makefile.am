@@ -120,7 +120,9 @@ libtracetop_a_SOURCES = \
 	src/analysis/gpu/names.c \
 	src/analysis/gpu/operator_keys.c \
 	src/analysis/gpu/operators.c \
+	src/analysis/gpu/panels.c \
 	src/analysis/gpu/parts.h \
+	src/analysis/gpu/rank_steps.c \
 	src/analysis/gpu/ranks.c \
 	src/analysis/gpu/shapes.c \
 	src/analysis/gpu/work.c \
@@ -396,6 +398,9 @@ libtracetop_a_SOURCES = \
 	src/query/overview/findings.c \
 	src/query/overview/heaviest.c \
 	src/query/overview/heaviest.h \
+	src/query/overview/listed_view.c \
+	src/query/overview/lists.c \
+	src/query/overview/lists.h \
 	src/query/overview/overview.c \
 	src/query/overview/summary.c \
 	src/query/query.c \
@@ -479,6 +484,8 @@ libtracetop_a_SOURCES = \
 	src/ui/overlays/prompt.h \
 	src/ui/overlays/strip.c \
 	src/ui/overlays/strip.h \
+	src/ui/panes/companions.c \
+	src/ui/panes/companions.h \
 	src/ui/panes/compare.c \
 	src/ui/panes/histograms.c \
 	src/ui/panes/histograms.h \
@@ -503,9 +510,16 @@ libtracetop_a_SOURCES = \
 	src/ui/sharing/export.h \
 	src/ui/terminal.c \
 	src/ui/widgets/chart_draw.c \
+	src/ui/widgets/dashboard.h \
+	src/ui/widgets/dashboard_draw.c \
+	src/ui/widgets/dashboard_layout.c \
+	src/ui/widgets/heat.c \
+	src/ui/widgets/heat_map.c \
 	src/ui/widgets/map_view.c \
 	src/ui/widgets/path_lane.c \
 	src/ui/widgets/path_lane.h \
+	src/ui/widgets/pictures.h \
+	src/ui/widgets/ranges.c \
 	src/ui/widgets/table_bars.c \
 	src/ui/widgets/table_changes.c \
 	src/ui/widgets/table_columns.c \

@@ -73,7 +73,7 @@ class LinkedViews(Case):
 
     def test_a_filter_and_a_range_hold_in_it(self):
         self.assertEqual(self.lit("4", "-f", "dur>26us")[1], [*range(30)])
-        self.assertEqual(self.lit("4", "--range", "50us:100us")[1], [*range(50)])
+        self.assertEqual(self.lit("4", "--range", "50us..100us")[1], [*range(50)])
 
     def test_only_large_terminals_have_them_unasked(self):
         self.assertNotRegex(self.show("4", "120x36"), "spans of|Details")

@@ -190,6 +190,7 @@ int main(void) {
         cmocka_unit_test(every_character_survives_encoding),
         cmocka_unit_test(controls_are_never_displayed),
         cmocka_unit_test(a_fitted_name_is_never_too_wide),
+        cmocka_unit_test(listed_names_read_alike_only_if_they_are),
         cmocka_unit_test(json_strings_read_back_with_cjson),
         cmocka_unit_test(bars_are_drawn_in_eighths),
     };

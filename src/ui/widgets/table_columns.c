@@ -107,7 +107,8 @@ static bool may_be_idle(const TableView *view, const TableColumn *column) {
     if (go_together(table, column - 1, column) || (has_next && go_together(table, column, column + 1))) return false;
 
     bool is_wanted = toggle_of(view, column) == TOGGLE_SHOWN || same_text(column->id, table->look.bar);
-    return !is_wanted && column->type != TYPE_NAME;
+    bool is_basic = column->type == TYPE_NAME || same_text(column->id, "calls") || is_staple(table, column);
+    return !is_wanted && !is_basic;
 }
 
 static void find_idle_columns(TableView *view) {
