@@ -101,12 +101,10 @@ static bool find_twins(ListedName *names, size_t count, size_t first, IndexList 
 }
 
 /* The last resort. Equal names get equal numbers. */
-static void number_twins(ListedName *names, const IndexList *twins, bool ascii) {
-    Strings distinct = {0};
-
+static void number_twins(ListedName *names, const IndexList *twins, Strings *numbered, bool ascii) {
     for (size_t i = 0; i < twins->count; i++) {
         ListedName *name = &names[twins->at[i]];
-        char *number = xformat("#%u", (unsigned)intern_format(&distinct, "=%s", name->raw));
+        char *number = xformat("#%u", (unsigned)intern_format(numbered, "=%s", name->raw));
 
         Text shown = {0};
         text_add_columns(&shown, text_str(&name->shown), 0, name->width - (int)strlen(number), ascii);
@@ -116,7 +114,6 @@ static void number_twins(ListedName *names, const IndexList *twins, bool ascii) 
         name->shown = shown;
         free(number);
     }
-    strings_free(&distinct);
 }
 
 void fit_names_apart(ListedName *names, size_t count, bool ascii) {
@@ -135,7 +132,9 @@ void fit_names_apart(ListedName *names, size_t count, bool ascii) {
         bits_free(&parted);
     }
 
+    Strings numbered = {0};
     for (size_t first = 0; first < count; first++)
-        if (find_twins(names, count, first, &twins)) number_twins(names, &twins, ascii);
+        if (find_twins(names, count, first, &twins)) number_twins(names, &twins, &numbered, ascii);
+    strings_free(&numbered);
     vec_free(&twins);
 }

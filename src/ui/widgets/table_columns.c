@@ -111,11 +111,19 @@ static bool may_be_idle(const TableView *view, const TableColumn *column) {
     return !is_wanted && !is_basic;
 }
 
+static bool adds_nothing(const TableView *view, const TableColumn *column) {
+    for (const TableColumn *other = view->table->columns.at; other < column; other++) {
+        bool outlasts_it = table_view_shows(view, other) && !is_more_prominent(column->prominence, other->prominence);
+        if (outlasts_it && column_repeats(view->table, column, other)) return true;
+    }
+    return column_is_constant(view->table, column);
+}
+
 static void find_idle_columns(TableView *view) {
     view->idle.count = 0;
     for (size_t i = 0; i < view->table->columns.count; i++) {
         const TableColumn *column = &view->table->columns.at[i];
-        vec_push(&view->idle, may_be_idle(view, column) && table_view_column_is_idle(view, column));
+        vec_push(&view->idle, may_be_idle(view, column) && adds_nothing(view, column));
     }
 }
 

@@ -40,8 +40,9 @@ int table_view_place_columns(TableView *view, const Grid *grid, Rect rect, bool 
 
 /* table_repeats.c */
 
-/* Whether it is known to be constant, or to repeat a column that is shown. */
-bool table_view_column_is_idle(const TableView *view, const TableColumn *column);
+/* Both are false for a table that is too short or too long to tell. */
+bool column_is_constant(Table *table, const TableColumn *column);
+bool column_repeats(Table *table, const TableColumn *column, const TableColumn *other);
 
 /* table_bars.c */
 

@@ -1,4 +1,4 @@
-/* Finds the columns that add nothing: those that are constant, and those that repeat one to their left. */
+/* Finds the columns that add nothing: those that are constant, and those that repeat another. */
 #include "table_parts.h"
 
 /* Fewer rows are alike by chance, and more would take too long to check. */
@@ -34,14 +34,10 @@ static bool repeats(Table *table, const TableColumn *column, const TableColumn *
     return agree;
 }
 
-bool table_view_column_is_idle(const TableView *view, const TableColumn *column) {
-    Table *table = view->table;
-    if (table->rows.count < LEAST_ROWS || table->rows.count > MOST_ROWS) return false;
-    if (repeats(table, column, NULL)) return true;
+static bool can_tell(const Table *table) { return table->rows.count >= LEAST_ROWS && table->rows.count <= MOST_ROWS; }
 
-    for (const TableColumn *other = table->columns.at; other < column; other++) {
-        bool is_comparable = other->type == column->type && other->prominence <= column->prominence;
-        if (is_comparable && table_view_shows(view, other) && repeats(table, column, other)) return true;
-    }
-    return false;
+bool column_is_constant(Table *table, const TableColumn *column) { return can_tell(table) && repeats(table, column, NULL); }
+
+bool column_repeats(Table *table, const TableColumn *column, const TableColumn *other) {
+    return can_tell(table) && other->type == column->type && repeats(table, column, other);
 }
