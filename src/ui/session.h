@@ -47,7 +47,9 @@ typedef struct {
     Arrival arrival;
     Parameters parameters;
     Stat stat;
-    bool hides_frames; /* of the host's language, in Timeline and Tree */
+    bool hides_frames;      /* of the host's language, in Timeline and Tree */
+    bool has_chosen_frames; /* until then, a timeline hides them where there is device work */
+    const char *sought;     /* what timelines highlight, or NULL */
 
     Grid grid;
     Rect body;     /* the pane's part of it */
@@ -66,6 +68,10 @@ static inline OpenRun *session_open_run(const Session *session) { return session
 static inline Run *session_run(const Session *session) { return session_open_run(session)->run; }
 static inline const char *session_keep(Session *session, const char *text) {
     return strings_keep(&session->strings, text);
+}
+
+static inline bool timeline_hides_frames(const Session *session, const Run *run) {
+    return session->has_chosen_frames ? session->hides_frames : run_has_work(run);
 }
 
 /* All of one run. */
