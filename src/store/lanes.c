@@ -95,7 +95,7 @@ static void index_blocks(Lane *lane) {
         lane->longest[node] = longer(lane->longest[2 * node], lane->longest[2 * node + 1]);
 }
 
-Lane *lane_new(const Run *run, uint32_t track, Progress *progress) {
+static Lane *make_lane(const Run *run, uint32_t track, bool skips_frames, Progress *progress) {
     assert(track < run->tracks.count);
 
     Lane *lane = xcalloc(1, sizeof *lane);
@@ -103,7 +103,7 @@ Lane *lane_new(const Run *run, uint32_t track, Progress *progress) {
     lane->cache = xcalloc(1, sizeof *lane->cache);
     lane->cache->row = NONE;
 
-    lane->packing = pack_track(run, &run->tracks.at[track], progress);
+    lane->packing = pack_track(run, &run->tracks.at[track], skips_frames, progress);
     if (progress_cancelled(progress)) {
         lane_free(lane);
         return NULL;
@@ -111,6 +111,12 @@ Lane *lane_new(const Run *run, uint32_t track, Progress *progress) {
 
     index_blocks(lane);
     return lane;
+}
+
+Lane *lane_new(const Run *run, uint32_t track, Progress *progress) { return make_lane(run, track, false, progress); }
+
+Lane *lane_without_frames(const Run *run, uint32_t track, Progress *progress) {
+    return make_lane(run, track, true, progress);
 }
 
 void lane_free(Lane *lane) {

@@ -51,10 +51,15 @@ static uint32_t first_free_row(RowEnds *rows, uint32_t least, Ticks start) {
     }
 }
 
+/* Marks the entry of a span that has no row. The rest of it is the first row for its children. */
+#define SKIPPED 0x80000000U
+
+static uint32_t row_below(uint32_t entry) { return entry & SKIPPED ? entry & ~SKIPPED : entry + 1; }
+
 /* Sets each span's row, by its place in the track, and leaves the size of row N in row_start[N + 1]. Returns how many
  * spans it came to. */
 static uint32_t assign_rows(Packing *packing, const Run *run, uint32_t first, uint32_t count, uint32_t *row_of,
-                            Progress *progress) {
+                            bool skips_frames, Progress *progress) {
     RowEnds rows = {0};
     Cover busy = NO_COVER;
     uint32_t placed = 0;
@@ -67,7 +72,11 @@ static uint32_t assign_rows(Packing *packing, const Run *run, uint32_t first, ui
         Ticks start = run->start[span];
         Ticks end = span_end(run, span);
         uint32_t parent = run->parent[span];
-        uint32_t least = parent == NONE ? 0 : row_of[parent - first] + 1;
+        uint32_t least = parent == NONE ? 0 : row_below(row_of[parent - first]);
+        if (skips_frames && span_role(run, span) == ROLE_FRAME) {
+            row_of[placed] = least | SKIPPED;
+            continue;
+        }
 
         uint32_t row = first_free_row(&rows, least, start);
         rows.end[rows.leaves + row] = end;
@@ -89,10 +98,12 @@ static void order_by_row(Packing *packing, uint32_t first, uint32_t count, const
     for (size_t row = 1; row < starts->count; row++) starts->at[row] += starts->at[row - 1];
 
     uint32_t *next = xmemdup(starts->at, starts->count, sizeof *next);
-    packing->order = xmalloc(count, sizeof *packing->order);
+    packing->order = xmalloc(vec_last(starts), sizeof *packing->order);
 
     for (uint32_t i = 0; i < count; i++) {
         uint32_t row = row_of[i];
+        if (row & SKIPPED) continue;
+
         uint32_t position = next[row];
         packing->order[position] = first + i;
         next[row] = position + 1;
@@ -100,13 +111,13 @@ static void order_by_row(Packing *packing, uint32_t first, uint32_t count, const
     free(next);
 }
 
-Packing pack_track(const Run *run, const Track *track, Progress *progress) {
+Packing pack_track(const Run *run, const Track *track, bool skips_frames, Progress *progress) {
     uint32_t intervals = track->kind == TRACK_TOTALS ? 0 : track->end - track->first;
     uint32_t *row_of = xmalloc(intervals, sizeof *row_of);
     Packing packing = {0};
     vec_push(&packing.row_start, 0);
 
-    uint32_t placed = assign_rows(&packing, run, track->first, intervals, row_of, progress);
+    uint32_t placed = assign_rows(&packing, run, track->first, intervals, row_of, skips_frames, progress);
     order_by_row(&packing, track->first, placed, row_of);
 
     free(row_of);

@@ -12,7 +12,7 @@ typedef struct {
 } Packing;
 
 /* When it is called off, it holds just the spans that came before. Release it with packing_free. */
-Packing pack_track(const Run *run, const Track *track, Progress *progress);
+Packing pack_track(const Run *run, const Track *track, bool skips_frames, Progress *progress);
 void packing_free(Packing *packing);
 
 #endif

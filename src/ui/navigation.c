@@ -116,6 +116,28 @@ static void return_to(Workspace *workspace, const Place *place) {
     session->arrival = (Arrival){.pending = workspace->pane->class->shows_time, .kind = ARRIVED_BY_RETURN};
 }
 
+static bool shows_timeline(Pane *pane) {
+    return pane->class->shows_time || (pane->class->compares && pane_applies(pane) && !pane_table(pane));
+}
+
+static void toggle_frames(Workspace *workspace) {
+    Session *session = &workspace->session;
+    bool hidden =
+        shows_timeline(workspace->pane) ? timeline_hides_frames(session, session_run(session)) : session->hides_frames;
+
+    session->hides_frames = !hidden;
+    session->has_chosen_frames = true;
+    workspace_invalidate(workspace, STALE_ANSWERS);
+    session_say(session, "Python frames are %s in Timeline and Tree.", hidden ? "shown" : "hidden");
+}
+
+static void accept_search(void *context, const char *text) {
+    Workspace *workspace = context;
+
+    workspace->session.sought = session_keep(&workspace->session, text);
+    if (!shows_timeline(workspace->pane)) switch_pane(workspace, PANE_TIMELINE);
+}
+
 /* Undoes one thing, the smallest first. */
 static void go_back(Workspace *workspace) {
     for (PaneId id = 0; id < PANE_COUNT; id++) {
@@ -125,6 +147,8 @@ static void go_back(Workspace *workspace) {
 
     if (workspace->drawer.is_open) {
         workspace->drawer.is_open = false;
+    } else if (workspace->session.sought && shows_timeline(workspace->pane)) {
+        workspace->session.sought = NULL;
     } else if (workspace->history.count) {
         Place place = vec_last(&workspace->history);
         workspace->history.count--;
@@ -193,6 +217,8 @@ bool navigate(Workspace *workspace, Action action, uint32_t key) {
     case DO_NEXT_STEP: step_through(workspace, true); return true;
     case DO_PREVIOUS_RUN: turn_to_run(workspace, false); return true;
     case DO_NEXT_RUN: turn_to_run(workspace, true); return true;
+    case DO_FRAMES: toggle_frames(workspace); return true;
+    case DO_FIND: prompt_open(&workspace->prompt, "Find: ", "", accept_search, workspace); return true;
     case DO_MARK_A: mark_side(workspace, 0); return true;
     case DO_MARK_B: mark_side(workspace, 1); return true;
     default: return false;

@@ -17,6 +17,7 @@ typedef struct {
 
 /* Borrows `run`; NULL when called off. A lane caches its last search, so only one thread may ask it at a time. */
 Lane *lane_new(const Run *run, uint32_t track, Progress *progress);
+Lane *lane_without_frames(const Run *run, uint32_t track, Progress *progress); /* the other rows close up */
 void lane_free(Lane *lane);
 
 uint32_t lane_rows(const Lane *lane);

@@ -7,16 +7,37 @@
 #include "tracetop/ui/grid.h"
 #include "tracetop/ui/keys.h"
 
+enum { MOST_SQUEEZED = 32 };
+
+/* Stretches of time in which nothing happens, by start. */
+typedef struct {
+    struct Lull {
+        double from, to;
+    } at[MOST_SQUEEZED];
+    int count;
+} Lulls;
+
+typedef struct Lull Lull;
+
+typedef enum { SQUEEZE_UNDECIDED, SQUEEZE_ON, SQUEEZE_OFF } Squeeze;
+
 /* In nanoseconds, or cycles where the clock is unknown. Column edges lie on multiples of `step`, so that panning does
  * not change what a column shows. */
 typedef struct {
-    long double from, step; /* a step of 0 is not set yet */
+    long double from, step; /* on the axis, where squeezed stretches are short; a step of 0 is not set yet */
     long double cursor;
     long double first, last, finest; /* the limits of panning and zooming */
     int columns;
     bool in_cycles;
     bool is_whole; /* it follows the limits and the width until the user zooms */
+
+    Squeeze squeeze;
+    Lulls squeezed;
+    double squeezed_length; /* of each, on the axis */
 } Viewport;
+
+/* Squeezes the long ones of `lulls`, as `squeeze` says. Call when the limits are set. */
+void viewport_squeeze(Viewport *viewport, const Lulls *lulls);
 
 /* Call when the limits or the width may have changed, and before anything else. */
 void viewport_prepare(Viewport *viewport, int columns);
@@ -29,9 +50,7 @@ void viewport_show(Viewport *viewport, long double time);
 bool viewport_act(Viewport *viewport, Action action);
 
 /* Where a column starts. */
-static inline long double viewport_edge(const Viewport *viewport, int column) {
-    return viewport->from + viewport->step * column;
-}
+long double viewport_edge(const Viewport *viewport, int column);
 
 static inline Time viewport_time(const Viewport *viewport, long double at) {
     return time_of_size(at, viewport->in_cycles);
@@ -41,10 +60,30 @@ static inline Time viewport_time(const Viewport *viewport, long double at) {
 int viewport_column(const Viewport *viewport, long double time);
 void viewport_draw_ruler(const Viewport *viewport, Grid *grid, Rect line);
 
+typedef struct {
+    Ticks from, to;
+    StrId value; /* of the sequence key */
+} Turn;
+
+/* A run's steps, launches or problems. */
+typedef struct {
+    bool is_filled;
+    const Key *key;
+    VEC(Turn) turns; /* by start */
+} TurnLane;
+
+enum { LEADING_NAMES = 7 };
+
 /* What the timeline keeps of a run, whatever is selected. */
 typedef struct {
-    Lane **lanes; /* by track; NULL until indexed */
+    Lane **lanes;     /* by track; NULL until indexed */
+    Lane **frameless; /* by track; NULL for one that has no frames */
     size_t count;
+    uint32_t frames;
+    bool has_roles;                     /* some of its spans are known to compute, communicate or copy */
+    const char *leading[LEADING_NAMES]; /* the names with most self time; NULL past the last */
+    Lulls lulls;                        /* the longest, in ticks */
+    TurnLane sequence;
     uint32_t *calls; /* by site */
     double *total;   /* by site */
     double *peaks;   /* the highest value in each block of marks */
@@ -53,6 +92,8 @@ typedef struct {
 /* False when called off. The lanes made so far are kept for the next try. */
 bool track_index_build(TrackIndex *index, const Run *run, Progress *progress);
 void track_index_free(TrackIndex *index);
+
+Lulls find_lulls(const Run *run);
 
 /* The highest value among the marks [from, to), or NaN. */
 double track_index_peak(const TrackIndex *index, const Run *run, uint32_t from, uint32_t to);
@@ -87,8 +128,15 @@ typedef struct {
     Fold fold;
     Fold process_fold; /* on the first track of a process */
     bool pinned, hidden;
+    bool is_wanted;      /* a span of it was selected, so it is listed however little it holds */
+    bool shows_frames;   /* one of them was selected */
     uint32_t wanted_row; /* must be among those that fit */
 } TrackState;
+
+/* What the colours on the screen stand for. */
+typedef struct {
+    const char *words[INKS]; /* NULL for an ink that is not in use */
+} Legend;
 
 typedef struct {
     /* Set by the pane before each use. */
@@ -97,6 +145,7 @@ typedef struct {
     const TrackIndex *index;
     long double shift; /* added to its times to place them on the viewport */
     const Key *colour_key;
+    const TrackIndex *palette; /* whose leading names have the colours; NULL for its own */
 
     VEC(TrackState) states; /* by track */
     TrackLines lines;
@@ -109,8 +158,35 @@ typedef struct {
     StrId lit_name; /* when set, only its calls are coloured */
     Bits lit;
     uint64_t lit_version;
+
+    const char *sought; /* interned; when set, only the spans in `found` are coloured */
+    Bits found;
+    uint32_t found_count;
+    uint64_t found_version;
+
+    bool hides_frames;
     Rect body;
 } TrackView;
+
+static inline Lane *track_view_lane(const TrackView *view, uint32_t track) {
+    Lane *frameless = view->index->frameless[track];
+    bool hides = frameless && view->hides_frames && !view->states.at[track].shows_frames;
+    return hides ? frameless : view->index->lanes[track];
+}
+
+void track_view_hide_frames(TrackView *view, bool hides);
+
+/* Colours only the selected spans whose names hold `text`, or all for NULL. True if that is a new search. */
+bool track_view_find(TrackView *view, const char *text);
+
+/* Appends the stretches within the limits in which neither view has anything. They may be the same view. */
+void track_views_lulls(const TrackView *one, const TrackView *other, const Viewport *viewport, Lulls *lulls);
+
+/* The line that shows a span or stands for it; `lines.count` if there is none. */
+size_t track_view_line_of(const TrackView *view, uint32_t span);
+
+/* Selects `span`, with the one selected so far still in view. */
+void track_view_follow(TrackView *view, Viewport *viewport, uint32_t span);
 
 /* Frees what the view holds and leaves it ready for another run. */
 void track_view_reset(TrackView *view);
@@ -123,8 +199,8 @@ static inline const TrackLine *track_view_line(const TrackView *view) {
     return view->cursor < view->lines.count ? &view->lines.at[view->cursor] : NULL;
 }
 
-/* Moves the cursor to a row, unfolding and showing whatever hides it. */
-void track_view_reveal_row(TrackView *view, uint32_t track, uint32_t row);
+/* Moves the cursor to a span's row, unfolding and showing whatever hides it. */
+void track_view_reveal(TrackView *view, uint32_t span);
 
 /* Applies DO_FOLD, DO_EXPAND, DO_COLLAPSE, DO_PIN or DO_HIDE. The selected span stays. */
 void track_view_change_lines(TrackView *view, Action action);
@@ -158,11 +234,13 @@ void track_view_click(TrackView *view, Viewport *viewport, int x, int y);
 bool track_view_gap(const TrackView *view, const Viewport *viewport, Ticks *from, Ticks *to);
 
 bool tracks_share_process(const Track *a, const Track *b);
-unsigned track_value_ink(const Run *run, const Key *key, StrId value);
 
 /* How much of `width` the labels take. The rest is the viewport's. */
 int track_label_width(int width);
-void track_view_draw(TrackView *view, const Viewport *viewport, Grid *grid, Rect rect, bool focused);
+void track_view_draw(TrackView *view, const Viewport *viewport, Grid *grid, Rect rect, bool focused, Legend *legend);
+
+/* Joins the selected span to each of `ends`, over what track_view_draw has drawn. */
+void track_view_draw_links(const TrackView *view, const Viewport *viewport, Grid *grid, const IndexList *ends);
 
 /* Appends a line about whatever is under the cursor. */
 void track_view_describe(const TrackView *view, const Viewport *viewport, int name_width, bool ascii, Text *text);

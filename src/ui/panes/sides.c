@@ -1,4 +1,7 @@
 #include "sides.h"
+#include "../widgets/track_colours.h"
+#include "../widgets/track_turns.h"
+#include "links.h"
 #include "tracetop/base/utf8.h"
 
 static const char *side_file_name(const Session *session, int side) {
@@ -71,22 +74,36 @@ bool twins_prepare(TwinTimelines *twins, Session *session, const Selection *sele
         TrackView *tracks = &twins->tracks[side];
         OpenRun *open = side_run(session, side);
         if (!track_index_build(&open->tracks, open->run, &session->progress)) return fail_cancelled(error);
+        if (!turn_lane_fill(&open->tracks.sequence, open->run, &session->progress)) return fail_cancelled(error);
 
         if (tracks->lines_version != selections[side].version)
             attach(tracks, viewport, open, &selections[side], session->body.height / 2 - 2);
+        tracks->palette = &side_run(session, 0)->tracks;
+        track_view_hide_frames(tracks, timeline_hides_frames(session, open->run));
         track_view_limit(tracks, viewport);
     }
+
+    Lulls lulls = {0};
+    track_views_lulls(&twins->tracks[0], &twins->tracks[1], viewport, &lulls);
+    viewport_squeeze(viewport, &lulls);
 
     bool is_fresh = viewport->step == 0;
     viewport_prepare(viewport, session->body.width - track_label_width(session->body.width));
     if (is_fresh) track_view_act(&twins->tracks[focus], viewport, DO_NOTHING);
+
+    track_view_find(&twins->tracks[!focus], session->sought);
+    if (track_view_find(&twins->tracks[focus], session->sought))
+        track_view_act(&twins->tracks[focus], viewport, DO_NEXT_MATCH);
     return true;
 }
 
 void twins_draw(TwinTimelines *twins, const Session *session, Grid *grid, Rect rect, int focus) {
+    enum { HEIGHT_FOR_LEGEND = 12, HEIGHT_FOR_TURNS = 5 };
     Viewport *viewport = &twins->viewport;
+    Legend legend = {0};
     Rect ruler = cut_top(&rect, 1);
     Rect status = cut_bottom(&rect, 1);
+    Rect key = cut_bottom(&rect, rect.height >= HEIGHT_FOR_LEGEND ? 1 : 0);
 
     cut_left(&ruler, track_label_width(rect.width));
     viewport_prepare(viewport, ruler.width);
@@ -96,8 +113,18 @@ void twins_draw(TwinTimelines *twins, const Session *session, Grid *grid, Rect r
         Rect half = cut_top(&rect, side == 0 ? rect.height / 2 : rect.height);
         if (half.height) draw_side_name(session, grid, cut_top(&half, 1), side, side == focus);
 
-        track_view_list_lines(&twins->tracks[side], half.height);
-        track_view_draw(&twins->tracks[side], viewport, grid, half, side == focus);
+        TrackView *tracks = &twins->tracks[side];
+        if (tracks->index->sequence.turns.count && half.height >= HEIGHT_FOR_TURNS)
+            turn_lane_draw(tracks, viewport, grid, cut_top(&half, 1));
+
+        track_view_list_lines(tracks, half.height);
+        track_view_draw(tracks, viewport, grid, half, side == focus, &legend);
+        if (side == focus) links_draw(tracks, viewport, grid);
+    }
+
+    if (key.height) {
+        legend_draw_note(&twins->tracks[focus], grid, &key);
+        legend_draw(&twins->tracks[focus], &legend, grid, key);
     }
 
     Text text = {0};

@@ -1,11 +1,13 @@
 /* The run's tracks over time. */
 #include "../widgets/path_lane.h"
+#include "../widgets/track_colours.h"
+#include "../widgets/track_turns.h"
 #include "links.h"
 #include "pane.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/activity.h"
 
-enum { NOTE_LINES = 2, HEIGHT_FOR_PATH = 8, HEIGHT_FOR_LEGEND = 20 };
+enum { NOTE_LINES = 2, HEIGHT_FOR_PATH = 8, HEIGHT_FOR_LEGEND = 10 };
 
 typedef struct {
     Pane pane;
@@ -39,15 +41,15 @@ static void invalidate(Pane *pane, Stale stale) {
 static void free_timeline(Pane *pane) { invalidate(pane, STALE_RUN); }
 
 static ViewList views(Pane *pane) {
-    static const View by_name = {.title = "Coloured by name", .variant_of = "timeline"};
+    static const View by_meaning = {.title = "By meaning", .variant_of = "timeline"};
     Timeline *timeline = (Timeline *)pane;
 
     const char *key = session_run(pane->session)->family->colour_key;
-    if (!key) return (ViewList){{&by_name}, 1};
+    if (!key) return (ViewList){{&by_meaning}, 1};
 
-    timeline->by_key = by_name;
+    timeline->by_key = by_meaning;
     timeline->by_key.title = session_keep(pane->session, label_format("By %s", key).text);
-    return (ViewList){{&by_name, &timeline->by_key}, 2};
+    return (ViewList){{&by_meaning, &timeline->by_key}, 2};
 }
 
 static bool has_choice(const Pane *pane) { return ((const Timeline *)pane)->has_returned; }
@@ -131,6 +133,8 @@ static bool attach(Timeline *timeline, Error *error) {
     if (!track_index_build(&open->tracks, open->run, &session->progress)) return fail_cancelled(error);
     if (colour_key && !run_key(open->run, colour_key, &session->progress, &tracks->colour_key, error)) return false;
 
+    if (!turn_lane_fill(&open->tracks.sequence, open->run, &session->progress)) return fail_cancelled(error);
+
     path_lane_fill(&timeline->path, open->run);
     tracks->run = open->run;
     tracks->selection = &session->selection;
@@ -150,6 +154,10 @@ static void lay_out(Timeline *timeline) {
     viewport->finest = 1;
     track_view_limit(tracks, viewport);
 
+    Lulls lulls = {0};
+    track_views_lulls(tracks, tracks, viewport, &lulls);
+    viewport_squeeze(viewport, &lulls);
+
     int width = tracks->body.width ? tracks->body.width : body.width;
     viewport_prepare(viewport, width - track_label_width(width));
 
@@ -167,6 +175,7 @@ static bool prepare(Pane *pane, Error *error) {
     if (tracks->lit_version != session->selection.version) track_view_light(tracks, NO_STR);
     if (reselected) tracks->span = NONE;
 
+    track_view_hide_frames(tracks, timeline_hides_frames(session, tracks->run));
     lay_out(timeline);
     if (session->narrowing.scope_count && (is_fresh || (reselected && timeline->viewport.is_whole)))
         fit_selection(timeline);
@@ -174,6 +183,11 @@ static bool prepare(Pane *pane, Error *error) {
     if (session->arrival.pending) arrive(timeline, &session->arrival, session->span);
     else if (reselected) select_at_cursor(timeline);
     session->arrival.pending = false;
+
+    if (track_view_find(tracks, session->sought)) {
+        track_view_act(tracks, &timeline->viewport, DO_NEXT_MATCH);
+        session->span = tracks->span;
+    }
     return true;
 }
 
@@ -189,7 +203,7 @@ static void draw_minimap(Timeline *timeline, Grid *grid, Rect line) {
 
     long double whole = MAX(place_of(timeline, query.run->extent), 1);
     int last = line.width - 1;
-    int from = (int)CLAMP(viewport->from / whole * line.width, 0, last);
+    int from = (int)CLAMP(viewport_edge(viewport, 0) / whole * line.width, 0, last);
     int to = (int)CLAMP(viewport_edge(viewport, viewport->columns) / whole * line.width, from, last);
     for (int x = from; x <= to; x++) grid_cell(grid, line.x + x, line.y)->style = style(INK_BAR, 0);
 
@@ -198,20 +212,15 @@ static void draw_minimap(Timeline *timeline, Grid *grid, Rect line) {
     grid_put(grid, line.x + MIN(to + 1, last), line.y, ']', BOLD);
 }
 
-static void draw_legend(const TrackView *tracks, Grid *grid, Rect line) {
-    const IndexList *values = key_distinct(tracks->run, tracks->colour_key);
-
-    for (size_t i = 0; i < MIN(values->count, HUES) && line.width > 4; i++) {
-        unsigned ink = track_value_ink(tracks->run, tracks->colour_key, values->at[i]);
-        grid_put(grid, line.x + 1, line.y, glyph(grid, 0x2588, '#'), style(ink, 0));
-
-        int used = grid_text(grid, line.x + 3, line.y, line.width - 3, run_text(tracks->run, values->at[i]), DIM);
-        cut_left(&line, used + 3);
-    }
+static void draw_legend(const TrackView *tracks, unsigned causes, Legend *legend, Grid *grid, Rect line) {
+    legend_draw_note(tracks, grid, &line);
+    path_lane_draw_legend(causes, legend, grid, &line);
+    legend_draw(tracks, legend, grid, line);
 }
 
 static void draw_ruler(const Viewport *viewport, Grid *grid, Rect line, int labels) {
-    Label shown = label_time(viewport_time(viewport, viewport->step * viewport->columns));
+    Label shown =
+        label_time(viewport_time(viewport, viewport_edge(viewport, viewport->columns) - viewport_edge(viewport, 0)));
 
     grid_text(grid, line.x + 1, line.y, labels - 2, label_format("%.20s shown", shown.text).text, DIM);
     cut_left(&line, labels);
@@ -256,22 +265,30 @@ static void draw(Pane *pane, Grid *grid, Rect rect) {
 
     if (tracks->run->timeline_note) draw_note(tracks->run->timeline_note, grid, &rect);
     Rect status = cut_bottom(&rect, 1);
+
     Rect minimap = cut_top(&rect, run_is_aggregated(tracks->run) ? 0 : 1);
     Rect ruler = cut_top(&rect, 1);
+    Rect turns = cut_top(&rect, tracks->index->sequence.turns.count && rect.height >= HEIGHT_FOR_PATH ? 1 : 0);
     Rect path = cut_top(&rect, timeline->path.stretches.count && rect.height >= HEIGHT_FOR_PATH ? 1 : 0);
-    if (tracks->colour_key && rect.height > 2) draw_legend(tracks, grid, cut_bottom(&rect, 1));
-    if (path.height && rect.height >= HEIGHT_FOR_LEGEND) path_lane_draw_legend(grid, cut_bottom(&rect, 1));
+    Rect key = cut_bottom(&rect, rect.height >= HEIGHT_FOR_LEGEND ? 1 : 0);
 
     bool resized = tracks->lines_height != rect.height;
     viewport_prepare(viewport, rect.width - labels);
     track_view_list_lines(tracks, rect.height);
     if (resized && tracks->span != NONE) track_view_select(tracks, viewport, tracks->span, false);
 
+    if (minimap.height) grid_text(grid, minimap.x + 1, minimap.y, labels - 2, "whole run", DIM);
     cut_left(&minimap, labels);
     if (minimap.height) draw_minimap(timeline, grid, minimap);
     if (ruler.height) draw_ruler(viewport, grid, ruler, labels);
-    if (path.height) path_lane_draw(&timeline->path, tracks, viewport, grid, path);
-    track_view_draw(tracks, viewport, grid, rect, true);
+    if (turns.height) turn_lane_draw(tracks, viewport, grid, turns);
+
+    Legend legend = {0};
+    unsigned causes = 0;
+    if (path.height) path_lane_draw(&timeline->path, tracks, viewport, grid, path, &causes);
+    track_view_draw(tracks, viewport, grid, rect, true, &legend);
+    links_draw(tracks, viewport, grid);
+    if (key.height) draw_legend(tracks, causes, &legend, grid, key);
 
     cut_left(&ruler, labels);
     if (is_marking_range(timeline)) draw_marked_range(timeline, grid, ruler);
@@ -297,7 +314,7 @@ static void jump(Timeline *timeline) {
     if (links.count > 1) session_say(session, "Link %zu of %zu.", next + 1, links.count);
 
     tracks->last_jump = (Edge){.from = tracks->span, .to = links.at[next]};
-    track_view_select(tracks, &timeline->viewport, links.at[next], true);
+    track_view_follow(tracks, &timeline->viewport, links.at[next]);
     vec_free(&links);
 }
 
@@ -334,6 +351,14 @@ static Outcome enter(Timeline *timeline) {
     return outcome(OUTCOME_DONE);
 }
 
+static void squeeze(Timeline *timeline) {
+    viewport_act(&timeline->viewport, DO_SQUEEZE);
+    lay_out(timeline);
+
+    if (timeline->viewport.squeeze == SQUEEZE_ON && !timeline->viewport.squeezed.count)
+        session_say(timeline->pane.session, "There is no long idle stretch to squeeze.");
+}
+
 static Outcome act(Pane *pane, Action action) {
     Timeline *timeline = (Timeline *)pane;
     if (action == DO_RANGE || (action == DO_ENTER && is_marking_range(timeline))) return mark_range(timeline);
@@ -341,6 +366,7 @@ static Outcome act(Pane *pane, Action action) {
     Outcome result = outcome(OUTCOME_DONE);
     if (action == DO_ENTER) result = enter(timeline);
     else if (action == DO_JUMP) jump(timeline);
+    else if (action == DO_SQUEEZE) squeeze(timeline);
     else if (!track_view_act(&timeline->tracks, &timeline->viewport, action)) return outcome(OUTCOME_UNUSED);
 
     pane->session->span = timeline->tracks.span;
@@ -360,8 +386,9 @@ static SelectedSpan selected(Pane *pane) {
 }
 
 static const Action *hints(Pane *pane) {
-    static const Action actions[] = {DO_JUMP, DO_ZOOM_OUT,   DO_PAN_RIGHT, DO_FIT,   DO_WHOLE,  DO_DETAILS,
-                                     DO_FOLD, DO_NEXT_MATCH, DO_NEXT_SPAN, DO_RANGE, DO_FILTER, DO_NOTHING};
+    static const Action actions[] = {DO_JUMP,      DO_ZOOM_OUT, DO_PAN_RIGHT, DO_FIT,    DO_WHOLE,
+                                     DO_FIND,      DO_SQUEEZE,  DO_DETAILS,   DO_FOLD,   DO_NEXT_MATCH,
+                                     DO_NEXT_SPAN, DO_RANGE,    DO_FILTER,    DO_NOTHING};
     const Run *run = session_run(pane->session);
     return run_has_launches(run) || run->edges.all.count ? actions : actions + 1;
 }

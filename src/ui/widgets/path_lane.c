@@ -1,17 +1,16 @@
 #include "path_lane.h"
-#include "table_parts.h"
 #include "tracetop/base/sort.h"
 #include "tracetop/ui/glyphs.h"
+#include "track_colours.h"
 
-/* Each cause has a glyph of its own, for terminals without colour, and the ink that it has in the GPUs' bars. */
+/* Each cause has a glyph of its own, for terminals without colour. */
 static const struct {
     uint32_t unicode;
     char ascii;
-    size_t part;
 } LOOKS[CAUSES] = {
-    [CAUSE_COMPUTE] = {GLYPH_BLOCK, '#', 0},     [CAUSE_COMM] = {GLYPH_DARK_SHADE, '=', 1},
-    [CAUSE_COPY] = {GLYPH_MEDIUM_SHADE, '+', 2}, [CAUSE_HOST] = {GLYPH_LIGHT_SHADE, '-', 3},
-    [CAUSE_LATENCY] = {GLYPH_DOT, '.', 4},       [CAUSE_UNEXPLAINED] = {'?', '?', 5},
+    [CAUSE_COMPUTE] = {GLYPH_BLOCK, '#'},     [CAUSE_COMM] = {GLYPH_DARK_SHADE, '='},
+    [CAUSE_COPY] = {GLYPH_MEDIUM_SHADE, '+'}, [CAUSE_HOST] = {GLYPH_LIGHT_SHADE, '-'},
+    [CAUSE_LATENCY] = {GLYPH_DOT, '.'},       [CAUSE_UNEXPLAINED] = {'?', '?'},
 };
 
 static void add_piece(void *context, const PathPiece *piece) {
@@ -69,7 +68,7 @@ static PathCause cause_in(const PathLane *lane, Ticks from, Ticks to) {
 static void draw_stretch(Grid *grid, Rect rect, PathCause cause, bool is_named) {
     if (cause == CAUSES) return;
 
-    unsigned ink = stack_ink(LOOKS[cause].part);
+    unsigned ink = cause_ink(cause);
     bool is_solid = grid->colour && cause != CAUSE_LATENCY && cause != CAUSE_UNEXPLAINED;
     Style look = style(ink, is_solid ? LOOK_FILL : 0);
     grid_fill(grid, rect, is_solid ? ' ' : glyph(grid, LOOKS[cause].unicode, LOOKS[cause].ascii), look);
@@ -78,7 +77,8 @@ static void draw_stretch(Grid *grid, Rect rect, PathCause cause, bool is_named) 
     if (is_named && has_room) grid_text(grid, rect.x + 1, rect.y, rect.width - 1, CAUSE_WORDS[cause], look);
 }
 
-void path_lane_draw(const PathLane *lane, const TrackView *view, const Viewport *viewport, Grid *grid, Rect line) {
+void path_lane_draw(const PathLane *lane, const TrackView *view, const Viewport *viewport, Grid *grid, Rect line,
+                    unsigned *causes) {
     Rect label = cut_left(&line, track_label_width(line.width));
     grid_text(grid, label.x + 1, label.y, label.width - 2, "critical path", DIM);
 
@@ -92,16 +92,20 @@ void path_lane_draw(const PathLane *lane, const TrackView *view, const Viewport 
         if (cause == held) continue;
 
         draw_stretch(grid, (Rect){line.x + since, line.y, column - since, 1}, held, true);
+        *causes |= 1U << cause;
         held = cause;
         since = column;
     }
 }
 
-void path_lane_draw_legend(Grid *grid, Rect line) {
-    cut_left(&line, grid_text(grid, line.x, line.y, line.width, " critical path:", DIM));
+void path_lane_draw_legend(unsigned causes, Legend *legend, Grid *grid, Rect *line) {
+    for (PathCause cause = CAUSE_HOST; cause < CAUSES; cause++) {
+        if (!(causes & 1U << cause) || line->width < (int)strlen(CAUSE_WORDS[cause]) + 3) continue;
 
-    for (PathCause cause = CAUSE_HOST; cause < CAUSES && line.width > 4; cause++) {
-        draw_stretch(grid, (Rect){line.x + 1, line.y, 1, 1}, cause, false);
-        cut_left(&line, 3 + grid_text(grid, line.x + 3, line.y, line.width - 3, CAUSE_WORDS[cause], DIM));
+        const char **word = &legend->words[cause_ink(cause)];
+        if (same_text(*word, CAUSE_WORDS[cause])) *word = NULL;
+
+        draw_stretch(grid, (Rect){line->x + 1, line->y, 1, 1}, cause, false);
+        cut_left(line, 3 + grid_text(grid, line->x + 3, line->y, line->width - 3, CAUSE_WORDS[cause], DIM));
     }
 }

@@ -2,12 +2,16 @@
 #include "tracetop/base/utf8.h"
 #include "tracetop/ui/glyphs.h"
 #include "tracetop/ui/tracks.h"
+#include "track_colours.h"
 
 /* A folded line looks at no more rows or tracks than this. */
 enum { FOLDED_ROWS = 16, FOLDED_TRACKS = 64 };
 
 /* The columns that a span needs to be a bar, and that a name needs inside a bar or after a mark. */
 enum { SHORTEST_BAR = 3, SHORTEST_BAR_NAME = 3, SHORTEST_MARK_NAME = 5 };
+
+/* With room for this much of its name, a bar has the colour of that. */
+enum { READABLE_NAME = 8 };
 
 /* Tells the least that is something from nothing. */
 #define BARELY 1e-9
@@ -18,6 +22,7 @@ typedef struct {
     const Viewport *viewport;
     Grid *grid;
     int x, y;
+    Legend *legend;
 } Painter;
 
 static Ticks edge(const Painter *painter, int column) {
@@ -32,7 +37,7 @@ static void paint_name(const Painter *painter, int column, int width, const char
     grid_name(painter->grid, painter->x + column, painter->y, width, name, look);
 }
 
-static void paint_level(const Painter *painter, int column, double level, Ink ink) {
+static void paint_level(const Painter *painter, int column, double level, unsigned ink) {
     paint(painter, column, level_glyph(level, painter->grid->ascii), style(ink, 0));
 }
 
@@ -40,28 +45,11 @@ static double busy_share(LaneCell cell, Ticks from, Ticks to) {
     return (double)cell.busy / ((double)to - (double)from);
 }
 
-static uint32_t shade(const Grid *grid, double busy) {
-    if (busy > 0.9) return glyph(grid, GLYPH_BLOCK, '#');
-    if (busy > 0.6) return glyph(grid, GLYPH_DARK_SHADE, '+');
-    if (busy > 0.3) return glyph(grid, GLYPH_MEDIUM_SHADE, ':');
-    return glyph(grid, GLYPH_LIGHT_SHADE, '.');
-}
-
-unsigned track_value_ink(const Run *run, const Key *key, StrId value) {
-    const IndexList *values = key_distinct(run, key);
-
-    for (unsigned i = 0; i < MIN(values->count, HUES); i++)
-        if (values->at[i] == value) return INK_HUE + i;
-    return value ? INK_HUE + value % HUES : INK_GREY;
-}
-
-static unsigned ink_of(const TrackView *view, uint32_t span, bool chosen) {
-    const Run *run = view->run;
-    const Key *key = view->colour_key;
-
-    if (!chosen || span >= run->span_count) return INK_GREY;
-    if (key) return track_value_ink(run, key, key_value(run, key, span));
-    return hue_of(run_text(run, span_slot(run, span, SITE_NAME)));
+/* Notes it in the legend. */
+static unsigned meaning_ink(const Painter *painter, uint32_t span) {
+    Meaning meaning = span_meaning(painter->view, span);
+    painter->legend->words[meaning.ink] = meaning.word;
+    return meaning.ink;
 }
 
 /* A short bar has no room for the prefix that its neighbours share: "file.py(3): ", "aten::" or "aten.". */
@@ -104,9 +92,12 @@ static uint32_t bracketed_filling(const Bar *bar) {
 static void draw_bar(const Painter *painter, const Bar *bar) {
     const Grid *grid = painter->grid;
     const Run *run = painter->view->run;
-    unsigned ink = ink_of(painter->view, bar->span, bar->chosen);
-    Style look = bar_text_style(grid, bar, ink);
     int room = bar->to - bar->from - 1;
+    unsigned ink = INK_GREY;
+    if (bar->chosen && room >= READABLE_NAME && takes_name_ink(painter->view, bar->span))
+        ink = name_ink(painter->view, bar->span);
+    else if (bar->chosen) ink = meaning_ink(painter, bar->span);
+    Style look = bar_text_style(grid, bar, ink);
 
     if (grid->colour && !grid->ascii) {
         fill_bar(painter, bar, GLYPH_BLOCK, bar->selected ? PLAIN : style(ink, 0));
@@ -132,12 +123,12 @@ typedef struct {
 } RowColumn;
 
 /* A column of spans too short for bars shows how busy it is. */
-static void draw_shade(const Painter *painter, int column, const RowColumn *shown) {
+static void draw_busy(const Painter *painter, int column, const RowColumn *shown) {
     double busy = busy_share(shown->cell, edge(painter, column), edge(painter, column + 1));
-    unsigned ink = ink_of(painter->view, shown->cell.owner, shown->chosen);
+    unsigned ink = shown->chosen ? meaning_ink(painter, shown->cell.owner) : INK_GREY;
     bool dim = !shown->chosen && !painter->grid->colour;
 
-    paint(painter, column, shade(painter->grid, busy), style(ink, dim ? LOOK_DIM : 0));
+    paint(painter, column, level_glyph(busy + BARELY, painter->grid->ascii), style(ink, dim ? LOOK_DIM : 0));
 }
 
 /* The columns [from, to) have one owner. */
@@ -149,7 +140,7 @@ static void draw_stretch(const Painter *painter, const RowColumn *row, int from,
         Bar bar = {span, from, to, row[from].chosen, span == painter->view->span};
         draw_bar(painter, &bar);
     } else {
-        for (int column = from; column < to; column++) draw_shade(painter, column, &row[column]);
+        for (int column = from; column < to; column++) draw_busy(painter, column, &row[column]);
     }
 }
 
@@ -170,15 +161,16 @@ static void draw_row(const Painter *painter, const TrackLine *line) {
     free(row);
 }
 
-/* The busy share of the first row that has anything in [from, to). */
-static double lane_share(const Lane *lane, Ticks from, Ticks to) {
-    uint32_t rows = MIN(lane_rows(lane), FOLDED_ROWS);
+/* The cell of the first row that has anything in a column. */
+static RowColumn top_cell(const Painter *painter, uint32_t track, int column) {
+    uint32_t rows = MIN(lane_rows(track_view_lane(painter->view, track)), FOLDED_ROWS);
+    RowColumn shown = {.cell.owner = NONE};
 
-    for (uint32_t row = 0; row < rows; row++) {
-        LaneCell cell = lane_cell(lane, row, from, to);
-        if (cell.count) return busy_share(cell, from, to) + BARELY;
+    for (uint32_t row = 0; row < rows && !shown.cell.count; row++) {
+        TrackLine line = {.kind = SHOW_ROW, .track = track, .row = row};
+        shown.cell = track_view_cell(painter->view, painter->viewport, &line, column, &shown.chosen);
     }
-    return 0;
+    return shown;
 }
 
 /* The busy share of the tracks [first, end), as heights. */
@@ -191,15 +183,22 @@ static void draw_strip(const Painter *painter, uint32_t first, uint32_t end) {
         Ticks to = edge(painter, column + 1);
         double busy = 0;
         int counted = 0;
+        LaneCell busiest = {.owner = NONE, .busy = -1};
 
         for (uint32_t track = first; track < end; track++) {
-            const Lane *lane = view->index->lanes[track];
+            const Lane *lane = track_view_lane(view, track);
             if (!lane_rows(lane) || view->run->tracks.at[track].kind == TRACK_SUMMARY) continue;
 
-            busy += lane_share(lane, from, to);
+            RowColumn shown = top_cell(painter, track, column);
             counted++;
+            if (!shown.cell.count) continue;
+
+            busy += busy_share(shown.cell, from, to) + BARELY;
+            if (shown.chosen && shown.cell.busy > busiest.busy) busiest = shown.cell;
         }
-        if (busy > 0) paint_level(painter, column, busy / counted, INK_BAR);
+
+        unsigned ink = busiest.owner == NONE ? INK_GREY : meaning_ink(painter, busiest.owner);
+        if (busy > 0) paint_level(painter, column, busy / counted, ink);
     }
 }
 
@@ -213,7 +212,7 @@ static void draw_marks(const Painter *painter, const Track *track) {
         if (mark == track->end_mark || run->marks.at[mark].time >= edge(painter, column + 1)) continue;
 
         const char *name = run_text(run, run->marks.at[mark].name);
-        paint(painter, column, glyph(painter->grid, GLYPH_POINT_UP, '^'), style(hue_of(name), 0));
+        paint(painter, column, glyph(painter->grid, GLYPH_POINT_UP, '^'), style(calm_ink(hue_of(name)), 0));
 
         int room = next - column - 2;
         if (room >= SHORTEST_MARK_NAME) paint_name(painter, column + 1, room, name, DIM);
@@ -365,7 +364,7 @@ static const char *why_empty(const Run *run) {
     return "No track is in view: Backspace widens it, and E shows hidden ones.";
 }
 
-void track_view_draw(TrackView *view, const Viewport *viewport, Grid *grid, Rect rect, bool focused) {
+void track_view_draw(TrackView *view, const Viewport *viewport, Grid *grid, Rect rect, bool focused, Legend *legend) {
     enum { MARGIN = 2 };
     view->body = rect;
     view->top = scrolled_to(view->top, view->cursor, view->lines.count, rect.height);
@@ -380,7 +379,7 @@ void track_view_draw(TrackView *view, const Viewport *viewport, Grid *grid, Rect
     for (size_t i = 0; i < shown; i++) {
         const TrackLine *line = &view->lines.at[view->top + i];
         bool current = focused && view->top + i == view->cursor;
-        Painter painter = {view, viewport, grid, rect.x + labels, rect.y + (int)i};
+        Painter painter = {view, viewport, grid, rect.x + labels, rect.y + (int)i, legend};
 
         draw_line(&painter, line);
         draw_label(view, line, grid, (Rect){rect.x, painter.y, labels, 1}, current);

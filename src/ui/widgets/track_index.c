@@ -10,11 +10,52 @@ typedef struct {
     Progress *progress;
 } Indexing;
 
+static bool has_frames(const Run *run, const Track *track) {
+    for (uint32_t span = track->first; span < track->end; span++)
+        if (span_role(run, span) == ROLE_FRAME) return true;
+    return false;
+}
+
 static void index_track(void *context, size_t track) {
     const Indexing *job = context;
-    if (job->index->lanes[track] || progress_cancelled(job->progress)) return;
+    TrackIndex *index = job->index;
+    if (progress_cancelled(job->progress)) return;
 
-    job->index->lanes[track] = lane_new(job->run, (uint32_t)track, job->progress);
+    if (!index->lanes[track]) index->lanes[track] = lane_new(job->run, (uint32_t)track, job->progress);
+    if (!index->frameless[track] && has_frames(job->run, &job->run->tracks.at[track]))
+        index->frameless[track] = lane_without_frames(job->run, (uint32_t)track, job->progress);
+}
+
+/* Uses up `self`, which is by name. */
+static void rank_names(TrackIndex *index, const Run *run, double *self) {
+    for (size_t rank = 0; rank < LEADING_NAMES; rank++) {
+        StrId best = NO_STR;
+        for (size_t site = 0; site < run->sites.count; site++) {
+            StrId name = run->sites.at[site].slot[SITE_NAME];
+            if (self[name] > self[best]) best = name;
+        }
+        if (self[best] <= 0) return;
+
+        index->leading[rank] = run_text(run, best);
+        self[best] = 0;
+    }
+}
+
+static void survey_spans(TrackIndex *index, const Run *run) {
+    StrId last_name = NO_STR;
+    for (size_t site = 0; site < run->sites.count; site++)
+        last_name = MAX(last_name, run->sites.at[site].slot[SITE_NAME]);
+
+    double *self = xcalloc((size_t)last_name + 1, sizeof *self);
+    for (uint32_t span = 0; span < run->span_count; span++) {
+        const Site *site = &run->sites.at[run->site[span]];
+        self[site->slot[SITE_NAME]] += (double)run->self[span];
+        if (site->role == ROLE_FRAME) index->frames++;
+        if (role_is_work(site->role)) index->has_roles = true;
+    }
+
+    rank_names(index, run, self);
+    free(self);
 }
 
 static void sum_sites(TrackIndex *index, const Run *run) {
@@ -46,6 +87,7 @@ bool track_index_build(TrackIndex *index, const Run *run, Progress *progress) {
     if (!index->lanes) {
         index->count = run->tracks.count;
         index->lanes = (Lane **)xcalloc(index->count, sizeof(Lane *));
+        index->frameless = (Lane **)xcalloc(index->count, sizeof(Lane *));
     }
 
     Indexing job = {index, run, progress};
@@ -53,12 +95,20 @@ bool track_index_build(TrackIndex *index, const Run *run, Progress *progress) {
     if (progress_cancelled(progress)) return false;
 
     sum_sites(index, run);
+    survey_spans(index, run);
+    index->lulls = find_lulls(run);
     index->peaks = find_peaks(run);
     return true;
 }
 
 void track_index_free(TrackIndex *index) {
-    for (size_t track = 0; track < index->count; track++) lane_free(index->lanes[track]);
+    for (size_t track = 0; track < index->count; track++) {
+        lane_free(index->lanes[track]);
+        lane_free(index->frameless[track]);
+    }
+
+    vec_free(&index->sequence.turns);
+    free((void *)index->frameless);
     free((void *)index->lanes);
     free(index->calls);
     free(index->total);

@@ -9,6 +9,15 @@ enum { CROWDED_PAGES = 3, FEW_LINES = 3 };
 /* What a track may have where the page overflows in any case. */
 enum { ROWS_WHEN_SCROLLING = 4 };
 
+/* The summaries of a GPU repeat its streams, so a shorter page has no room for them. */
+enum { PAGE_FOR_SUMMARIES = 36 };
+
+/* A thread that is busy for less than one part in this many is idle. */
+enum { IDLE_PARTS = 100 };
+
+/* The order of processes, and of the tracks within one. */
+typedef enum { TIER_DEVICE, TIER_BUSY, TIER_IDLE, TIER_BOOKKEEPING, TIERS } Tier;
+
 /* How to list whatever the user has not folded or unfolded. */
 typedef struct {
     uint32_t row_limit;
@@ -28,12 +37,24 @@ void track_view_reset(TrackView *view) {
     vec_free(&view->states);
     vec_free(&view->lines);
     bits_free(&view->lit);
+    bits_free(&view->found);
     *view = (TrackView){.span = NONE};
 }
 
 bool tracks_share_process(const Track *a, const Track *b) {
     return a->origin == b->origin && a->slot[TRACK_PID] == b->slot[TRACK_PID] &&
            a->slot[TRACK_PROCESS] == b->slot[TRACK_PROCESS];
+}
+
+static Tier track_tier(const TrackView *view, uint32_t number) {
+    const Run *run = view->run;
+    const Track *track = &run->tracks.at[number];
+
+    if (track->kind == TRACK_COUNTER) return TIER_IDLE;
+    if (track->kind == TRACK_SUMMARY || track->first == track->end) return TIER_BOOKKEEPING;
+    if (track->kind == TRACK_STREAM && run_has_work(run)) return TIER_DEVICE;
+    if (run->sums_over_cores || track->kind == TRACK_TOTALS) return TIER_BUSY;
+    return lane_busy(track_view_lane(view, number)) < run->extent / IDLE_PARTS ? TIER_IDLE : TIER_BUSY;
 }
 
 /* Under a filter only the tracks with a match stay. */
@@ -43,6 +64,10 @@ static bool is_listed(const TrackView *view, uint32_t number) {
     bool is_empty = track->first == track->end && !track->end_mark;
 
     if (state->hidden || is_empty) return false;
+    if (!track->end_mark && view->index->frameless[number] && !lane_rows(track_view_lane(view, number))) return false;
+
+    bool is_spare = track->kind == TRACK_SUMMARY && run_has_work(view->run) && view->lines_height < PAGE_FOR_SUMMARIES;
+    if (is_spare && state->fold != FOLD_OPEN && !state->is_wanted && !state->pinned) return false;
     if (!view->selection->filtered || state->pinned) return true;
     if (view->span >= track->first && view->span < track->end) return true;
 
@@ -79,14 +104,16 @@ static void add_track(LineLister *lister, uint32_t number) {
     const TrackView *view = lister->view;
     const Track *track = &view->run->tracks.at[number];
     Fold fold = view->states.at[number].fold;
-    uint32_t rows = lane_rows(view->index->lanes[number]);
+    uint32_t rows = lane_rows(track_view_lane(view, number));
 
     if (fold == FOLD_CLOSED && rows) {
         add_line(lister, (TrackLine){.kind = SHOW_TRACK_FOLDED, .track = number, .first = true});
         return;
     }
 
-    uint32_t limit = track->kind == TRACK_SUMMARY ? 1 : lister->plan.row_limit;
+    bool is_minor = track->kind == TRACK_SUMMARY || (track_tier(view, number) == TIER_IDLE &&
+                                                     !view->selection->filtered && !view->states.at[number].is_wanted);
+    uint32_t limit = is_minor ? 1 : lister->plan.row_limit;
     uint32_t shown = fold == FOLD_OPEN ? rows : MIN(rows, limit);
     add_rows(lister, number, shown, rows);
 
@@ -112,11 +139,22 @@ static uint32_t end_of_process(const Run *run, uint32_t first) {
     return end;
 }
 
-/* A process with no spans starts folded. */
+static Tier process_tier(const LineLister *lister, uint32_t first, uint32_t end) {
+    Tier tier = TIER_BOOKKEEPING;
+    FOR_BITS_IN (number, lister->listed, first, end) {
+        Tier own = track_tier(lister->view, number);
+        tier = MIN(tier, own);
+    }
+    return tier;
+}
+
+/* A process with no spans starts folded. Beside a GPU it is the profiler's own, and is left out until asked for. */
 static void add_process(LineLister *lister, uint32_t first, uint32_t end) {
     const TrackView *view = lister->view;
     bool matters = process_matters(view->run, first, end);
     Fold fold = view->states.at[first].process_fold;
+
+    if (!matters && fold == FOLD_AUTO && run_has_work(view->run)) return;
 
     bool folded = fold == FOLD_CLOSED;
     if (fold == FOLD_AUTO) folded = lister->plan.fold_processes || !matters;
@@ -126,9 +164,27 @@ static void add_process(LineLister *lister, uint32_t first, uint32_t end) {
     if (matters) lister->wanted = lister->count;
     if (folded) return;
 
-    FOR_BITS_IN (number, lister->listed, first, end) {
-        if (!view->states.at[number].pinned) add_track(lister, number);
-        if (track_matters(&view->run->tracks.at[number])) lister->wanted = lister->count;
+    for (Tier tier = TIER_DEVICE; tier < TIERS; tier++) {
+        FOR_BITS_IN (number, lister->listed, first, end) {
+            /* Summaries stay beside the track that they sum up. */
+            bool is_summary = view->run->tracks.at[number].kind == TRACK_SUMMARY && number > first;
+            if (track_tier(view, is_summary ? number - 1 : number) != tier) continue;
+
+            if (!view->states.at[number].pinned) add_track(lister, number);
+            if (track_matters(&view->run->tracks.at[number])) lister->wanted = lister->count;
+        }
+    }
+}
+
+static void add_processes(LineLister *lister, Tier tier) {
+    const Run *run = lister->view->run;
+    uint32_t first = 0;
+
+    while (first < run->tracks.count) {
+        uint32_t end = end_of_process(run, first);
+        if (bits_next(lister->listed, first, end) < end && process_tier(lister, first, end) == tier)
+            add_process(lister, first, end);
+        first = end;
     }
 }
 
@@ -140,12 +196,7 @@ static void add_lines(LineLister *lister) {
         if (view->states.at[number].pinned) add_track(lister, number);
     lister->wanted = lister->count;
 
-    uint32_t first = 0;
-    while (first < view->run->tracks.count) {
-        uint32_t end = end_of_process(view->run, first);
-        if (bits_next(lister->listed, first, end) < end) add_process(lister, first, end);
-        first = end;
-    }
+    for (Tier tier = TIER_DEVICE; tier < TIERS; tier++) add_processes(lister, tier);
 }
 
 static size_t lines_wanted(const TrackView *view, const Bits *listed, LinePlan plan) {
@@ -179,7 +230,7 @@ static size_t busiest_line(const TrackView *view, size_t page) {
         TrackKind kind = view->run->tracks.at[line->track].kind;
         if (line->kind != SHOW_ROW || kind == TRACK_SUMMARY || (kind == TRACK_ASYNC && most >= 0)) continue;
 
-        Ticks busy = lane_busy(view->index->lanes[line->track]);
+        Ticks busy = lane_busy(track_view_lane(view, line->track));
         if (busy > most) {
             most = busy;
             best = i;
@@ -227,6 +278,37 @@ static void list_again(TrackView *view) {
     track_view_list_lines(view, view->lines_height);
 }
 
+void track_view_hide_frames(TrackView *view, bool hides) {
+    if (view->hides_frames == hides) return;
+
+    view->hides_frames = hides;
+    for (size_t track = 0; track < view->states.count; track++) {
+        view->states.at[track].shows_frames = false;
+        view->states.at[track].wanted_row = 0;
+    }
+    if (!view->lines_version) return;
+
+    list_again(view);
+    if (view->span == NONE) return;
+
+    if (hides && span_role(view->run, view->span) == ROLE_FRAME) view->span = NONE;
+    else track_view_reveal(view, view->span);
+}
+
+size_t track_view_line_of(const TrackView *view, uint32_t span) {
+    uint32_t track = run_track_of(view->run, span), row = lane_row_of(track_view_lane(view, track), span);
+    size_t nearest = view->lines.count;
+
+    for (size_t i = 0; i < view->lines.count; i++) {
+        const TrackLine *line = &view->lines.at[i];
+        if (line->kind == SHOW_PROCESS_FOLDED && track >= line->track && track < line->end_track) nearest = i;
+        if (line->track != track || is_process(line) || line_shows_marks(line)) continue;
+
+        if (line->first || line->row <= row) nearest = i;
+    }
+    return nearest;
+}
+
 static bool move_to_row(TrackView *view, uint32_t track, uint32_t row) {
     for (size_t i = 0; i < view->lines.count; i++) {
         const TrackLine *line = &view->lines.at[i];
@@ -244,10 +326,16 @@ static uint32_t start_of_process(const Run *run, uint32_t track) {
     return first;
 }
 
-void track_view_reveal_row(TrackView *view, uint32_t track, uint32_t row) {
-    if (move_to_row(view, track, row)) return;
-
+void track_view_reveal(TrackView *view, uint32_t span) {
+    uint32_t track = run_track_of(view->run, span);
     TrackState *state = &view->states.at[track];
+    bool is_hidden_frame = view->hides_frames && !state->shows_frames && span_role(view->run, span) == ROLE_FRAME;
+    if (is_hidden_frame) state->shows_frames = true;
+
+    uint32_t row = lane_row_of(track_view_lane(view, track), span);
+    if (!is_hidden_frame && move_to_row(view, track, row)) return;
+
+    state->is_wanted = true;
     if (state->fold == FOLD_CLOSED) state->fold = FOLD_AUTO;
     state->hidden = false;
     state->wanted_row = row;

@@ -53,6 +53,7 @@ void track_view_limit(const TrackView *view, Viewport *viewport) {
 
 /* The spans that keep their colour, or NULL for all. */
 static const Bits *chosen_spans(const TrackView *view) {
+    if (view->sought) return &view->found;
     if (view->lit_name) return &view->lit;
     return view->selection->filtered ? &view->selection->spans : NULL;
 }
@@ -79,13 +80,44 @@ void track_view_light(TrackView *view, StrId name) {
     bits_intersect(&view->lit, &view->selection->spans);
 }
 
+static Bits spans_holding(const Run *run, const char *text) {
+    Bits sites = bits_new((uint32_t)run->sites.count, false);
+    for (uint32_t site = 0; site < sites.length; site++) {
+        const StrId *slots = run->sites.at[site].slot;
+        bool in_recorded = slots[SITE_RECORDED_NAME] && strcasestr(run_text(run, slots[SITE_RECORDED_NAME]), text);
+        if (in_recorded || strcasestr(run_text(run, slots[SITE_NAME]), text)) bits_add(&sites, site);
+    }
+
+    Bits spans = spans_of_sites(run, &sites);
+    bits_free(&sites);
+    return spans;
+}
+
+bool track_view_find(TrackView *view, const char *text) {
+    bool is_new = text && text != view->sought;
+    if (text == view->sought && view->found_version == view->selection->version) return false;
+
+    bits_free(&view->found);
+    view->sought = text;
+    view->found_version = view->selection->version;
+    if (!text) return false;
+
+    view->found = spans_holding(view->run, text);
+    bits_intersect(&view->found, &view->selection->spans);
+    view->found_count = bits_count(&view->found);
+    return is_new;
+}
+
 /* Changes whenever chosen_spans does. */
-static uint64_t chosen_version(const TrackView *view) { return view->selection->version << 32 | view->lit_name; }
+static uint64_t chosen_version(const TrackView *view) {
+    uint64_t version = view->selection->version << 32;
+    return view->sought ? ~(version ^ (uintptr_t)view->sought) : version | view->lit_name;
+}
 
 LaneCell track_view_cell(const TrackView *view, const Viewport *viewport, const TrackLine *line, int column,
                          bool *chosen) {
     assert(line->kind == SHOW_ROW);
-    Lane *lane = view->index->lanes[line->track];
+    Lane *lane = track_view_lane(view, line->track);
     Ticks from = track_view_edge(view, viewport, column);
     Ticks to = track_view_edge(view, viewport, column + 1);
     LaneCell cell = lane_cell(lane, line->row, from, to);
@@ -123,7 +155,7 @@ static uint32_t span_under_cursor(const TrackView *view, const Viewport *viewpor
     if (!line) return NONE;
 
     Ticks at = cursor_ticks(view, viewport);
-    uint32_t span = lane_cell(view->index->lanes[line->track], line->row, at, at + 1).owner;
+    uint32_t span = lane_cell(track_view_lane(view, line->track), line->row, at, at + 1).owner;
     if (span != NONE) return span;
     return owner_at(view, viewport, viewport_column(viewport, viewport->cursor));
 }
@@ -164,17 +196,33 @@ void track_view_select(TrackView *view, Viewport *viewport, uint32_t span, bool 
     if (view->run->tracks.at[track].kind == TRACK_TOTALS) return;
 
     view->span = span;
-    track_view_reveal_row(view, track, lane_row_of(view->index->lanes[track], span));
+    track_view_reveal(view, span);
 
     if (zoom) fit_span(view, viewport, span, CONTEXT_MARGIN);
     else enter_span(view, viewport, span);
+}
+
+void track_view_follow(TrackView *view, Viewport *viewport, uint32_t span) {
+    const Run *run = view->run;
+    uint32_t left = view->span;
+
+    fit_with_margin(view, viewport, MIN(run->start[left], run->start[span]),
+                    MAX(span_end(run, left), span_end(run, span)), GAP_MARGIN);
+    track_view_select(view, viewport, span, false);
+
+    size_t other = track_view_line_of(view, left), height = (size_t)MAX(view->body.height, 1);
+    size_t upper = MIN(other, view->cursor), lower = MAX(other, view->cursor);
+    if (other == view->lines.count || lower - upper >= height) return;
+
+    view->top = MIN(view->top, upper);
+    if (lower >= view->top + height) view->top = lower + 1 - height;
 }
 
 bool track_view_gap(const TrackView *view, const Viewport *viewport, Ticks *from, Ticks *to) {
     const TrackLine *line = cursor_row(view);
     if (!line || view->span != NONE) return false;
 
-    const Lane *lane = view->index->lanes[line->track];
+    const Lane *lane = track_view_lane(view, line->track);
     uint32_t count = 0;
     const uint32_t *spans = lane_row_spans(lane, line->row, &count);
     uint32_t next = lane_position(lane, line->row, cursor_ticks(view, viewport));
@@ -192,7 +240,9 @@ static void fit_selection(const TrackView *view, Viewport *viewport) {
 }
 
 static void select_column(TrackView *view, Viewport *viewport, int column) {
-    viewport_show(viewport, viewport_edge(viewport, column) + floorl(viewport->step / 2));
+    long double from = viewport_edge(viewport, column), to = viewport_edge(viewport, column + 1);
+
+    viewport_show(viewport, from + floorl((to - from) / 2));
     view->span = owner_at(view, viewport, viewport_column(viewport, viewport->cursor));
     track_view_light(view, NO_STR);
 }
@@ -222,7 +272,7 @@ static void step_in_row(TrackView *view, Viewport *viewport, bool forward) {
     const TrackLine *line = cursor_row(view);
     if (!line) return;
 
-    const Lane *lane = view->index->lanes[line->track];
+    const Lane *lane = track_view_lane(view, line->track);
     uint32_t count = 0;
     const uint32_t *spans = lane_row_spans(lane, line->row, &count);
     uint32_t at = lane_position(lane, line->row, selected_ticks(view, viewport));
@@ -281,13 +331,9 @@ static bool is_nearer(const Run *run, uint32_t span, uint32_t best, bool forward
     return forward ? run->start[span] < run->start[best] : run->start[span] >= run->start[best];
 }
 
-/* In order of start, then of index, over all tracks. Without a filter, a match is a call of the selected name. */
-static void step_to_match(TrackView *view, Viewport *viewport, bool forward) {
+/* In order of start, then of index, over all tracks; or NONE. */
+static uint32_t nearest_match(const TrackView *view, Ticks now, bool forward) {
     const Run *run = view->run;
-    if (!chosen_spans(view) && view->span != NONE) track_view_light(view, span_slot(run, view->span, SITE_NAME));
-    if (!chosen_spans(view)) return;
-
-    Ticks now = selected_ticks(view, viewport);
     uint32_t best = NONE;
     for (size_t i = 0; i < run->span_tracks.count; i++) {
         uint32_t number = run->span_tracks.at[i];
@@ -297,7 +343,16 @@ static void step_to_match(TrackView *view, Viewport *viewport, bool forward) {
         uint32_t found = match_in_track(view, track, now, forward);
         if (found != NONE && is_nearer(run, found, best, forward)) best = found;
     }
+    return best;
+}
 
+/* Without a filter or a search, a match is a call of the selected name. A search goes round. */
+static void step_to_match(TrackView *view, Viewport *viewport, bool forward) {
+    if (!chosen_spans(view) && view->span != NONE) track_view_light(view, span_slot(view->run, view->span, SITE_NAME));
+    if (!chosen_spans(view)) return;
+
+    uint32_t best = nearest_match(view, selected_ticks(view, viewport), forward);
+    if (best == NONE && view->sought) best = nearest_match(view, forward ? -1 : view->run->extent + 1, forward);
     if (best != NONE) track_view_select(view, viewport, best, false);
 }
 
