@@ -6,7 +6,7 @@ from replaying import Case, screen, span, trace
 
 class Timeline(Case):
     def test_a_gpu_trace_opens_on_steps_then_streams_then_threads(self):
-        shown = screen("3", "train.json.gz")
+        shown = screen("3", "simulated-training.json.gz")
         self.assertRegex(shown, r"\n steps +\u258f1.*\n critical path.*\n.*GPU 0\n.*stream 7(.*\n)+.*python")
         self.assertNotRegex(shown, "Spans|Traces")
 
@@ -27,7 +27,7 @@ class Timeline(Case):
         path = self.write("frames.json", trace([{**span("a.py(1): outer", 0, 90), "cat": "python_function"},
                                                 {**span("aten::mm", 10, 60), "cat": "cpu_op"}]))
         self.assertIn("[a.py(1): outer", screen("3", path))
-        self.assertRegex(screen("3 P 0", path), r"% +\[aten::mm(.*\n)+.*1 frame hidden")
+        self.assertRegex(screen("3 P 0", path), r"%.*\[aten::mm(.*\n)+.*1 frame hidden")
 
 
 if __name__ == "__main__":

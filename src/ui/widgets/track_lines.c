@@ -148,13 +148,14 @@ static Tier process_tier(const LineLister *lister, uint32_t first, uint32_t end)
     return tier;
 }
 
-/* A process with no spans starts folded. Beside a GPU it is the profiler's own, and is left out until asked for. */
+/* A process with no spans starts folded. Where there can be launches it is the profiler's own, and is left out until
+ * asked for. */
 static void add_process(LineLister *lister, uint32_t first, uint32_t end) {
     const TrackView *view = lister->view;
     bool matters = process_matters(view->run, first, end);
     Fold fold = view->states.at[first].process_fold;
 
-    if (!matters && fold == FOLD_AUTO && run_has_work(view->run)) return;
+    if (!matters && fold == FOLD_AUTO && run_has_launches(view->run)) return;
 
     bool folded = fold == FOLD_CLOSED;
     if (fold == FOLD_AUTO) folded = lister->plan.fold_processes || !matters;
