@@ -528,10 +528,16 @@ libtracetop_a_SOURCES = \
 	src/ui/widgets/table_parts.h \
 	src/ui/widgets/table_repeats.c \
 	src/ui/widgets/table_view.c \
+	src/ui/widgets/track_colours.c \
+	src/ui/widgets/track_colours.h \
 	src/ui/widgets/track_draw.c \
 	src/ui/widgets/track_index.c \
 	src/ui/widgets/track_lines.c \
+	src/ui/widgets/track_links.c \
+	src/ui/widgets/track_lulls.c \
 	src/ui/widgets/track_status.c \
+	src/ui/widgets/track_turns.c \
+	src/ui/widgets/track_turns.h \
 	src/ui/widgets/track_view.c \
 	src/ui/widgets/viewport.c \
 	src/ui/workspace.c \

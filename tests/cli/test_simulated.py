@@ -257,7 +257,7 @@ class Simulator(Case):
 
     def test_the_samples_are_what_it_writes(self):
         subprocess.run([sys.executable, TOOLS / "simulate_training.py", "--samples", self.folder], check=True)
-        written, shipped = (sorted(path.relative_to(folder) for path in folder.rglob("simulated-*.gz"))
+        written, shipped = (sorted(path.relative_to(folder) for path in folder.rglob("simulated-*.json.gz"))
                             for folder in (self.folder, SAMPLES))
         self.assertEqual(written, shipped)
         self.assertEqual(len(shipped), 5)

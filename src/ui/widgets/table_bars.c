@@ -16,7 +16,7 @@ static const struct {
     char ascii;
 } STACK_PARTS[MAX_STACK] = {
     {INK_HUE, GLYPH_BLOCK, '#'},           {INK_HUE + 1, GLYPH_DARK_SHADE, '='}, {INK_HUE + 2, GLYPH_MEDIUM_SHADE, '+'},
-    {INK_HUE + 4, GLYPH_LIGHT_SHADE, ':'}, {INK_HUE + 5, GLYPH_DOT, '.'},        {INK_GREY, GLYPH_HORIZONTAL, '-'},
+    {INK_HUE + 5, GLYPH_LIGHT_SHADE, ':'}, {INK_HUE + 3, GLYPH_DOT, '.'},        {INK_GREY, GLYPH_HORIZONTAL, '-'},
 };
 
 unsigned stack_ink(size_t part) {
