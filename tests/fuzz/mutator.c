@@ -48,6 +48,8 @@ static bool in_line(char c) { return c != '\n'; }
 
 /* A run of bytes that `belongs` accepts; empty if none turns up. */
 static Slice random_piece(Slice text, bool (*belongs)(char), Random *random) {
+    if (!text.at) return text;
+
     size_t from = random_below(random, text.length);
     for (int tries = 0; tries < 100 && !belongs(text.at[from]); tries++) from = random_below(random, text.length);
     size_t to = from;

@@ -36,7 +36,7 @@ class Journeys(Case):
         self.assertIn("advice put input 0 in L1", words(self.show(to_the_fix + " i")))
 
     def test_from_the_gaps_to_the_longest(self):
-        self.assertEqual(selected(self.show("Down Enter"))[1:6], ["Transpose", "20.0", "us", "50.0", "us"])
+        self.assertEqual(selected(self.show("Down Enter"))[1:7], ["Transpose", "20.0", "us", "10.5%", "50.0", "us"])
 
     def test_from_a_code_to_its_ops_to_the_timeline(self):
         self.assertEqual(selected(self.show("5 V"))[:4], ["Matmul", "2", "150", "us"])

@@ -31,7 +31,7 @@ class Journeys(Case):
 
     def test_enter_goes_from_op_to_launch_to_core_to_zone(self):
         for start in "Down", "4 Down":
-            self.assertRegex(selected(self.show(f"{start} Enter")), r"3 +Matmul +120")
+            self.assertRegex(selected(self.show(f"{start} Enter")), r"3 +Matmul +6.90 us")
             self.assertIn("Core 5,7 straggles", self.show(f"{start} Enter Enter"))
 
             zones = self.show(f"{start} Enter Enter Enter")

@@ -34,8 +34,9 @@ class Journeys(Case):
 
     def test_mangled_names_are_shown_demangled(self):
         shown = screen("4 V", self.path, size="120x24")
-        self.assertIn(" kernel<bfloat16_t, 256> ", shown)
+        self.assertIn(" void aiter::kernel<std::bfloat16_t, 256>(std::bfloat16_t*, int) ", shown)
         self.assertNotIn(MANGLED, shown)
+        self.assertIn(" kernel<bfloat16_t, 256> ", screen("4 V", self.path))
 
     def test_a_name_that_expands_without_end_is_cut(self):
         name = "_Z1f1AIiiE" + "".join(f"S_IS{n}_S{n}_E" for n in "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")

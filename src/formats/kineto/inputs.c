@@ -90,6 +90,7 @@ static JsonValue element_at(JsonValue array, size_t place) {
 
 /* How many there are; 0 unless all are whole numbers or truths. */
 static size_t read_values(Slice rest, uint64_t values[MOST_VALUES]) {
+    if (!rest.at) return 0;
     if (slice_starts(rest, "[") && rest.at[rest.length - 1] == ']') rest = (Slice){rest.at + 1, rest.length - 2};
 
     size_t count = 0;

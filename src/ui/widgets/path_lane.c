@@ -15,9 +15,10 @@ static const struct {
 
 static void add_piece(void *context, const PathPiece *piece) {
     PathLane *lane = context;
-    PathStretch *last = lane->stretches.count ? &vec_last(&lane->stretches) : NULL;
+    bool continues = lane->stretches.count && vec_last(&lane->stretches).cause == piece->cause &&
+                     vec_last(&lane->stretches).to == piece->from;
 
-    if (last && last->cause == piece->cause && last->to == piece->from) last->to = piece->to;
+    if (continues) vec_last(&lane->stretches).to = piece->to;
     else vec_push(&lane->stretches, (PathStretch){piece->from, piece->to, piece->cause});
 }
 
