@@ -110,6 +110,16 @@ class Ranges(ExportCase):
                          [("open", 0, 9000, True), ("registered", 1000, 4000, False), ("crossing", 3000, 6000, False)])
         self.assertEqual(warning_counts(events), {"unfinished": 1})
 
+    def test_a_started_range_is_no_work_but_may_be_a_step(self):
+        export = nsys.Export()
+        export.nvtx("pushed", 1000, 2000)
+        export.nvtx("request", 0, 4000, nsys.START_END)
+        export.nvtx("request", 5000, 9000, nsys.START_END)
+        path = self.file(export)
+
+        self.assertNotIn("request", text("-r", "summary", path).split("Heaviest")[1].split("\n\n")[0])
+        self.assertEqual(len(rows("steps", "--step", "request", path)), 2)
+
     def test_what_pytorch_appends(self):
         export = nsys.Export()
         export.nvtx("aten::mm, seq = 5, op_id = 7, sizes = [[8, 4], [4, 2]], input_op_ids = [(3,0), (0,-1)]", 0, 30)

@@ -56,10 +56,13 @@ static bool is_replay(const Run *run, const Site *site, const regex_t *regex) {
 
 /* Adds the outermost spans of `sites`. A step that was never ended hides no later one. */
 static void add_outermost(Run *run, const Track *track, const Bits *sites, Bits *inside) {
+    bool is_copy = track->kind != TRACK_ASYNC && track->first < track->end && run->flags[track->first] & SPAN_ASIDE;
+    if (is_copy) return;
+
     for (uint32_t span = track->first; span < MIN(track->end, host_span_count(run)); span++) {
         if (run->parent[span] != NONE && bits_has(inside, run->parent[span])) {
             bits_add(inside, span);
-        } else if (bits_has(sites, run->site[span]) && !(run->flags[span] & SPAN_ASIDE)) {
+        } else if (bits_has(sites, run->site[span])) {
             vec_push(&run->steps, span);
             if (!(run->flags[span] & SPAN_UNFINISHED)) bits_add(inside, span);
         }

@@ -122,10 +122,11 @@ static Columns measure_columns(const Dashboard *board, const Panel *panel, const
     return columns;
 }
 
-static void draw_row(const Finding *line, const Columns *columns, Grid *grid, Rect rect, Style look) {
+static void draw_row(const Finding *line, const char *shortened, const Columns *columns, Grid *grid, Rect rect,
+                     Style look) {
     Rect name = cut_left(&rect, columns->name);
     grid_fill(grid, name, ' ', look);
-    grid_name(grid, name.x, name.y, name.width, line->text, look);
+    grid_text(grid, name.x, name.y, name.width, shortened, look);
 
     for (int figure = 0; figure < FIGURES; figure++) {
         Rect cell = cut_left(&rect, columns->figures[figure]);
@@ -157,7 +158,8 @@ static void draw_strip(const Finding *finding, Grid *grid, Rect rect, Style look
     free(heights);
 }
 
-static void draw_finding(const Finding *finding, const Columns *columns, Grid *grid, Rect rect, Style look) {
+static void draw_finding(const Finding *finding, const char *shortened, const Columns *columns, Grid *grid, Rect rect,
+                         Style look) {
     Rect margin = cut_left(&rect, 2);
     Rect sentence = {rect.x + 1, rect.y, rect.width - 1, rect.height};
     if (look.look & LOOK_REVERSE) grid_put(grid, margin.x, margin.y, '>', ACCENT);
@@ -165,7 +167,7 @@ static void draw_finding(const Finding *finding, const Columns *columns, Grid *g
     switch (finding->kind) {
     case LINE_HEADING: break;
     case LINE_BAR:
-    case LINE_STACK: draw_row(finding, columns, grid, rect, look); break;
+    case LINE_STACK: draw_row(finding, shortened, columns, grid, rect, look); break;
     case LINE_BREAKDOWN: draw_breakdown(finding, grid, rect, look); break;
     case LINE_STRIP: draw_strip(finding, grid, rect, look); break;
     case LINE_FINDING:
@@ -230,12 +232,29 @@ static void draw_panel(const Dashboard *board, const Panel *panel, const Finding
     if (!is_bare) draw_panel_frame(panel, &columns, grid);
     draw_key(board, panel, findings, grid);
 
-    for (size_t i = panel->first_slot; i < panel->end_slot; i++) {
-        Slot slot = board->slots.at[i];
-        Style look = is_bare ? BOLD : PLAIN;
-        draw_finding(&findings->lines.at[slot.finding], &columns, grid, slot.rect,
-                     slot.finding == cursor ? SELECTED : look);
+    size_t count = panel->end_slot - panel->first_slot;
+    ListedName *names = xcalloc(count, sizeof *names);
+    Strings spellings = {0};
+    for (size_t i = 0; i < count; i++) {
+        const Finding *line = &findings->lines.at[board->slots.at[panel->first_slot + i].finding];
+        Demangled scratch;
+        bool is_row = line->kind == LINE_BAR || line->kind == LINE_STACK;
+
+        names[i].raw = is_row ? strings_keep(&spellings, demangled(line->text, &scratch)) : "";
+        names[i].width = columns.name;
     }
+    fit_names_apart(names, count, grid->ascii);
+
+    for (size_t i = 0; i < count; i++) {
+        Slot slot = board->slots.at[panel->first_slot + i];
+        Style look = is_bare ? BOLD : PLAIN;
+
+        draw_finding(&findings->lines.at[slot.finding], text_str(&names[i].shown), &columns, grid, slot.rect,
+                     slot.finding == cursor ? SELECTED : look);
+        vec_free(&names[i].shown);
+    }
+    strings_free(&spellings);
+    free(names);
 }
 
 void dashboard_draw(const Dashboard *board, const Findings *findings, size_t cursor, int top, Grid *grid, Rect rect) {
