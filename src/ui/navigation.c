@@ -147,9 +147,15 @@ static void go_back(Workspace *workspace) {
 
     if (workspace->drawer.is_open) {
         workspace->drawer.is_open = false;
-    } else if (workspace->session.sought && shows_timeline(workspace->pane)) {
+        return;
+    }
+    if (workspace->session.sought && shows_timeline(workspace->pane)) {
         workspace->session.sought = NULL;
-    } else if (workspace->history.count) {
+        return;
+    }
+    if (workspace->pane->class->zoom_out && workspace->pane->class->zoom_out(workspace->pane)) return;
+
+    if (workspace->history.count) {
         Place place = vec_last(&workspace->history);
         workspace->history.count--;
         return_to(workspace, &place);

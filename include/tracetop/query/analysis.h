@@ -7,6 +7,9 @@
 
 typedef enum { FORM_LIST, FORM_TREE, FORM_MAP } ViewForm;
 
+/* Which time gives the widths, where a tree is drawn as a flame graph. */
+typedef enum { FLAME_NONE, FLAME_TOTAL, FLAME_DEVICE } FlameKind;
+
 typedef enum {
     TAKES_GROUP = 1,   /* Query.group */
     TAKES_TURN = 2,    /* Parameters.turn */
@@ -21,6 +24,7 @@ typedef struct {
     const char *title;
     PaneId pane; /* PANE_NONE for a report alone */
     ViewForm form;
+    FlameKind flame;
     unsigned takes; /* Takes */
 
     bool is_report;

@@ -79,6 +79,7 @@ struct PaneClass {
     bool (*has_choice)(const Pane *pane); /* what the cursor is on should go along to the next pane */
     bool (*catch_up)(Pane *pane);         /* computes what a frame did not wait for; true if there is more to show */
     bool (*cancel)(Pane *pane);           /* true if something was half done */
+    bool (*zoom_out)(Pane *pane);         /* true if Esc had something to undo in the pane in view */
     bool (*is_over_time)(const Pane *pane, int x); /* so that the wheel zooms */
 
     void (*free)(Pane *pane);
