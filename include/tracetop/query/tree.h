@@ -23,13 +23,15 @@ typedef struct {
     const Key *key; /* of a heading that stands for a key's value */
     uint32_t site;  /* of `span`, in a call tree's NODE_CALLS; looking it up would miss the cache */
     bool approximate, unfinished;
-    bool set_apart; /* its time already lies in some other root */
+    bool set_apart;         /* its time already lies in some other root */
+    bool stands_for_frames; /* for all those that no other call holds */
 } Node;
 
 struct Tree {
     VEC(Node) nodes;
     KeyList identity, before, after; /* what tells calls apart, and the headings above and below them */
     bool without_calls;              /* headings only */
+    bool lacks_frames;               /* as Query.hides_frames asks */
     long double wall;                /* 0 to take each node's ledger's */
     uint32_t cores;                  /* that its times are summed over; set with the table */
     uint32_t *parents;               /* a copy that the table uses */
@@ -44,6 +46,15 @@ static inline bool tree_node_is_rival(const Run *run, const Node *node) {
 Tree *tree_compute(const Query *query, Error *error);
 Tree *call_tree(const Query *query, Error *error);
 void tree_free(Tree *tree);
+
+/* Whether the query hides frames and its run has any. */
+bool tree_hides_frames(const Query *query);
+
+/* A frame's self time goes to the call that holds it, and the frames that none holds become one node. */
+ALLOCATES Tree *tree_without_frames(Run *run, const Tree *whole);
+
+/* Tells the reader of such a tree. */
+void tree_note_frames(Table *table);
 
 /* Appends a node and returns its number. */
 uint32_t tree_add(Tree *tree, Node node);

@@ -10,8 +10,12 @@ static uint32_t caller_node(Tree *inverted, Map *children, uint32_t parent, cons
     uint32_t number = map_get_or_put(children, pair_key(parent, caller->label), fresh);
     if (number != fresh) return number;
 
-    Node node = {
-        .label = caller->label, .parent = parent, .span = caller->span, .kind = NODE_CALLS, .key = caller->key};
+    Node node = {.label = caller->label,
+                 .parent = parent,
+                 .span = caller->span,
+                 .kind = NODE_CALLS,
+                 .key = caller->key,
+                 .stands_for_frames = caller->stands_for_frames};
     return tree_add(inverted, node);
 }
 
@@ -40,6 +44,7 @@ static Tree *invert(const Run *run, const Tree *tree) {
     Tree *inverted = xcalloc(1, sizeof *inverted);
     inverted->identity = tree->identity;
     inverted->wall = tree->wall;
+    inverted->lacks_frames = tree->lacks_frames;
 
     Map children = {0};
     for (size_t i = 0; i < tree->nodes.count; i++) {

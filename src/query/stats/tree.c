@@ -316,8 +316,14 @@ Tree *call_tree(const Query *query, Error *error) {
     if (!choose_shape(query, &shape, error)) return NULL;
 
     Tree *tree = build_or_narrow(query, &shape, error);
-    if (tree) sum_and_prune(tree);
-    return tree;
+    if (!tree) return NULL;
+
+    sum_and_prune(tree);
+    if (tree->without_calls || !tree_hides_frames(query)) return tree;
+
+    Tree *shorter = tree_without_frames(query->run, tree);
+    tree_free(tree);
+    return shorter;
 }
 
 Tree *tree_compute(const Query *query, Error *error) {

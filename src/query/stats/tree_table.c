@@ -122,10 +122,16 @@ static void describe_node(Table *table, uint32_t item, RowInfo *info) {
 
     info->dim = node->kind == NODE_ANCESTOR || node->kind == NODE_REMAINDER;
     info->identity = run_text(table->run, node->label);
-    if (node->span == NONE) return;
+    if (node->span == NONE || node->stands_for_frames) return;
 
     if (node->key) info->link = link_to_calls(table, &(KeyList){.at = {node->key}, .count = 1}, node->span);
     else info->link = link_to_calls(table, &tree->identity, node->span);
+}
+
+/* The span, or the nearest above it that the tree shows; NONE if there is none. */
+static uint32_t shown_span(const Run *run, const Tree *tree, uint32_t span) {
+    while (tree->lacks_frames && span != NONE && span_role(run, span) == ROLE_FRAME) span = span_caller(run, span);
+    return span;
 }
 
 /* For how many levels, from themselves upwards, a node and a span have the same names. */
@@ -137,7 +143,7 @@ static uint32_t levels_in_common(const Run *run, const Tree *tree, uint32_t node
 
         levels++;
         node = tree->nodes.at[node].parent;
-        span = span_caller(run, span);
+        span = shown_span(run, tree, span_caller(run, span));
     }
     return levels;
 }
@@ -155,9 +161,12 @@ static uint32_t find_node(Table *table, uint32_t span) {
     const Tree *tree = table->data;
     uint32_t best = NONE;
     uint32_t best_score = 0;
+    span = shown_span(table->run, tree, span);
 
     for (uint32_t item = 0; item < tree->nodes.count; item++) {
         const Node *node = &tree->nodes.at[item];
+        if (span == NONE && node->stands_for_frames) return item;
+        if (span == NONE) continue;
         if (node->span == span && !node->key && node->kind != NODE_HEADING) return item;
 
         uint32_t score = likeness(table->run, tree, item, span);
@@ -276,6 +285,8 @@ Table *tree_to_table(const Query *query, Tree *tree) {
     tree->cores = selected_cores(query->selection);
     if (tree->cores > 1)
         table_note(table, "Times are summed over %u cores; Wall is a share of all their time.", tree->cores);
+
+    if (tree->lacks_frames) tree_note_frames(table);
 
     table->look.label = "name";
     table->look.matched = "matched";
