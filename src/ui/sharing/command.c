@@ -2,6 +2,7 @@
 #include "command.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/key_check.h"
+#include "tracetop/query/tree.h"
 
 const char *pane_report(Pane *pane) {
     const View *view = pane_view(pane);
@@ -155,6 +156,10 @@ static const char *add_table_options(Pane *pane, Text *command) {
     const View *view = pane_view(pane);
     if (view->form == FORM_MAP && parameters->subject) return "no option chooses the zone";
     if (view->form == FORM_MAP && parameters->measure != MEASURE_TOTAL) return "no option chooses the measure";
+
+    Query query = session_query(pane->session, NULL);
+    if (view->form == FORM_TREE && tree_hides_frames(&query))
+        return "reports never hide Python frames, and P shows them";
 
     add_option(command, "-g", pane_grouping(pane));
 
