@@ -7,6 +7,11 @@
 
 #include <assert.h>
 
+/* That of the report, which a family may have replaced. */
+static Table *flame_table(const Query *query, Error *error) {
+    return view_with_id(query->run, "tree")->build(query, error);
+}
+
 static const View COMMON_VIEWS[] = {
     {.id = "summary",
      .title = "Summary",
@@ -33,6 +38,25 @@ static const View COMMON_VIEWS[] = {
      .form = FORM_TREE,
      .takes = TAKES_GROUP,
      .build = callers_table},
+    {.id = "flame",
+     .title = "Flame",
+     .pane = PANE_TREE,
+     .form = FORM_TREE,
+     .flame = FLAME_TOTAL,
+     .takes = TAKES_GROUP,
+     .variant_of = "tree",
+     .comes_last = true,
+     .build = flame_table},
+    {.id = "device flame",
+     .title = "Device flame",
+     .pane = PANE_TREE,
+     .form = FORM_TREE,
+     .flame = FLAME_DEVICE,
+     .takes = TAKES_GROUP,
+     .variant_of = "tree",
+     .comes_last = true,
+     .is_offered = run_has_work,
+     .build = flame_table},
     {.id = "ops", .title = "Ops", .pane = PANE_OPS, .takes = TAKES_GROUP, .is_report = true, .build = ops_table},
     {.id = "slowest",
      .title = "Calls",
@@ -75,6 +99,7 @@ ViewList views_of_run(const Run *run) {
     for (size_t i = 0; i < analyses; i++) add_views(&list, run->analyses.at[i]->views, false);
     add_views(&list, COMMON_VIEWS, false);
     for (size_t i = 0; i < analyses; i++) add_views(&list, run->analyses.at[i]->views, true);
+    add_views(&list, COMMON_VIEWS, true);
     return list;
 }
 

@@ -1,11 +1,13 @@
 /* Two runs, or two parts of one, side by side. */
+#include "../widgets/flame.h"
 #include "histograms.h"
 #include "leaves.h"
 #include "sides.h"
+#include "tracetop/query/tree.h"
 
 #define TREE_VIEW "tree"
 
-typedef enum { AS_TABLE, AS_TREE, AS_TIMELINES, AS_SPECIAL } CompareForm;
+typedef enum { AS_TABLE, AS_TREE, AS_TIMELINES, AS_SPECIAL, AS_FLAME } CompareForm;
 
 typedef struct {
     Pane pane;
@@ -13,6 +15,7 @@ typedef struct {
     int focus;               /* the side whose span is selected */
 
     TableView table;
+    Flame flame;
     TableView maps[2];
     TwinTimelines timelines;
     Histograms histograms;
@@ -33,23 +36,42 @@ static const CompareView *special_view(const Pane *pane) {
     return NULL;
 }
 
+static void add_view(ViewList *list, const View *view) {
+    list->at[list->count] = view;
+    list->count++;
+}
+
 static ViewList views(Pane *pane) {
     static const View table = {.id = "diff", .title = "Table", .takes = TAKES_GROUP, .is_report = true};
     static const View tree = {.id = TREE_VIEW, .title = "Tree", .form = FORM_TREE, .takes = TAKES_GROUP};
     static const View timelines = {.title = "Timelines"};
+    static const View flame = {
+        .id = "flame", .title = "Flame", .form = FORM_TREE, .flame = FLAME_TOTAL, .takes = TAKES_GROUP};
+    static const View device_flame = {
+        .id = "device flame", .title = "Device flame", .form = FORM_TREE, .flame = FLAME_DEVICE, .takes = TAKES_GROUP};
     Compare *compare = (Compare *)pane;
 
     ViewList list = {{[AS_TABLE] = &table, [AS_TREE] = &tree, [AS_TIMELINES] = &timelines}, AS_SPECIAL};
     const CompareView *special = special_view(pane);
     if (special) {
         compare->special = (View){.title = special->title, .takes = TAKES_GROUP};
-        list.at[AS_SPECIAL] = &compare->special;
-        list.count++;
+        add_view(&list, &compare->special);
     }
+
+    add_view(&list, &flame);
+    if (run_has_work(side_run(pane->session, 0)->run) || run_has_work(side_run(pane->session, 1)->run))
+        add_view(&list, &device_flame);
     return list;
 }
 
-static CompareForm form(Pane *pane) { return (CompareForm)(pane->view % views(pane).count); }
+static CompareForm form(Pane *pane) {
+    ViewList list = views(pane);
+    size_t place = pane->view % list.count;
+
+    return list.at[place]->flame ? AS_FLAME : (CompareForm)place;
+}
+
+static bool compares_trees(Pane *pane) { return form(pane) == AS_TREE || form(pane) == AS_FLAME; }
 
 static bool shows_maps(Pane *pane) { return form(pane) == AS_SPECIAL && special_view(pane)->map; }
 
@@ -68,6 +90,7 @@ static TableView *table(Pane *pane) { return &((Compare *)pane)->table; }
 static void invalidate(Pane *pane, Stale stale) {
     Compare *compare = (Compare *)pane;
 
+    if (stale == STALE_ANSWERS || stale == STALE_VIEW) flame_forget(&compare->flame, stale == STALE_ANSWERS);
     invalidate_table(&compare->table, stale);
     if (stale == STALE_SIDES) twins_reset(&compare->timelines);
     if (stale != STALE_ANSWERS && stale != STALE_VIEW) return;
@@ -81,6 +104,7 @@ static void invalidate(Pane *pane, Stale stale) {
 static void free_compare(Pane *pane) {
     Compare *compare = (Compare *)pane;
 
+    flame_free(&compare->flame);
     table_view_free(&compare->table);
     twins_reset(&compare->timelines);
     histograms_free(&compare->histograms);
@@ -183,15 +207,16 @@ static bool tree_is_inferred(const Run *run) {
 static void show_diff(Compare *compare, Diff *diff) {
     Pane *pane = &compare->pane;
     Table *table = diff_table(diff);
-    bool is_tree = form(pane) == AS_TREE;
+    bool is_tree = compares_trees(pane);
 
     if (is_tree && (tree_is_inferred(diff->query[0].run) || tree_is_inferred(diff->query[1].run)))
         table_note(table, "Some places in this tree are inferred; each run's Overview says which.");
 
+    if (is_tree && (tree_hides_frames(&diff->query[0]) || tree_hides_frames(&diff->query[1]))) tree_note_frames(table);
     if (form(pane) == AS_SPECIAL && special_view(pane)->note) table_note(table, "%s", special_view(pane)->note);
 
     table_view_set(&compare->table, table, pane->session->body.height - 5);
-    if (is_tree && opens_trees(pane)) land_on_heaviest_leaf(pane->session, &compare->table);
+    if (form(pane) == AS_TREE && opens_trees(pane)) land_on_heaviest_leaf(pane->session, &compare->table);
 }
 
 static bool prepare_table(Compare *compare, Error *error) {
@@ -206,7 +231,7 @@ static bool prepare_table(Compare *compare, Error *error) {
     }
 
     Diff *diff = diff_compute(&queries[0], &queries[1], error);
-    if (diff && (form(pane) != AS_TREE || diff_use_trees(diff, error))) {
+    if (diff && (!compares_trees(pane) || diff_use_trees(diff, error))) {
         show_diff(compare, diff);
         return true;
     }
@@ -223,7 +248,10 @@ static bool prepare(Pane *pane, Error *error) {
     if (form(pane) == AS_TIMELINES)
         return twins_prepare(&compare->timelines, pane->session, compare->selections, compare->focus, error);
     if (shows_maps(pane)) return prepare_maps(compare, error);
-    return compare->table.table || prepare_table(compare, error);
+    if (!compare->table.table && !prepare_table(compare, error)) return false;
+
+    if (form(pane) == AS_FLAME) flame_prepare(&compare->flame, &compare->table, pane_view(pane)->flame, true);
+    return true;
 }
 
 /* On one scale of colours. */
@@ -252,6 +280,7 @@ static void draw(Pane *pane, Grid *grid, Rect rect) {
         draw_side_name(pane->session, grid, cut_left(&names, rect.width / 2), side, false);
 
     if (shows_maps(pane)) draw_maps(compare, grid, rect);
+    else if (form(pane) == AS_FLAME) flame_draw(&compare->flame, grid, rect);
     else table_view_draw(&compare->table, grid, rect);
 }
 
@@ -346,6 +375,7 @@ static Outcome act(Pane *pane, Action action) {
 
     if (form(pane) == AS_TIMELINES) return twins_act(&compare->timelines, pane->session, action, &compare->focus);
     if (shows_maps(pane)) return act_on_maps(compare, action);
+    if (form(pane) == AS_FLAME) return outcome_if_used(flame_act(&compare->flame, action) || action == DO_ENTER);
     if (action == DO_ENTER) return enter(compare);
     return outcome_if_used(table_view_act(&compare->table, action));
 }
@@ -357,11 +387,14 @@ static bool click(Pane *pane, int x, int y) {
         twins_click(&compare->timelines, x, y, &compare->focus);
         return false;
     }
+    if (form(pane) == AS_FLAME) return flame_click(&compare->flame, x, y);
     if (!shows_maps(pane)) return table_view_click(&compare->table, x, y);
 
     for (int side = 0; side < 2; side++) table_view_click(&compare->maps[side], x, y);
     return false;
 }
+
+static bool zoom_out(Pane *pane) { return flame_zoom_out(&((Compare *)pane)->flame); }
 
 static SelectedSpan selected(Pane *pane) {
     Compare *compare = (Compare *)pane;
@@ -383,7 +416,9 @@ static const Action *hints(Pane *pane) {
     static const Action of_timelines[] = {DO_ZOOM_OUT, DO_PAN_RIGHT, DO_ALIGN,   DO_FIT,
                                           DO_WHOLE,    DO_SWAP,      DO_DETAILS, DO_NOTHING};
     static const Action of_maps[] = {DO_ZONE, DO_MEASURE, DO_SWAP, DO_FILTER, DO_NOTHING};
+    static const Action of_flame[] = {DO_ENTER, DO_SWAP, DO_STAT, DO_FILTER, DO_GROUP, DO_DETAILS, DO_NOTHING};
 
+    if (form(pane) == AS_FLAME) return of_flame;
     if (form(pane) == AS_TIMELINES) return of_timelines;
     return shows_maps(pane) ? of_maps : of_table;
 }
@@ -396,6 +431,7 @@ const PaneClass COMPARE_PANE = {
     .compares = true,
     .applies = applies,
     .table = table,
+    .zoom_out = zoom_out,
     .free = free_compare,
     .invalidate = invalidate,
     .views = views,
