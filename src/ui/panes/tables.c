@@ -1,4 +1,5 @@
 /* Tree, Ops, Device and Slowest: each shows the views that the run offers for it. */
+#include "../widgets/flame.h"
 #include "companions.h"
 #include "leaves.h"
 
@@ -8,6 +9,7 @@ typedef struct {
     Pane pane;
     TableView main;
     TableView subjects; /* beside a map */
+    Flame flame;
     Companions companions;
 } Tables;
 
@@ -16,6 +18,7 @@ static TableView *table(Pane *pane) { return &((Tables *)pane)->main; }
 static void invalidate(Pane *pane, Stale stale) {
     Tables *tables = (Tables *)pane;
 
+    if (stale == STALE_ANSWERS || stale == STALE_VIEW) flame_forget(&tables->flame, stale == STALE_ANSWERS);
     invalidate_table(&tables->main, stale);
     if (stale == STALE_ANSWERS) table_view_set(&tables->subjects, NULL, 0);
     if (stale == STALE_ANSWERS || stale == STALE_VIEW) companions_clear(&tables->companions);
@@ -24,6 +27,7 @@ static void invalidate(Pane *pane, Stale stale) {
 static void free_tables(Pane *pane) {
     Tables *tables = (Tables *)pane;
 
+    flame_free(&tables->flame);
     table_view_free(&tables->main);
     table_view_free(&tables->subjects);
     companions_clear(&tables->companions);
@@ -60,7 +64,8 @@ static const char *default_group(Pane *pane) {
     const View *view = pane_view(pane);
 
     if (view->group) return view->group;
-    return pane->id == PANE_TREE && view->is_report && is_flat(session_run(pane->session)) ? "track" : NULL;
+    return pane->id == PANE_TREE && (view->is_report || view->flame) && is_flat(session_run(pane->session)) ? "track"
+                                                                                                            : NULL;
 }
 
 static void list_subjects(Tables *tables, const Query *query, const char *view, Error *error) {
@@ -105,10 +110,24 @@ static bool build(Tables *tables, Error *error) {
     return true;
 }
 
+static bool prepare_flame(Tables *tables) {
+    Session *session = tables->pane.session;
+    Table *table = tables->main.table;
+    flame_prepare(&tables->flame, &tables->main, pane_view(&tables->pane)->flame, false);
+
+    if (session->arrival.pending && session->span < session_run(session)->span_count)
+        flame_reveal(&tables->flame, table->ops->find(table, session->span));
+    session->arrival.pending = false;
+    return true;
+}
+
+static bool zoom_out(Pane *pane) { return flame_zoom_out(&((Tables *)pane)->flame); }
+
 static bool prepare(Pane *pane, Error *error) {
     Session *session = pane->session;
     TableView *widget = table(pane);
     if (!widget->table && !build((Tables *)pane, error)) return false;
+    if (pane_view(pane)->flame) return prepare_flame((Tables *)pane);
     companions_prepare(&((Tables *)pane)->companions, pane, widget);
 
     if (session->arrival.pending && session->span < session_run(session)->span_count && widget->table->ops->find)
@@ -128,7 +147,8 @@ static void draw_map(Tables *tables, Grid *grid, Rect rect) {
 }
 
 static void draw(Pane *pane, Grid *grid, Rect rect) {
-    if (pane_view(pane)->form == FORM_MAP) draw_map((Tables *)pane, grid, rect);
+    if (pane_view(pane)->flame) flame_draw(&((Tables *)pane)->flame, grid, rect);
+    else if (pane_view(pane)->form == FORM_MAP) draw_map((Tables *)pane, grid, rect);
     else companions_draw_beneath(&((Tables *)pane)->companions, table(pane), grid, rect);
 }
 
@@ -150,7 +170,7 @@ static Outcome enter(Pane *pane) {
     TableView *widget = table(pane);
     Link link = current_link(widget);
 
-    if (widget->table->parent && (link.pane == PANE_NONE || is_on_folded_row(widget))) {
+    if (widget->table->parent && !pane_view(pane)->flame && (link.pane == PANE_NONE || is_on_folded_row(widget))) {
         table_view_act(widget, DO_FOLD);
         return outcome(OUTCOME_DONE);
     }
@@ -175,7 +195,9 @@ static Stat next_stat(Stat stat) {
 }
 
 static Outcome act(Pane *pane, Action action) {
+    if (pane_view(pane)->flame && flame_act(&((Tables *)pane)->flame, action)) return outcome(OUTCOME_DONE);
     if (action == DO_ENTER) return enter(pane);
+    if (pane_view(pane)->flame) return outcome(OUTCOME_UNUSED);
     if (action == DO_MEASURE && pane_view(pane)->form == FORM_MAP) return next_measure(pane->session);
 
     if (action == DO_STAT && ranks_by_stat(pane)) {
@@ -186,6 +208,7 @@ static Outcome act(Pane *pane, Action action) {
 }
 
 static bool click(Pane *pane, int x, int y) {
+    if (pane_view(pane)->flame) return flame_click(&((Tables *)pane)->flame, x, y);
     return companions_click(&((Tables *)pane)->companions, x, y) || table_view_click(table(pane), x, y);
 }
 
@@ -204,6 +227,9 @@ static const Action *hints(Pane *pane) {
     static const Action of_path[] = {DO_ENTER, DO_WHAT_IF, DO_FILTER, DO_SORT_RIGHT, DO_DETAILS,
                                      DO_GROUP, DO_COLUMNS, DO_EXPORT, DO_NOTHING};
 
+    static const Action of_flame[] = {DO_ENTER, DO_FILTER, DO_SCOPE, DO_DETAILS, DO_GROUP, DO_EXPORT, DO_NOTHING};
+
+    if (pane_view(pane)->flame) return of_flame;
     if (pane_table(pane) && same_text(pane_view(pane)->id, "path")) return of_path;
     switch (pane_table(pane) ? pane_view(pane)->form : FORM_LIST) {
     case FORM_TREE: return of_tree;
@@ -217,7 +243,8 @@ static const Action *hints(Pane *pane) {
     .invalidate = invalidate, .views = views, .hints = hints, .bookmark = bookmark, .restore = restore,                \
     .prepare = prepare, .draw = draw, .act = act, .click = click, .selected = selected
 
-const PaneClass TREE_PANE = {.title = "Tree", .selects_names = true, .has_choice = has_moved, TABLE_PANE};
+const PaneClass TREE_PANE = {
+    .title = "Tree", .selects_names = true, .zoom_out = zoom_out, .has_choice = has_moved, TABLE_PANE};
 const PaneClass OPS_PANE = {.title = "Ops", .selects_names = true, .has_choice = always, TABLE_PANE};
 const PaneClass SLOWEST_PANE = {.title = "Slowest", .has_choice = always, TABLE_PANE};
 
