@@ -154,7 +154,10 @@ static bool sort_as_asked(Batch *batch, const char *name, Table *table) {
 
 bool batch_write_table(Batch *batch, const char *name, Table *table) {
     const Options *options = batch->options;
-    if (!batch_check_keys(batch)) return false;
+    bool is_one_of_several = options->format == FORMAT_FOLDED && options->request.runs.count > 1;
+
+    /* A key may be known only to a later run. */
+    if (!is_one_of_several && !batch_check_keys(batch)) return false;
     if (!sort_as_asked(batch, name, table)) return false;
 
     /* To a Report, a `top` of 0 means every row. */
@@ -168,7 +171,11 @@ bool batch_write_table(Batch *batch, const char *name, Table *table) {
         .colour = options->request.colour,
         .width = terminal_width(),
         .warnings = &batch->warnings,
+        .names_run = is_one_of_several,
     };
+    if (report.format == FORMAT_FOLDED && folded_omits_device(&report, table))
+        complain("%s: these stacks have host time; -f target=gpu gives those of device time", table->run->name);
+
     clear_progress();
     report_write(&report, table, batch->output);
     return true;

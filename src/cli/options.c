@@ -47,7 +47,7 @@ typedef struct {
 
 static const Option OPTIONS[] = {
     {"report", 'r', "NAME", "print one report and exit"},
-    {"format", 'F', "FORM", "text, csv or json"},
+    {"format", 'F', "FORM", "text, csv, json, markdown, or for tree folded"},
     {"filter", 'f', "EXPR", "choose spans, as in 'gemm dur>10us'"},
     {"range", RANGE, "FROM..TO", "a time range, as in 1.2s..1.3s"},
     {"step", STEP, "REGEX", "the spans of this name are the steps"},
@@ -116,7 +116,8 @@ typedef struct {
     int value;
 } Choice;
 
-static const Choice FORMAT_CHOICES[] = {{"text", FORMAT_TEXT}, {"csv", FORMAT_CSV}, {"json", FORMAT_JSON}, {0}};
+static const Choice FORMAT_CHOICES[] = {{"text", FORMAT_TEXT},         {"csv", FORMAT_CSV},       {"json", FORMAT_JSON},
+                                        {"markdown", FORMAT_MARKDOWN}, {"folded", FORMAT_FOLDED}, {0}};
 static const Choice STAT_CHOICES[] = {
     {"total", STAT_TOTAL}, {"avg", STAT_AVG}, {"p50", STAT_P50}, {"min", STAT_MIN}, {0}};
 static const Choice COLOUR_CHOICES[] = {{.word = "auto"}, {.word = "always"}, {.word = "never"}, {0}};
@@ -344,6 +345,9 @@ static bool check_gate(const Options *options, Error *error) {
 static bool check_together(const Options *options, Error *error) {
     if (!check_report(options->report, error)) return false;
     if (!check_gate(options, error)) return false;
+
+    bool is_of_tree = options->report ? same_text(options->report, "tree") : !options->request.compare;
+    if (options->format == FORMAT_FOLDED && !is_of_tree) return fail(error, "only the report tree can be folded");
 
     if (options->merge && options->combine) return fail(error, "--merge and --combine cannot go together");
     if (options->save && (options->report || options->request.compare))

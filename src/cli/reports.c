@@ -27,6 +27,12 @@ static bool gather_table(Batch *batch, Job *job, Table *table) {
 }
 
 static bool use_table(Batch *batch, Job *job, Table *table) {
+    /* Stacks have no columns to unite, so each run's are written as they come. */
+    if (batch->options->format == FORMAT_FOLDED) {
+        job->written = !has_several_runs(batch);
+        return folded_is_possible(table->run, &batch->error) && batch_write_table(batch, job->name, table);
+    }
+
     if (has_several_runs(batch)) return gather_table(batch, job, table);
 
     job->written = batch_write_table(batch, job->name, table);
@@ -121,7 +127,8 @@ static bool finish_job(Batch *batch, Job *job) {
 
 bool batch_report(Batch *batch) {
     const char *report = batch->options->report;
-    Job job = {.name = report ? report : DEFAULT_REPORT};
+    const char *usual = batch->options->format == FORMAT_FOLDED ? "tree" : DEFAULT_REPORT;
+    Job job = {.name = report ? report : usual};
     size_t threads = parallel_threads();
 
     bool ok = batch_each_run(batch, MIN(threads, RUNS_AT_ONCE), report_on_run, &job) && finish_job(batch, &job);

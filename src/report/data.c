@@ -252,5 +252,7 @@ void report_write(const Report *report, Table *table, Output *output) {
     case FORMAT_TEXT: report_write_text(report, table, output); break;
     case FORMAT_CSV: write_csv(report, table, output); break;
     case FORMAT_JSON: write_json(report, table, output); break;
+    case FORMAT_MARKDOWN: report_write_markdown(report, table, output); break;
+    case FORMAT_FOLDED: report_write_folded(report, table, output); break;
     }
 }

@@ -41,6 +41,8 @@ static const char *export_name(Pane *pane) {
 
 static ReportFormat format_of_path(const char *path) {
     if (ends_with(path, ".csv")) return FORMAT_CSV;
+    if (ends_with(path, ".md") || ends_with(path, ".markdown")) return FORMAT_MARKDOWN;
+    if (ends_with(path, ".folded")) return FORMAT_FOLDED;
     return ends_with(path, ".json") ? FORMAT_JSON : FORMAT_TEXT;
 }
 
@@ -80,6 +82,13 @@ static bool write_view(Pane *pane, const char *path, Output *output, Error *erro
                      .format = format_of_path(path),
                      .ascii = session->grid.ascii,
                      .warnings = &run->warnings};
+    if (report.format == FORMAT_FOLDED) {
+        if (!same_text(report.name, "tree"))
+            return fail(error, "only the calls and flame graphs of Tree can be folded");
+        if (!folded_is_possible(run, error)) return false;
+        report.of_device = pane_view(pane)->flame == FLAME_DEVICE;
+    }
+
     if (!pane->class->compares) return write_report(pane, &report, output, error);
     if (!pane_table(pane)) return fail(error, "V turns to a view that can be exported");
 
@@ -118,9 +127,10 @@ static void accept_path(void *context, const char *path) {
 
 void export_ask(Export *export, Workspace *workspace) {
     Pane *pane = workspace->pane;
-    Label table_path = label_format("%s.csv", export_name(pane));
+    bool is_flame = pane_view(pane)->flame && !pane->class->compares;
+    Label table_path = label_format("%s.%s", export_name(pane), is_flame ? "folded" : "csv");
 
     export->workspace = workspace;
-    prompt_open(&workspace->prompt, "Export (.csv .json .txt, or a trace as .gz): ",
+    prompt_open(&workspace->prompt, "Export (.csv .json .txt .md .folded; trace .gz): ",
                 pane->class->shows_time ? "selection.json.gz" : table_path.text, accept_path, export);
 }
