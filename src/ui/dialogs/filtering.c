@@ -1,5 +1,6 @@
 #include "filtering.h"
 #include "complete.h"
+#include "guess.h"
 
 void filtering_open(Filtering *filtering, Workspace *workspace) {
     filtering->is_open = true;
@@ -34,19 +35,32 @@ static bool has_matches(const Workspace *workspace) {
     return workspace->pane->class->compares && session->selection.filtered && session->runs.count > 1;
 }
 
+/* What was typed, or the filter that is made of it where a word is in no name. */
+static const char *meant_filter(Workspace *workspace, const char *typed) {
+    Text filter = {0};
+    bool is_guessed = guess_keys(&workspace->session, workspace->pane->class->compares, typed, &filter);
+    const char *meant = is_guessed ? session_keep(&workspace->session, text_str(&filter)) : typed;
+
+    vec_free(&filter);
+    return meant;
+}
+
 /* A last term that finds nothing may just be unfinished, so the view shows the terms before it. */
 static void preview(const Filtering *filtering, Workspace *workspace) {
     Prompt *prompt = &workspace->prompt;
-    const char *text = text_str(&prompt->text), *last = filter_last_term(text);
+    const char *typed = text_str(&prompt->text);
+    const char *text = meant_filter(workspace, typed), *last = filter_last_term(text);
     Error ignored;
 
     /* Reading an argument's column is too costly to do for every letter of its name. */
     bool costly = starts_with(last, "args.") && !strpbrk(last, "=~<>");
-    bool valid = !costly && try_filter(filtering, workspace, text_slice(&prompt->text), *last != '\0', &ignored);
+    bool valid = !costly && try_filter(filtering, workspace, slice_of(text), *last != '\0', &ignored);
 
     if (valid && has_matches(workspace)) {
         uint64_t count = workspace->session.selection.count;
-        prompt_set_note(prompt, xformat("%s span%s", label_count(count).text, plural(count)));
+        Label spans = label_format("%.30s span%s", label_count(count).text, plural(count));
+
+        prompt_set_note(prompt, text == typed ? xstrdup(spans.text) : xformat("as %s: %s", text, spans.text));
         return;
     }
 
@@ -56,7 +70,7 @@ static void preview(const Filtering *filtering, Workspace *workspace) {
 
 /* A filter that finds nothing as it stands is taken as begun, if it finds something so. */
 static void accept(Filtering *filtering, Workspace *workspace) {
-    Slice text = text_slice(&workspace->prompt.text);
+    Slice text = slice_of(meant_filter(workspace, text_str(&workspace->prompt.text)));
     Error error;
 
     if (!try_filter(filtering, workspace, text, false, &error)) {
