@@ -46,10 +46,11 @@ class PlainText(Case):
             path = self.write("file" + AWKWARD, data)
             self.assertIn(b"\\u0007", run("-r", "events", "-F", "json", path).stdout)
             for arguments in [["-r", name] for name in self.reports_of(path)] + [["--diff", path], [path]]:
-                for form in ("text", "csv", "json"):
+                for form in ("text", "csv", "json", "markdown", "folded"):
                     with self.subTest(data=data[:60], arguments=arguments, form=form):
                         done = run(*arguments, "-F", form, "--labels", AWKWARD + ":1", path)
-                        self.assertEqual(done.returncode, 0, done.stderr)
+                        is_refused = form == "folded" and arguments not in (["-r", "tree"], [path])
+                        self.assertEqual(done.returncode, 2 if is_refused else 0, done.stderr)
                         self.assert_plain(done)
                         if form == "json":
                             self.assertIn("rows", strict_json(done.stdout))
