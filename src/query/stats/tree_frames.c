@@ -51,7 +51,7 @@ static uint32_t merge(Hiding *hiding, Map *siblings, uint32_t likeness, Node nod
     uint32_t fresh = (uint32_t)hiding->tree->nodes.count;
     uint32_t number = map_get_or_put(siblings, pair_key(node.parent, likeness), fresh);
 
-    if (number == fresh) tree_add(hiding->tree, node);
+    if (number == fresh) vec_push(&hiding->tree->nodes, node);
     else add_node(&hiding->tree->nodes.at[number], &node);
     return number;
 }
