@@ -418,6 +418,7 @@ libtracetop_a_SOURCES = \
 	src/query/stats/tally.h \
 	src/query/stats/tracks.c \
 	src/query/stats/tree.c \
+	src/query/stats/tree_frames.c \
 	src/query/stats/tree_table.c \
 	src/query/stats/unplaced.c \
 	src/query/stats/usual.c \
@@ -427,7 +428,9 @@ libtracetop_a_SOURCES = \
 	src/query/table/table.c \
 	src/query/views.c \
 	src/report/data.c \
+	src/report/folded.c \
 	src/report/gather.c \
+	src/report/markdown.c \
 	src/report/save.c \
 	src/report/text.c \
 	src/store/absorb.c \
@@ -455,6 +458,8 @@ libtracetop_a_SOURCES = \
 	src/ui/dialogs/complete.h \
 	src/ui/dialogs/filtering.c \
 	src/ui/dialogs/filtering.h \
+	src/ui/dialogs/guess.c \
+	src/ui/dialogs/guess.h \
 	src/ui/dialogs/scaled.c \
 	src/ui/dialogs/scaled.h \
 	src/ui/dialogs/what_if.c \
@@ -513,6 +518,10 @@ libtracetop_a_SOURCES = \
 	src/ui/widgets/dashboard.h \
 	src/ui/widgets/dashboard_draw.c \
 	src/ui/widgets/dashboard_layout.c \
+	src/ui/widgets/flame.c \
+	src/ui/widgets/flame.h \
+	src/ui/widgets/flame_draw.c \
+	src/ui/widgets/flame_layout.c \
 	src/ui/widgets/heat.c \
 	src/ui/widgets/heat_map.c \
 	src/ui/widgets/map_view.c \

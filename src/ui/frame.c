@@ -152,8 +152,8 @@ static void draw_breadcrumb(const Pane *pane, Grid *grid, Rect *body) {
 static bool lists_calls(Pane *pane) {
     if (pane->id != PANE_TREE && pane->id != PANE_OPS && pane->id != PANE_SLOWEST) return false;
 
-    ViewForm form = pane_view(pane)->form;
-    return (form == FORM_LIST || form == FORM_TREE) && table_view_item(pane_table(pane)) != NONE;
+    const View *view = pane_view(pane);
+    return view->form != FORM_MAP && !view->flame && table_view_item(pane_table(pane)) != NONE;
 }
 
 /* Each takes its room from `body`. A large terminal has them unasked. */

@@ -120,26 +120,47 @@ static void add_remark(Grid *grid, Rect *line, const char *remark) {
     cut_left(line, 2 + grid_text(grid, line->x + 2, line->y, line->width - 2, remark, DIM));
 }
 
-void legend_draw(const TrackView *view, const Legend *legend, Grid *grid, Rect line) {
-    enum { SWATCH = 3, LEAST_WORD = 14 };
-    const Key *key = meaning_key(view);
-    if (key && grid->colour) add_remark(grid, &line, label_format("colour: %.20s", key->name).text);
+enum { SWATCH = 3, MOST_ENTRIES = COUNT_OF(CALM) + 1 };
+
+/* Shares `width` among the legend's words, leaving out those that find no room. Returns how many are left. */
+static size_t list_entries(const Legend *legend, int width, bool ascii, ListedName *words, unsigned *inks) {
+    enum { LEAST_WORD = 14 };
+    size_t listed = 0;
 
     int count = 0;
     for (unsigned ink = 0; ink < INKS; ink++)
         if (legend->words[ink]) count++;
 
-    for (size_t i = 0; grid->colour && i <= COUNT_OF(CALM); i++) {
+    for (size_t i = 0; i < MOST_ENTRIES && count > 0; i++) {
         unsigned ink = i < COUNT_OF(CALM) ? CALM[i] : INK_GREY;
         const char *word = legend->words[ink];
         if (!word) continue;
 
-        int room = MAX(line.width / count - SWATCH, LEAST_WORD);
+        int room = MIN(MAX(width / count - SWATCH, LEAST_WORD), display_width(word, ascii));
         count--;
-        if (line.width < SWATCH + MIN(room, display_width(word, grid->ascii))) continue;
+        if (width < SWATCH + room) continue;
 
-        grid_put(grid, line.x + 1, line.y, glyph(grid, GLYPH_BLOCK, '#'), style(ink, 0));
-        cut_left(&line, SWATCH + grid_name(grid, line.x + SWATCH, line.y, room, word, DIM));
+        words[listed] = (ListedName){.raw = word, .width = room};
+        inks[listed++] = ink;
+        width -= SWATCH + room;
+    }
+    return listed;
+}
+
+void legend_draw(const TrackView *view, const Legend *legend, Grid *grid, Rect line) {
+    const Key *key = meaning_key(view);
+    if (key && grid->colour) add_remark(grid, &line, label_format("colour: %.20s", key->name).text);
+
+    ListedName words[MOST_ENTRIES] = {0};
+    unsigned inks[MOST_ENTRIES];
+    size_t count = grid->colour ? list_entries(legend, line.width, grid->ascii, words, inks) : 0;
+    fit_names_apart(words, count, grid->ascii);
+
+    for (size_t i = 0; i < count; i++) {
+        grid_put(grid, line.x + 1, line.y, glyph(grid, GLYPH_BLOCK, '#'), style(inks[i], 0));
+        cut_left(&line, SWATCH);
+        cut_left(&line, grid_text(grid, line.x, line.y, line.width, text_str(&words[i].shown), DIM));
+        vec_free(&words[i].shown);
     }
     if (!run_is_aggregated(view->run)) add_remark(grid, &line, "height: busy share");
 }
