@@ -525,6 +525,8 @@ libtracetop_a_SOURCES = \
 	src/ui/widgets/heat.c \
 	src/ui/widgets/heat_map.c \
 	src/ui/widgets/map_view.c \
+	src/ui/widgets/name_lanes.c \
+	src/ui/widgets/name_lanes.h \
 	src/ui/widgets/path_lane.c \
 	src/ui/widgets/path_lane.h \
 	src/ui/widgets/pictures.h \

@@ -48,6 +48,24 @@ class Tables(Case):
         self.assertNotIn("rest", "".join(self.show([span("one", 0, 10), span("two", 10, 5)], "2")))
 
 
+class SpareLines(Case):
+    EVENTS = [span("early", 10 * call, 10) for call in range(300)] + [span("late", 3000 + 10 * call, 10)
+                                                                      for call in range(100)]
+
+    def lanes(self, keys, events=EVENTS):
+        shown = screen(keys, self.write("t.json", trace(events)))
+        return shown.partition("heaviest innermost calls in view\n")[2].splitlines()[:2]
+
+    def test_each_name_has_a_lane_by_weight(self):
+        early, late = self.lanes("3")
+        self.assertRegex(early, r"^  early +█{45}$")
+        self.assertRegex(late, r"^  late +▁?█{15}$")  # a column's edge is rounded to a tick
+        self.assertEqual(late.index("█"), len(early))
+
+    def test_calls_that_can_be_read_need_none(self):
+        self.assertEqual(self.lanes("3", self.EVENTS[290:310]), [])
+
+
 class LinkedViews(Case):
     EVENTS = [span("long", 0, 30), span("short", 30, 10), span("long", 50, 25), span("short", 90, 10)]
 

@@ -1,4 +1,5 @@
 /* The run's tracks over time. */
+#include "../widgets/name_lanes.h"
 #include "../widgets/path_lane.h"
 #include "../widgets/track_colours.h"
 #include "../widgets/track_turns.h"
@@ -288,6 +289,9 @@ static void draw(Pane *pane, Grid *grid, Rect rect) {
     if (path.height) path_lane_draw(&timeline->path, tracks, viewport, grid, path, &causes);
     track_view_draw(tracks, viewport, grid, rect, true, &legend);
     links_draw(tracks, viewport, grid);
+
+    cut_top(&rect, (int)MIN(tracks->lines.count, (size_t)rect.height));
+    name_lanes_draw(tracks, viewport, grid, rect, &legend);
     if (key.height) draw_legend(tracks, causes, &legend, grid, key);
 
     cut_left(&ruler, labels);
