@@ -17,8 +17,9 @@ typedef struct {
     bool is_zip;
     int64_t position; /* in a zip, which is read from its index */
     uint64_t spooled;
-    Text name;    /* of the latest entry */
-    bool refused; /* so that none of it is offered */
+    Text name;      /* of the latest entry */
+    TextList links; /* symbolic ones: each name, and then the member that it leads to */
+    bool refused;   /* so that none of it is offered */
     char input[BLOCK_BYTES], output[BLOCK_BYTES];
 } Reader;
 
@@ -154,6 +155,40 @@ static bool add_hard_link(Reader *reader, const char *path) {
     return true;
 }
 
+/* Its target may come later, so it is empty until then, and stays so if that is no member. */
+static void add_symbolic_link(Reader *reader, const char *target) {
+    const char *name = text_str(&reader->name), *slash = strrchr(name, '/');
+    Text path = {0};
+    if (slash) text_append(&path, (Slice){name, (size_t)(slash - name)});
+
+    Slice rest = {target, strnlen(target, NAME_LIMIT)}, part;
+    bool is_inside = target[0] != '/';
+    while (is_inside && slice_split(&rest, '/', &part)) {
+        if (slice_is(part, "..")) {
+            is_inside = path.count > 0;
+            while (path.count && path.at[--path.count] != '/') continue;
+        } else if (part.length && !slice_is(part, ".")) {
+            text_char(&path, '/');
+            text_append(&path, part);
+        }
+    }
+
+    add_member(reader, 0, 0);
+    if (is_inside) {
+        vec_push(&reader->links, xstrdup(name));
+        vec_push(&reader->links, xstrdup(text_str(&path)));
+    }
+    vec_free(&path);
+}
+
+static bool follow_symbolic_links(Reader *reader) {
+    for (size_t i = 0; i < reader->links.count; i += 2) {
+        set_name(&reader->name, reader->links.at[i]);
+        if (!add_hard_link(reader, reader->links.at[i + 1])) return false;
+    }
+    return true;
+}
+
 static bool add_file(Reader *reader) {
     Archive *archive = reader->archive;
     uint64_t start = reader->spooled;
@@ -179,6 +214,7 @@ static bool take_entry(Reader *reader, struct archive_entry *entry) {
     name_entry(reader, entry);
 
     if (archive_entry_hardlink(entry)) return add_hard_link(reader, archive_entry_hardlink(entry));
+    if (archive_entry_symlink(entry)) add_symbolic_link(reader, archive_entry_symlink(entry));
     if (archive_entry_filetype(entry) != AE_IFREG) return true;
 
     if (archive_entry_is_encrypted(entry))
@@ -233,6 +269,7 @@ static void read_members(Archive *archive, Progress *progress) {
     else source_read_once(archive->file);
 
     archive->is_whole = !reader->refused && read_entries(reader);
+    if (!reader->refused && !follow_symbolic_links(reader)) archive->is_whole = false;
     if (!source_check_limit(archive->file, &archive->problem)) reader->refused = true;
     if (progress_cancelled(progress)) {
         (void)fail_cancelled(&archive->problem);
@@ -248,6 +285,7 @@ static void read_members(Archive *archive, Progress *progress) {
 
     archive_read_free(reader->library);
     vec_free(&reader->name);
+    text_list_free(&reader->links);
     free(reader);
 }
 

@@ -206,6 +206,17 @@ class Archives(Packed):
         self.assertEqual(names(self.input(zipped([(link, str(outside)), ("\u4e2d.json", one("a"))])),
                                env={"LC_ALL": "C"}), ["a"])
 
+    def test_a_symbolic_link_reads_as_its_member_or_is_named(self):
+        def link(name, target):
+            info = tarfile.TarInfo(name)
+            info.type, info.linkname = tarfile.SYMTYPE, target
+            return info
+
+        path = self.write("t.tar", tar([link("runs/latest.json", "../kept/./blob"), link("runs/lost.json", "gone"),
+                                        ("kept/blob", one("kept"))]))
+        self.assertEqual(names(f"{path}/runs/latest.json"), ["kept"])
+        self.assertIn(b"lost.json", run(f"{path}/runs").stderr)
+
     def test_the_later_of_one_name_counts(self):
         self.assertEqual(names(self.input(tar([("a.json", one("old")), ("./a.json", one("new"))]))), ["new"])
 

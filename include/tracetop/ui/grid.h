@@ -22,6 +22,21 @@ typedef enum {
     INKS = INK_HEAT + HEATS
 } Ink;
 
+/* The hues that stand for something. */
+enum {
+    INK_BLUE = INK_HUE,
+    INK_YELLOW,
+    INK_GREEN,
+    INK_PINK,
+    INK_RED,
+    INK_PURPLE,
+    INK_TEAL,
+    INK_ORANGE,
+    INK_LIME,
+    INK_SKY = INK_HUE + 10,
+    INK_KHAKI,
+};
+
 typedef enum { LOOK_BOLD = 1, LOOK_DIM = 2, LOOK_REVERSE = 4, LOOK_FILL = 8 /* dark text on the ink */ } Look;
 
 typedef struct {

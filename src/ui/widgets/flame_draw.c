@@ -6,17 +6,6 @@
 
 enum { LEAST_NAMED = 4, LEAST_LIST = 4, TALLEST_ROW = 2, FIGURE_WIDTH = 10, LIST_NAME = 64, STATUS_LINES = 2 };
 
-enum {
-    INK_BLUE = INK_HUE,
-    INK_SAND = INK_HUE + 1,
-    INK_SAGE = INK_HUE + 2,
-    INK_PINK = INK_HUE + 3,
-    INK_RED = INK_HUE + 4,
-    INK_VIOLET = INK_HUE + 5,
-    INK_TEAL = INK_HUE + 6,
-    INK_ORANGE = INK_HUE + 7,
-};
-
 typedef struct {
     const char *word;
     unsigned ink;
@@ -33,10 +22,10 @@ static const Meaning CHANGES[] = {
 };
 
 static const Meaning ROLES[ROLE_SUMMARY + 1] = {
-    [ROLE_FRAME] = {"Python", INK_GREY, ' ', ' '}, [ROLE_ANNOTATION] = {"range", INK_VIOLET, ' ', ' '},
-    [ROLE_STEP] = {"step", INK_PINK, ' ', ' '},    [ROLE_OPERATOR] = {"operator", INK_BLUE, ' ', ' '},
-    [ROLE_CALL] = {"runtime", INK_TEAL, ' ', ' '}, [ROLE_COMPUTE] = {"compute", INK_SAGE, ' ', ' '},
-    [ROLE_COMM] = {"comm", INK_ORANGE, ' ', ' '},  [ROLE_COPY] = {"copy", INK_SAND, ' ', ' '},
+    [ROLE_FRAME] = {"Python", INK_GREY, ' ', ' '}, [ROLE_ANNOTATION] = {"range", INK_KHAKI, ' ', ' '},
+    [ROLE_STEP] = {"step", INK_PINK, ' ', ' '},    [ROLE_OPERATOR] = {"operator", INK_PURPLE, ' ', ' '},
+    [ROLE_CALL] = {"runtime", INK_TEAL, ' ', ' '}, [ROLE_COMPUTE] = {"compute", INK_BLUE, ' ', ' '},
+    [ROLE_COMM] = {"comm", INK_YELLOW, ' ', ' '},  [ROLE_COPY] = {"copy", INK_GREEN, ' ', ' '},
 };
 
 static const Node *call_node(const Flame *flame, uint32_t item) {
@@ -61,7 +50,7 @@ static unsigned ink_of(const Flame *flame, uint32_t item) {
     if (run_has_launches(flame->view->table->run) || call_node(flame, item)->kind == NODE_REMAINDER) return INK_GREY;
 
     unsigned hue = hue_of(flame_name(flame, item));
-    return hue == INK_RED ? INK_SAND : hue;
+    return hue == INK_RED ? INK_YELLOW : hue;
 }
 
 static const char *time_word(const Flame *flame) {

@@ -15,8 +15,8 @@ static const struct {
     uint32_t shade; /* where there is no colour */
     char ascii;
 } STACK_PARTS[MAX_STACK] = {
-    {INK_HUE, GLYPH_BLOCK, '#'},           {INK_HUE + 1, GLYPH_DARK_SHADE, '='}, {INK_HUE + 2, GLYPH_MEDIUM_SHADE, '+'},
-    {INK_HUE + 5, GLYPH_LIGHT_SHADE, ':'}, {INK_HUE + 3, GLYPH_DOT, '.'},        {INK_GREY, GLYPH_HORIZONTAL, '-'},
+    {INK_BLUE, GLYPH_BLOCK, '#'},         {INK_YELLOW, GLYPH_DARK_SHADE, '='}, {INK_GREEN, GLYPH_MEDIUM_SHADE, '+'},
+    {INK_PURPLE, GLYPH_LIGHT_SHADE, ':'}, {INK_PINK, GLYPH_DOT, '.'},          {INK_GREY, GLYPH_HORIZONTAL, '-'},
 };
 
 unsigned stack_ink(size_t part) {

@@ -2,30 +2,18 @@
 #include "tracetop/base/utf8.h"
 #include "tracetop/ui/glyphs.h"
 
-enum {
-    BLUE = INK_HUE,
-    YELLOW = INK_HUE + 1,
-    GREEN = INK_HUE + 2,
-    PINK = INK_HUE + 3,
-    PURPLE = INK_HUE + 5,
-    TEAL = INK_HUE + 6,
-    ORANGE = INK_HUE + 7,
-    LIME = INK_HUE + 8,
-    SKY = INK_HUE + 10,
-    KHAKI = INK_HUE + 11,
-};
-
-static const unsigned CALM[] = {BLUE, YELLOW, GREEN, PURPLE, PINK, TEAL, LIME, ORANGE, SKY, KHAKI};
+static const unsigned CALM[] = {INK_BLUE, INK_YELLOW, INK_GREEN,  INK_PURPLE, INK_PINK,
+                                INK_TEAL, INK_LIME,   INK_ORANGE, INK_SKY,    INK_KHAKI};
 
 /* Those that no cause has. */
-static const unsigned BESIDE_CAUSES[] = {PINK, TEAL, LIME, SKY, KHAKI};
+static const unsigned BESIDE_CAUSES[] = {INK_PINK, INK_TEAL, INK_LIME, INK_SKY, INK_KHAKI};
 
 unsigned calm_ink(size_t number) { return CALM[number % COUNT_OF(CALM)]; }
 
 unsigned cause_ink(PathCause cause) {
     static const unsigned inks[CAUSES] = {
-        [CAUSE_HOST] = PURPLE, [CAUSE_COMPUTE] = BLUE,     [CAUSE_COMM] = YELLOW,
-        [CAUSE_COPY] = GREEN,  [CAUSE_LATENCY] = INK_GREY, [CAUSE_UNEXPLAINED] = INK_GREY,
+        [CAUSE_HOST] = INK_PURPLE, [CAUSE_COMPUTE] = INK_BLUE, [CAUSE_COMM] = INK_YELLOW,
+        [CAUSE_COPY] = INK_GREEN,  [CAUSE_LATENCY] = INK_GREY, [CAUSE_UNEXPLAINED] = INK_GREY,
     };
     return inks[cause];
 }
@@ -60,7 +48,7 @@ static Meaning name_meaning(const TrackView *view, uint32_t span) {
 
     for (size_t rank = 0; rank < LEADING_NAMES && palette->leading[rank]; rank++)
         if (same_text(palette->leading[rank], name)) return (Meaning){calm_ink(rank), name};
-    return (Meaning){KHAKI, "other"};
+    return (Meaning){INK_KHAKI, "other"};
 }
 
 const Key *meaning_key(const TrackView *view) {
@@ -72,7 +60,7 @@ Meaning span_meaning(const TrackView *view, uint32_t span) {
     const Run *run = view->run;
     const Key *key = meaning_key(view);
 
-    if (span >= run->span_count) return (Meaning){KHAKI, view->index->has_roles && !key ? "summary" : NULL};
+    if (span >= run->span_count) return (Meaning){INK_KHAKI, view->index->has_roles && !key ? "summary" : NULL};
     if (key) return value_meaning(run, key, key_value(run, key, span));
     return view->index->has_roles ? role_meaning(run, span) : name_meaning(view, span);
 }
@@ -82,7 +70,7 @@ bool takes_name_ink(const TrackView *view, uint32_t span) {
     if (meaning_key(view)) return true;
 
     unsigned ink = span_meaning(view, span).ink;
-    return view->index->has_roles ? ink == cause_ink(CAUSE_HOST) || ink == cause_ink(CAUSE_COMPUTE) : ink == KHAKI;
+    return view->index->has_roles ? ink == cause_ink(CAUSE_HOST) || ink == cause_ink(CAUSE_COMPUTE) : ink == INK_KHAKI;
 }
 
 unsigned name_ink(const TrackView *view, uint32_t span) {
