@@ -20,13 +20,19 @@ static bool ends_in_function_name(const Text *text, size_t word_start) {
     return text->count > word_start + 1;
 }
 
+/* Whether `text` is a return type such as enable_if<...>::type, given what follows its blank. */
+static bool is_template_result(const Text *text, const char *rest) {
+    bool name_follows = is_identifier_byte(*rest) || starts_with(rest, "(anonymous");
+    return name_follows && text->count && memchr(text->at, '<', text->count);
+}
+
 /* Drops the return type, the parameter list and the qualifiers before each name. */
 static void simplify_cpp_name(Text *out, const char *name) {
     static const char return_type[] = "void ";
     static const char anonymous[] = "(anonymous namespace)::";
     bool has_parameters = ends_with(name, ")");
     size_t word_start = 0;
-    int depth = 0;
+    int depth = 0, in_brackets = 0; /* within round brackets, < and > may compare */
 
     const char *at = name;
     if (starts_with(at, return_type)) at += strlen(return_type);
@@ -41,11 +47,20 @@ static void simplify_cpp_name(Text *out, const char *name) {
             at += 2;
             continue;
         }
-        if (*at == '(' && depth == 0 && has_parameters && ends_in_function_name(out, word_start)) return;
+
+        bool is_outermost = depth == 0 && in_brackets == 0 && has_parameters;
+        if (*at == '(' && is_outermost && ends_in_function_name(out, word_start)) return;
+        if (*at == ' ' && is_outermost && is_template_result(out, at + 1)) {
+            out->count = word_start = 0;
+            at++;
+            continue;
+        }
 
         char c = *at++;
-        if (c == '<') depth++;
-        if (c == '>') depth--;
+        if (c == '(') in_brackets++;
+        if (c == ')' && in_brackets) in_brackets--;
+        if (c == '<' && !in_brackets) depth++;
+        if (c == '>' && !in_brackets) depth--;
 
         text_char(out, c);
         if (!is_identifier_byte(c)) word_start = out->count;

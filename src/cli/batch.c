@@ -68,7 +68,9 @@ static void note_loaded(Batch *batch, Loaded *loaded) {
 }
 
 static bool fail_without_runs(Batch *batch) {
-    if (!batch->unreadable) return fail(&batch->error, "%s: the folder holds no trace", batch->options->files.at[0]);
+    if (!batch->unreadable)
+        return fail(&batch->error, "%s: the folder holds no trace; open one of its files to learn how to convert it",
+                    batch->options->files.at[0]);
 
     batch->error.message[0] = '\0'; /* each file has had its say */
     return false;

@@ -2,6 +2,7 @@
 #include "batch.h"
 #include "tracetop/base/parallel.h"
 #include "tracetop/base/utf8.h"
+#include "tracetop/query/findings.h"
 #include "tracetop/query/views.h"
 #include "tracetop/report/gather.h"
 
@@ -44,7 +45,8 @@ static bool answer_as_table(Batch *batch, Job *job, const View *view, const Quer
     key_check_offer(&batch->keys, query->run);
     if (!table) return false;
 
-    bool ok = use_table(batch, job, table);
+    bool is_for_reading = batch->options->format == FORMAT_MARKDOWN && same_text(job->name, "summary");
+    bool ok = (!is_for_reading || summary_add_findings(query, table, &batch->error)) && use_table(batch, job, table);
     table_free(table);
     return ok;
 }

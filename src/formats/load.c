@@ -95,10 +95,23 @@ static void inherit_prediction(Run *whole, const Run *part) {
     if (!whole->prediction) whole->prediction = strings_keep(&whole->strings, part->prediction);
 }
 
+/* A report of Nsight Systems is accounted for by its export beside it. */
+static bool may_hold_a_part(const char *path) {
+    static const char report[] = ".nsys-rep";
+    if (!ends_with(path, report))
+        return is_named_like_a_trace(path) || ends_with(path, ".tar") || ends_with(path, ".tgz") ||
+               ends_with(path, ".zip");
+
+    char *export = xformat("%.*s.sqlite", (int)(strlen(path) - strlen(report)), path);
+    bool is_exported = input_size(export) > 0;
+    free(export);
+    return !is_exported;
+}
+
 static void take_part(Loaded *loaded, Draft *whole, const InputFile *file, const Part *part) {
     if (!part->ok) {
         note_failure(loaded, file, &part->error);
-        if (part->error.kind == ERROR_NOT_A_TRACE && file->found_in_folder && is_named_like_a_trace(file->path))
+        if (part->error.kind == ERROR_NOT_A_TRACE && file->found_in_folder && may_hold_a_part(file->path))
             loaded->foreign_parts++;
         return;
     }
@@ -209,8 +222,9 @@ static void note_empty_parts(Loaded *loaded, Run *run) {
 
     warn_of_empty_files(&run->warnings, &loaded->empty_files);
     text_list_free(&loaded->empty_files);
-    warn_many(&run->warnings, WARN_UNREADABLE, loaded->foreign_parts, (Location){0},
-              "a file of the folder is named like a trace but is none, and was passed over");
+    warn_many(
+        &run->warnings, WARN_UNREADABLE, loaded->foreign_parts, (Location){0},
+        "a file of the folder is named like a trace but is none, and was passed over; open it alone to learn why");
     if (run->span_count)
         warn_many(&run->warnings, WARN_EMPTY, loaded->spanless_parts, (Location){0},
                   "a file of the merge holds no span");

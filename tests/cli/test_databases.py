@@ -136,6 +136,12 @@ class Damaged(ExportCase):
         self.assertIn(f"{nsys.KERNEL} has no column end",
                       failure(self.file(launching(), f"ALTER TABLE {nsys.KERNEL} RENAME COLUMN end TO stop")))
 
+    def test_a_missing_column_that_places_or_links(self):
+        for column in "globalPid", "correlationId":
+            path = self.file(launching(), f"ALTER TABLE {nsys.KERNEL} RENAME COLUMN {column} TO other")
+            self.assert_repaired(path, "bad_value")
+            self.assertIn(f"{nsys.KERNEL} has no column {column}", text(path))
+
     def test_an_unknown_version(self):
         path = self.file(launching(nsys.Export(version="4.0.0")))
         self.assert_repaired(path, "bad_value")

@@ -120,6 +120,25 @@ class Ranges(ExportCase):
         self.assertNotIn("request", text("-r", "summary", path).split("Heaviest")[1].split("\n\n")[0])
         self.assertEqual(len(rows("steps", "--step", "request", path)), 2)
 
+    def test_a_saved_export_has_the_same_heaviest_calls(self):
+        export = launching()
+        export.nvtx("request", 0, 900000, nsys.START_END)
+        path, saved = self.file(export), self.folder / "saved.json"
+        text("--save", saved, path)
+
+        self.assertEqual(*(text(each).split("Heaviest on cpu")[1].split("Activity")[0] for each in (path, saved)))
+
+    def test_a_merge_counts_a_report_that_was_not_exported(self):
+        folder = self.file(launching(), name="job/a.sqlite").parent
+        self.write("job/a.nsys-rep", b"NVIDIA Tegra Profiler Report 2024.1\0")
+        self.assertNotIn("unreadable", warning_counts(report("ops", "--merge", folder)))
+
+        self.write("job/b.nsys-rep", b"NVIDIA Tegra Profiler Report 2024.1\0")
+        self.assertEqual(warning_counts(report("ops", "--merge", folder))["unreadable"], 1)
+
+    def test_markdown_has_the_findings(self):
+        self.assertIn("is the straggler", text("-F", "markdown", SAMPLES / "simulated-nsys.sqlite.gz"))
+
     def test_what_pytorch_appends(self):
         export = nsys.Export()
         export.nvtx("aten::mm, seq = 5, op_id = 7, sizes = [[8, 4], [4, 2]], input_op_ids = [(3,0), (0,-1)]", 0, 30)

@@ -29,6 +29,11 @@ class Tables(Case):
         for name, word in zip(shown, ["Div", "Mul", "float", "double", "silu", "neg"]):
             self.assertIn(word, name)
 
+    def test_a_return_type_is_not_taken_for_the_name(self):
+        name = ("std::enable_if<(((8)>(0)))&&_convert<c10::Half>::exists, void>::type "
+                "vllm::fused_norm<c10::Half, 8>(c10::Half*, c10::Half const*, float, int)")
+        self.assertEqual(self.names(self.show([span(name)]), 1), ["fused_norm<Half, 8>"])
+
     def test_columns_that_add_nothing_go_first_and_scrolling_finds_them(self):
         events = [span(name, 1000 * number + 100 * call, 90 - number - call)
                   for number, name in enumerate(KERNELS) for call in range(number + 1)]

@@ -87,6 +87,9 @@ bool overview_find_verdict(const Query *query);
 Table *summary_table(const Query *query, Error *error);
 bool summary_print(const Query *query, Text *text, Error *error);
 
+/* Adds the Overview's sentences to the table's notes. */
+bool summary_add_findings(const Query *query, Table *table, Error *error);
+
 /* Appends "PyTorch  1,204 spans  9 tracks  4.82 s". */
 void summary_line(const Run *run, Text *text);
 

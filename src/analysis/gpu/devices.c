@@ -186,7 +186,7 @@ Table *gpu_table(const Query *query, Error *error) {
     gpus_free(&gpus);
 
     for (size_t i = 0; i < MAX_STACK; i++) table->look.stack[i] = table->look.breakdown[i] = COLUMNS[parts[i]].id;
-    table->look.empty = NO_WORK;
+    table->look.empty = why_no_work(table->run);
     if (query->selection->filtered)
         table_note(table, "Under a filter, idle is the time in which none of the selected work ran.");
     return table;

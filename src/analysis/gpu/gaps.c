@@ -91,7 +91,7 @@ Table *gaps_table(const Query *query, Error *error) {
         cut_short |= gpus.at[i].gaps.count > wanted;
     }
     if (query->on_screen && cut_short) table_note(table, "The %d longest gaps of each GPU.", GAPS_ON_SCREEN);
-    table->look.empty = gpus.count ? "The GPU is never idle." : NO_WORK;
+    table->look.empty = gpus.count ? "The GPU is never idle." : why_no_work(table->run);
     gpus_free(&gpus);
 
     table->look.bar = COLUMNS[DURATION].id;

@@ -30,12 +30,26 @@ static void keep_ledgers(Run *run) {
     if (run_has_work(run)) vec_push(&run->ledgers, gpu);
 }
 
+/* A range that was started and stopped is open while the threads work, so its time is not theirs to add to. */
+static void set_open_ranges_aside(Run *run) {
+    bool has_threads = false;
+    for (size_t i = 0; i < run->span_tracks.count; i++)
+        has_threads |= run->tracks.at[run->span_tracks.at[i]].kind == TRACK_THREAD;
+
+    for (size_t i = 0; has_threads && i < run->span_tracks.count; i++) {
+        const Track *track = &run->tracks.at[run->span_tracks.at[i]];
+        for (uint32_t span = track->first; track->kind == TRACK_ASYNC && span < track->end; span++)
+            run->flags[span] |= SPAN_ASIDE;
+    }
+}
+
 void gpu_index(Run *run) {
     gpu_clip_impossible_work(run);
     run_nest(run);
     run_measure(run);
     gpu_link(run);
     mark_waiting_calls(run);
+    set_open_ranges_aside(run);
     keep_ledgers(run);
 }
 

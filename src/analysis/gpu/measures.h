@@ -8,7 +8,12 @@
 #include "tracetop/query/figures.h"
 #include "tracetop/query/findings.h"
 
-#define NO_WORK "No device work is in view. " RECORDING_DEVICES
+/* What a table of device work says when it has no rows. */
+static inline const char *why_no_work(const Run *run) {
+    bool has_work = run_has_launches(run) && run->launches.first_work < run->span_count;
+    return has_work ? "No device work is in view: none of the run's is selected."
+                    : "No device work is in view. " RECORDING_DEVICES;
+}
 
 /* Equal for the tracks of one rank, in however many files it was recorded. */
 static inline uint64_t rank_identity(const Track *track) {
@@ -22,7 +27,7 @@ static inline Cell track_cell(const Run *run, const Track *track, int slot) {
 /* On a sorted run, before nesting: shortens and counts work whose duration its own stream proves impossible. */
 void gpu_clip_impossible_work(Run *run);
 
-/* Flags the calls that block until the device is done. */
+/* Flags the calls that block until the device, or autograd's thread, is done. */
 void mark_waiting_calls(Run *run);
 
 /* On a nested and measured run: fills run->launches and run->loans, from the correlation ids and from the flows that

@@ -71,6 +71,17 @@ static bool is_waiting_call(const Run *run, const Site *site) {
     return false;
 }
 
+/* backward() sleeps from the engine's first operator to its last, and in the pauses between them too. */
+static void mark_backward_calls(Run *run) {
+    for (size_t i = 0; i < run->loans.count; i++) {
+        uint32_t span = run->loans.at[i].span;
+        if (run->flags[span] & SPAN_WAITS) continue;
+
+        const char *name = run_text(run, span_slot(run, span, SITE_NAME));
+        if (strcasestr(name ? name : "", "backward")) run->flags[span] |= SPAN_WAITS;
+    }
+}
+
 void mark_waiting_calls(Run *run) {
     bool *waits = xmalloc(run->sites.count, sizeof *waits);
     for (size_t i = 0; i < run->sites.count; i++) waits[i] = is_waiting_call(run, &run->sites.at[i]);
@@ -78,4 +89,6 @@ void mark_waiting_calls(Run *run) {
     for (uint32_t span = 0; span < run->launches.first_work; span++)
         if (waits[run->site[span]]) run->flags[span] |= SPAN_WAITS;
     free(waits);
+
+    mark_backward_calls(run);
 }

@@ -200,7 +200,7 @@ static Table *table_of_groups(const Query *query, const WorkGroups *all) {
     note_unlaunched(table, all);
 
     table->look.bar = "device_ns";
-    table->look.empty = NO_WORK;
+    table->look.empty = why_no_work(table->run);
     table_sort(table, table_column(table, "device_ns"), false);
     return table;
 }

@@ -60,6 +60,9 @@ bool rows_next(Rows *rows);
 /* Warns if the table is damaged; `warnings` may be NULL. */
 void rows_close(Rows *rows, Warnings *warnings);
 
+/* Warns of each of `columns` that the table lacks and that is among `telling`. Both lists end with NULL. */
+void rows_expect(const Rows *rows, const char *const *columns, const char *const *telling, Warnings *warnings);
+
 /* False unless the cell is a whole number. */
 bool row_integer(const Rows *rows, int column, int64_t *value);
 

@@ -265,19 +265,6 @@ static void give_formulas(Run *run) {
     }
 }
 
-/* A range that was started and stopped is open while the threads work, so its time is not theirs to add to. */
-static void set_open_ranges_aside(Run *run) {
-    bool has_threads = false;
-    for (size_t i = 0; i < run->span_tracks.count; i++)
-        has_threads |= run->tracks.at[run->span_tracks.at[i]].kind == TRACK_THREAD;
-
-    for (size_t i = 0; has_threads && i < run->span_tracks.count; i++) {
-        const Track *track = &run->tracks.at[run->span_tracks.at[i]];
-        for (uint32_t span = track->first; track->kind == TRACK_ASYNC && span < track->end; span++)
-            run->flags[span] |= SPAN_ASIDE;
-    }
-}
-
 bool recorder_finish(Builder *builder, const LoadOptions *options, Error *error) {
     static const Key shapes = {
         .name = "shapes",
@@ -293,7 +280,6 @@ bool recorder_finish(Builder *builder, const LoadOptions *options, Error *error)
     gpu_find_autograd_threads(builder);
     builder_sort(builder);
     gpu_index(run);
-    set_open_ranges_aside(run);
     run_add_key(run, &shapes);
     return true;
 }

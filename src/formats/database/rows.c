@@ -48,6 +48,18 @@ bool rows_open(Rows *rows, const Database *database, const DatabaseTable *table,
            fail(error, "%s: the table %s cannot be read: %s", file, table->name, sqlite3_errmsg(database->connection));
 }
 
+void rows_expect(const Rows *rows, const char *const *columns, const char *const *telling, Warnings *warnings) {
+    for (; rows->table && *columns; columns++) {
+        if (table_has_column(rows->table, *columns)) continue;
+
+        for (const char *const *name = telling; *name; name++)
+            if (same_text(*name, *columns))
+                warn(warnings, WARN_BAD_VALUE, (Location){.file = source_name(rows->database->source)},
+                     "the table %s has no column %s, so its rows may be put in the wrong place or left unlinked",
+                     rows->table->name, *name);
+    }
+}
+
 /* A damaged tree may lead to the same rows over and over. */
 bool rows_next(Rows *rows) {
     if (!rows->statement || rows->damage) return false;

@@ -97,21 +97,10 @@ static void mark_waiting_sites(Run *run) {
     free(waits);
 }
 
-/* backward() sleeps from the engine's first operator to its last, and in the pauses between them too. */
-static void mark_backward_calls(Run *run) {
-    for (size_t i = 0; i < run->loans.count; i++) {
-        uint32_t span = run->loans.at[i].span;
-        if (run->flags[span] & SPAN_WAITS) continue;
-
-        if (strcasestr(span_name(run, span), "backward")) run->flags[span] |= SPAN_WAITS;
-    }
-}
-
 void mark_waiting(Run *run) {
     assert(run_has_launches(run));
 
     mark_waiting_sites(run);
-    mark_backward_calls(run);
 
     for (size_t i = 0; i < run->span_tracks.count; i++) {
         const Track *track = &run->tracks.at[run->span_tracks.at[i]];

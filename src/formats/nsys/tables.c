@@ -3,8 +3,10 @@
 
 bool read_table(NsysReader *reader, const char *name, const char *const *columns, int required,
                 void (*add)(NsysReader *reader, const Rows *rows)) {
+    static const char *const telling[] = {"globalPid", "globalTid", "correlationId", NULL};
     Rows rows;
     bool ok = rows_open(&rows, reader->recorder.database, table_named(reader, name), columns, required, reader->error);
+    if (ok) rows_expect(&rows, columns, telling, &reader->recorder.run->warnings);
 
     while (recorder_next(&reader->recorder, &rows, &ok, reader->error)) add(reader, &rows);
     rows_close(&rows, &reader->recorder.run->warnings);

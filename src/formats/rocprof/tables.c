@@ -11,10 +11,12 @@ const DatabaseTable *rocpd_table(const Database *database, const char *stem, con
 
 bool rocpd_read(RocpdReader *reader, const char *stem, const char *const *columns, int required,
                 void (*add)(RocpdReader *reader, const Rows *rows)) {
+    static const char *const telling[] = {"pid", "tid", "agent_id", "stream_id", "event_id", "stack_id", NULL};
     Recorder *recorder = reader->recorder;
     const DatabaseTable *table = rocpd_table(recorder->database, stem, reader->suffix);
     Rows rows;
     bool ok = rows_open(&rows, recorder->database, table, columns, required, reader->error);
+    if (ok) rows_expect(&rows, columns, telling, &recorder->run->warnings);
 
     while (recorder_next(recorder, &rows, &ok, reader->error)) add(reader, &rows);
     rows_close(&rows, &recorder->run->warnings);

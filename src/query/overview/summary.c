@@ -75,15 +75,11 @@ Table *summary_table(const Query *query, Error *error) {
     return table;
 }
 
-static void print_bar(const Query *query, const Finding *line, Text *text) {
-    int name_width = CLAMP(query->width / 2, LEAST_NAME, NAME_LIMIT);
+static void print_bar(const Query *query, const Finding *line, ListedName *name, Text *text) {
+    int padding = name->width - display_width(text_str(&name->shown), query->ascii);
 
-    size_t name_start = text->count;
-    text_fit_name(text, line->text, name_width, query->ascii);
-    int padding = name_width - display_width(text_str(text) + name_start, query->ascii);
-
-    text_printf(text, "%*s %9s %6s ", padding, "", line->value.text, line->share.text);
-    text_bar(text, line->fraction, query->width - name_width - FIGURES_WIDTH, query->ascii);
+    text_printf(text, "%s%*s %9s %6s ", text_str(&name->shown), padding, "", line->value.text, line->share.text);
+    text_bar(text, line->fraction, query->width - name->width - FIGURES_WIDTH, query->ascii);
 }
 
 static void print_strip(const Query *query, const Finding *line, Text *text) {
@@ -99,15 +95,33 @@ static const char *line_opening(LineKind kind) {
     }
 }
 
-static void print_line(const Query *query, const Finding *line, Text *text) {
+static void print_line(const Query *query, const Finding *line, ListedName *name, Text *text) {
     if (line->audience == FOR_SCREEN) return;
 
     text_add(text, line_opening(line->kind));
 
-    if (line->kind == LINE_BAR) print_bar(query, line, text);
+    if (line->kind == LINE_BAR) print_bar(query, line, name, text);
     else if (line->kind == LINE_STRIP) print_strip(query, line, text);
     else text_display(text, line->text, query->ascii);
     text_char(text, '\n');
+}
+
+static void print_lines(const Query *query, const Findings *overview, Text *text) {
+    size_t count = overview->lines.count;
+    ListedName *names = xcalloc(count, sizeof *names);
+
+    for (size_t i = 0; i < count; i++) {
+        const Finding *line = &overview->lines.at[i];
+        names[i].raw = line->kind == LINE_BAR && line->audience != FOR_SCREEN ? line->text : "";
+        names[i].width = CLAMP(query->width / 2, LEAST_NAME, NAME_LIMIT);
+    }
+    fit_names_apart(names, count, query->ascii);
+
+    for (size_t i = 0; i < count; i++) {
+        print_line(query, &overview->lines.at[i], &names[i], text);
+        vec_free(&names[i].shown);
+    }
+    free(names);
 }
 
 bool summary_print(const Query *query, Text *text, Error *error) {
@@ -119,7 +133,20 @@ bool summary_print(const Query *query, Text *text, Error *error) {
     summary_line(query->run, text);
     text_char(text, '\n');
 
-    for (size_t i = 0; i < overview->lines.count; i++) print_line(query, &overview->lines.at[i], text);
+    print_lines(query, overview, text);
+    findings_free(overview);
+    return true;
+}
+
+bool summary_add_findings(const Query *query, Table *table, Error *error) {
+    Findings *overview = overview_compute(query, error);
+    if (!overview) return false;
+
+    for (size_t i = 0; i < overview->lines.count; i++) {
+        const Finding *line = &overview->lines.at[i];
+        bool is_sentence = line->kind == LINE_FINDING || line->kind == LINE_ALERT;
+        if (is_sentence && line->audience != FOR_SCREEN) table_note(table, "%s", line->text);
+    }
     findings_free(overview);
     return true;
 }
