@@ -174,7 +174,7 @@ class Bench:
     def wall_ms(self, path: Path, *options: str) -> float:
         summary = subprocess.check_output([self.tracetop, "-r", "summary", "-F", "json", *options, path],
                                           stderr=subprocess.DEVNULL)
-        return json.loads(summary)["totals"]["wall_ns"] / 1e6
+        return float(json.loads(summary)["totals"]["wall_ns"]) / 1e6
 
     def predict(self) -> None:
         recorded = [self.run_pipeline(f"recorded-{i}") for i in range(REPEATS)]

@@ -1,7 +1,7 @@
 # Builds the libFuzzer program in the current folder, apart from the ordinary build. tests/fuzz/run sets ROOT and BUILD.
 CC = clang
 SANITIZE = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-PACKAGES = ncursesw libcjson zlib sqlite3
+PACKAGES = ncursesw libcjson zlib sqlite3 libarchive
 CPPFLAGS := -D_GNU_SOURCE -I$(ROOT)/include $(shell pkg-config --cflags $(PACKAGES))
 # Tracing comparisons would cost several times the run, and the seeds already hold the keywords.
 CFLAGS = -std=c11 -pthread -O1 -gline-tables-only -MMD $(SANITIZE) -fsanitize-coverage=inline-8bit-counters,pc-table

@@ -36,7 +36,9 @@ static bool repeats(Table *table, const TableColumn *column, const TableColumn *
 
 static bool can_tell(const Table *table) { return table->rows.count >= LEAST_ROWS && table->rows.count <= MOST_ROWS; }
 
-bool column_is_constant(Table *table, const TableColumn *column) { return can_tell(table) && repeats(table, column, NULL); }
+bool column_is_constant(Table *table, const TableColumn *column) {
+    return can_tell(table) && repeats(table, column, NULL);
+}
 
 bool column_repeats(Table *table, const TableColumn *column, const TableColumn *other) {
     return can_tell(table) && other->type == column->type && repeats(table, column, other);
