@@ -2,6 +2,8 @@
 #include "complete.h"
 #include "guess.h"
 
+#include <assert.h>
+
 void filtering_open(Filtering *filtering, Workspace *workspace) {
     filtering->is_open = true;
     filtering->before = workspace->session.narrowing;
@@ -51,6 +53,7 @@ static void preview(const Filtering *filtering, Workspace *workspace) {
     const char *typed = text_str(&prompt->text);
     const char *text = meant_filter(workspace, typed), *last = filter_last_term(text);
     Error ignored;
+    assert(text);
 
     /* Reading an argument's column is too costly to do for every letter of its name. */
     bool costly = starts_with(last, "args.") && !strpbrk(last, "=~<>");
