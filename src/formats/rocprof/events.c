@@ -27,7 +27,7 @@ static StrId message_in(RocpdReader *reader, Slice extra) {
 
     Json json = {.at = json_skip_blanks(padded.at), .end = padded.at + extra.length};
     JsonValue object, message = {0};
-    if (json_value(&json, &object)) message = json_get(object, "message");
+    if (*json.at == '{' && json_value(&json, &object)) message = json_get(object, "message");
     StrId word = message.type == JSON_STRING ? intern(&reader->words, json_text(message, &decoded)) : NO_STR;
 
     vec_free(&padded);
