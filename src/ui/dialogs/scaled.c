@@ -162,7 +162,6 @@ Scaled scaled_by_pane(Pane *pane) {
         return scaled;
     }
 
-    return (Scaled){.filter = in_view,
-                    .what = "the own time of what the filter matches",
-                    .count = count_matches(session, text_str(&in_view))};
+    uint32_t count = count_matches(session, text_str(&in_view));
+    return (Scaled){.filter = in_view, .what = "the own time of what the filter matches", .count = count};
 }
