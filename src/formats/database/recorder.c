@@ -265,6 +265,13 @@ static void give_formulas(Run *run) {
     }
 }
 
+Slice recorder_check_name(Recorder *recorder, const Rows *rows, Slice name) {
+    if (!name.at)
+        warn(&recorder->run->warnings, WARN_BAD_VALUE, row_location(rows, &recorder->place),
+             "a name is not among the strings, and is shown as (unnamed)");
+    return name;
+}
+
 bool recorder_finish(Builder *builder, const LoadOptions *options, Error *error) {
     static const Key shapes = {
         .name = "shapes",

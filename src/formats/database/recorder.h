@@ -55,6 +55,9 @@ bool recorder_finish(Builder *builder, const LoadOptions *options, Error *error)
 /* As rows_next, but false also past a limit or when called off; *ok then becomes false. */
 bool recorder_next(Recorder *recorder, Rows *rows, bool *ok, Error *error);
 
+/* Returns `name`, after a warning if the row's string was not found. */
+Slice recorder_check_name(Recorder *recorder, const Rows *rows, Slice name);
+
 /* Each of these makes what is new, and returns its number. `kind` is that of a thread or an async track, and for a
  * stream that or a summary. */
 uint32_t recorder_process(Recorder *recorder, int64_t pid);

@@ -17,9 +17,5 @@ bool read_table(NsysReader *reader, const char *name, const char *const *columns
 Slice string_in(NsysReader *reader, const Rows *rows, int column) {
     int64_t id = 0;
     Slice text = row_integer(rows, column, &id) ? lookup_text(&reader->strings, id) : (Slice){0};
-
-    if (!text.at)
-        warn(&reader->recorder.run->warnings, WARN_BAD_VALUE, row_location(rows, &reader->recorder.place),
-             "a name is not among the strings, and is shown as (unnamed)");
-    return text;
+    return recorder_check_name(&reader->recorder, rows, text);
 }

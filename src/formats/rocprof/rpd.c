@@ -34,11 +34,7 @@ static bool read_rows(RpdReader *reader, const char *name, const char *const *co
 
 static Slice text_in(RpdReader *reader, Lookup *strings, const Rows *rows, int column) {
     Slice text = lookup_text(strings, row_integer_or(rows, column, -1));
-
-    if (!text.at)
-        warn(&reader->recorder.run->warnings, WARN_BAD_VALUE, row_location(rows, &reader->recorder.place),
-             "a name is not among the strings, and is shown as (unnamed)");
-    return text;
+    return recorder_check_name(&reader->recorder, rows, text);
 }
 
 static void add_link(RpdReader *reader, const Rows *rows) {

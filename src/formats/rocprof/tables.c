@@ -26,11 +26,7 @@ bool rocpd_read(RocpdReader *reader, const char *stem, const char *const *column
 
 Slice rocpd_string(RocpdReader *reader, const Rows *rows, int column) {
     Slice text = lookup_text(&reader->strings, row_integer_or(rows, column, -1));
-
-    if (!text.at)
-        warn(&reader->recorder->run->warnings, WARN_BAD_VALUE, row_location(rows, &reader->recorder->place),
-             "a name is not among the strings, and is shown as (unnamed)");
-    return text;
+    return recorder_check_name(reader->recorder, rows, text);
 }
 
 static int64_t real_id(const Map *ids, int64_t id) {
