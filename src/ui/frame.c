@@ -98,7 +98,7 @@ static size_t first_view_tab(const ViewList *views, size_t current, int room) {
 }
 
 static void draw_view_tabs(Pane *pane, Tabs *tabs, Grid *grid, Rect *body) {
-    enum { VIEWS_FOR_BOTH_KEYS = 5 };
+    enum { VIEWS_FOR_BOTH_KEYS = 5, HINT_MARGIN = 6 };
     ViewList views = pane_views(pane);
     memset(tabs->views, 0, sizeof tabs->views);
     if (views.count < 2) return;
@@ -120,6 +120,9 @@ static void draw_view_tabs(Pane *pane, Tabs *tabs, Grid *grid, Rect *body) {
         int used = grid_text(grid, line.x, line.y, line.width, label.text, i == current ? ACCENT : DIM);
         tabs->views[i] = cut_left(&line, used);
     }
+
+    const char *hint = views.count >= VIEWS_FOR_BOTH_KEYS ? "U and V change the view" : "V changes the view";
+    if ((int)strlen(hint) + HINT_MARGIN <= line.width) grid_right(grid, line.x, line.y, line.width - 1, hint, DIM);
 }
 
 static Label selected_share(const Selection *selection) {
@@ -156,6 +159,15 @@ static bool lists_calls(Pane *pane) {
     return view->form != FORM_MAP && !view->flame && table_view_item(pane_table(pane)) != NONE;
 }
 
+/* How many the selected row stands for; 0 if it does not say. */
+static uint64_t calls_of_row(Pane *pane) {
+    TableView *widget = pane->class->compares ? NULL : pane_table(pane);
+    if (!widget || table_view_item(widget) == NONE) return 0;
+
+    Cell calls = table_cell(widget->table, table_view_item(widget), table_column(widget->table, "calls"));
+    return calls.number > 0 ? (uint64_t)calls.number : 0;
+}
+
 /* Each takes its room from `body`. A large terminal has them unasked. */
 static void draw_linked_views(Workspace *workspace, Grid *grid, Rect *body) {
     Pane *pane = workspace->pane;
@@ -165,11 +177,12 @@ static void draw_linked_views(Workspace *workspace, Grid *grid, Rect *body) {
 
     if (follows_rows && is_tall && !run_is_aggregated(session_run(session))) {
         TableView *widget = pane_table(pane);
-        strip_draw(&workspace->strip, session, table_describe(widget->table, table_view_item(widget)).link, body);
+        strip_draw(&workspace->strip, session, table_describe(widget->table, table_view_item(widget)).link,
+                   calls_of_row(pane), body);
     }
     if (workspace->drawer.is_open || (follows_rows && is_wide)) {
         SelectedSpan selected = pane->class->selected(pane);
-        drawer_draw(&workspace->drawer, grid, body, selected.run, selected.span);
+        drawer_draw(&workspace->drawer, grid, body, selected.run, selected.span, calls_of_row(pane));
     }
 }
 

@@ -76,10 +76,15 @@ void switch_pane(Workspace *workspace, PaneId id) {
     bool has_choice = left->class->has_choice && left->class->has_choice(left);
     if (has_choice && workspace_prepare(workspace, false) && pane_span(left) != NONE) session->span = pane_span(left);
 
+    /* Slowest opens on the slowest, unless the user has chosen something else. */
+    const TableView *rows = pane_table(left);
+    bool keeps_ranking = id == PANE_SLOWEST && rows && !rows->moved;
+
     workspace_remember(workspace);
     workspace->pane = workspace->panes[id];
-    session->arrival =
-        (Arrival){.pending = session->span != NONE, .kind = ARRIVED_BY_SWITCH, .by_name = left->class->selects_names};
+    session->arrival = (Arrival){.pending = session->span != NONE && !keeps_ranking,
+                                 .kind = ARRIVED_BY_SWITCH,
+                                 .by_name = left->class->selects_names};
 }
 
 /* Drops the innermost scope, or else the range, or else the filter. */

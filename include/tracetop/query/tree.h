@@ -32,6 +32,7 @@ struct Tree {
     KeyList identity, before, after; /* what tells calls apart, and the headings above and below them */
     bool without_calls;              /* headings only */
     bool lacks_frames;               /* as Query.hides_frames asks */
+    bool is_inverted;                /* so a total leaves out the calls within its calls, and gives no average */
     long double wall;                /* 0 to take each node's ledger's */
     uint32_t cores;                  /* that its times are summed over; set with the table */
     uint32_t *parents;               /* a copy that the table uses */

@@ -4,60 +4,149 @@
 /* Inverting costs the nodes times this. */
 enum { CALLER_LEVELS = 16 };
 
-/* `children` maps (parent, label) to a node of `inverted`. */
-static uint32_t caller_node(Tree *inverted, Map *children, uint32_t parent, const Node *caller) {
-    uint32_t fresh = (uint32_t)inverted->nodes.count;
-    uint32_t number = map_get_or_put(children, pair_key(parent, caller->label), fresh);
+typedef struct {
+    const Tree *tree;
+    Tree *inverted;
+    uint32_t *function; /* by node: the same for nodes that differ only in their callers */
+    Map children;       /* from a parent and a function to a node of `inverted` */
+    IndexList covered;  /* by node of `inverted`: the place in the walk up to which its total has all calls */
+} Inversion;
+
+/* A node and those below it take the places [first, end) in a walk from the roots. */
+typedef struct {
+    uint32_t first, end;
+} Places;
+
+static uint32_t *number_functions(Run *run, const Tree *tree) {
+    uint32_t *function = xmalloc(tree->nodes.count, sizeof *function);
+    Map numbers = {0};
+    Grouper grouper;
+    grouper_init(&grouper, run, &tree->identity);
+
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        const Node *node = &tree->nodes.at[i];
+        bool is_call = node->kind == NODE_CALLS || node->kind == NODE_ANCESTOR;
+        bool has_identity = is_call && !node->key && node->span != NONE && !node->stands_for_frames;
+
+        uint32_t group = has_identity ? grouper_group(&grouper, node->span) : NONE;
+        function[i] = map_number(&numbers, pair_key(node->label, group));
+    }
+
+    grouper_free(&grouper);
+    map_free(&numbers);
+    return function;
+}
+
+static Places *place_nodes(const Tree *tree) {
+    Places *places = xmalloc(tree->nodes.count, sizeof *places);
+    uint32_t *below = xcalloc(tree->nodes.count, sizeof *below);
+    for (size_t left = tree->nodes.count; left > 0; left--) {
+        uint32_t parent = tree->nodes.at[left - 1].parent;
+        if (parent != NONE) below[parent] += below[left - 1] + 1;
+    }
+
+    /* Each node's `end` grows as its children take their places. */
+    uint32_t end_of_roots = 0;
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        uint32_t parent = tree->nodes.at[i].parent;
+        uint32_t *next = parent == NONE ? &end_of_roots : &places[parent].end;
+
+        places[i] = (Places){*next, *next + 1};
+        *next += below[i] + 1;
+    }
+
+    free(below);
+    return places;
+}
+
+static uint32_t caller_node(Inversion *inversion, uint32_t parent, uint32_t caller) {
+    uint32_t fresh = (uint32_t)inversion->inverted->nodes.count;
+    uint32_t number = map_get_or_put(&inversion->children, pair_key(parent, inversion->function[caller]), fresh);
     if (number != fresh) return number;
 
-    Node node = {.label = caller->label,
+    const Node *model = &inversion->tree->nodes.at[caller];
+    Node node = {.label = model->label,
                  .parent = parent,
-                 .span = caller->span,
+                 .span = model->span,
                  .kind = NODE_CALLS,
-                 .key = caller->key,
-                 .stands_for_frames = caller->stands_for_frames};
-    return tree_add(inverted, node);
+                 .key = model->key,
+                 .stands_for_frames = model->stands_for_frames};
+    vec_push(&inversion->covered, 0);
+    return tree_add(inversion->inverted, node);
 }
 
-static void add_figures(Node *node, const Node *callee) {
+/* A call within another of the same row is already in that one's total. */
+static void add_figures(Inversion *inversion, uint32_t number, const Node *callee, Places places) {
+    Node *node = &inversion->inverted->nodes.at[number];
     node->calls += callee->calls;
-    node->total += callee->total;
     node->self += callee->self;
-    node->device += callee->device;
     node->approximate |= callee->approximate;
+    if (places.first < inversion->covered.at[number]) return;
+
+    node->total += callee->total;
+    node->device += callee->device;
+    inversion->covered.at[number] = places.end;
 }
 
-static void add_callers(Tree *inverted, Map *children, const Tree *tree, const Node *callee) {
-    const Node *caller = callee;
+/* The headings below a call, such as its shapes, divide that call and are no functions. */
+static uint32_t function_of(const Tree *tree, uint32_t number) {
+    while (key_list_has(&tree->after, tree->nodes.at[number].key)) number = tree->nodes.at[number].parent;
+    return number;
+}
+
+static void add_callers(Inversion *inversion, uint32_t callee, Places places) {
+    const Tree *tree = inversion->tree;
+    uint32_t caller = function_of(tree, callee);
     uint32_t number = NONE;
 
-    for (int level = 0; level < CALLER_LEVELS; level++) {
-        number = caller_node(inverted, children, number, caller);
-        add_figures(&inverted->nodes.at[number], callee);
-
-        if (caller->parent == NONE) break;
-        caller = &tree->nodes.at[caller->parent];
+    for (int level = 0; level < CALLER_LEVELS && caller != NONE; level++) {
+        number = caller_node(inversion, number, caller);
+        add_figures(inversion, number, &tree->nodes.at[callee], places);
+        caller = tree->nodes.at[caller].parent;
     }
 }
 
-static Tree *invert(const Run *run, const Tree *tree) {
+static Tree *invert(Run *run, const Tree *tree) {
     Tree *inverted = xcalloc(1, sizeof *inverted);
     inverted->identity = tree->identity;
     inverted->wall = tree->wall;
     inverted->lacks_frames = tree->lacks_frames;
+    inverted->is_inverted = true;
 
-    Map children = {0};
+    Places *places = place_nodes(tree);
+    uint32_t *walk = xmalloc(tree->nodes.count, sizeof *walk);
+    for (uint32_t i = 0; i < tree->nodes.count; i++) walk[places[i].first] = i;
+
+    Inversion inversion = {.tree = tree, .inverted = inverted, .function = number_functions(run, tree)};
     for (size_t i = 0; i < tree->nodes.count; i++) {
-        const Node *node = &tree->nodes.at[i];
-        if (node->kind == NODE_CALLS && !tree_node_is_rival(run, node)) add_callers(inverted, &children, tree, node);
+        const Node *node = &tree->nodes.at[walk[i]];
+        if (node->kind == NODE_CALLS && !tree_node_is_rival(run, node))
+            add_callers(&inversion, walk[i], places[walk[i]]);
     }
 
-    map_free(&children);
+    map_free(&inversion.children);
+    vec_free(&inversion.covered);
+    free(inversion.function);
+    free(places);
+    free(walk);
     return inverted;
 }
 
+/* Device work has no self time, so its device time stands in. */
+static void sort_by_own_time(Table *table, const Tree *tree) {
+    int64_t *weights = xmalloc(tree->nodes.count, sizeof *weights);
+
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        const Node *node = &tree->nodes.at[i];
+        Wide weight = node->self || node->total ? node->self : node->device;
+        weights[i] = (int64_t)CLAMP(weight, -INT64_MAX, INT64_MAX);
+    }
+    table_sort_by_weight(table, weights, "self_ns");
+    free(weights);
+}
+
 Table *callers_table(const Query *query, Error *error) {
-    const Run *run = query->run;
+    Run *run = query->run;
     Tree *tree = tree_compute(query, error);
     if (!tree) return NULL;
 
@@ -66,9 +155,8 @@ Table *callers_table(const Query *query, Error *error) {
 
     Table *table = tree_to_table(query, inverted);
     const char *caveat = run->ledger_walls.count > 1 ? " (first model only)" : "";
-    table_note(table, "Each row's time, split by who called it%s.", caveat);
+    table_note(table, "Each row's time, split by where it was called%s.", caveat);
 
-    const char *order = run_is_aggregated(run) ? "total_ns" : "self_ns";
-    table_sort(table, table_column(table, order), false);
+    if (!run_is_aggregated(run)) sort_by_own_time(table, inverted);
     return table;
 }

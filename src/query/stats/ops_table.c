@@ -157,10 +157,11 @@ static Prominence if_any_work(const Run *run, Prominence prominence) {
     return run_has_work(run) ? prominence : SHOW_ON_REQUEST;
 }
 
-static void add_time_columns(Table *table, const Ops *ops) {
+static void add_time_columns(Table *table, const Ops *ops, bool shows_outer) {
     const Run *run = table->run;
 
     add_time_column(table, "total_ns", "Total", TOTAL, SHOW_ALWAYS);
+    if (shows_outer) add_time_column(table, "outer_ns", "Outer", OUTER, SHOW_ALWAYS);
     add_time_column(table, "self_ns", "Self", SELF, unless_aggregated(run, SHOW_ALWAYS));
     if (run_has_launches(run)) {
         add_time_column(table, "self_device_ns", "Self dev", SELF_DEVICE, if_any_work(run, SHOW_IF_ROOM));
@@ -173,7 +174,7 @@ static void add_time_columns(Table *table, const Ops *ops) {
     add_time_column(table, "p99_ns", "p99", P99, unless_aggregated(run, SHOW_IF_WIDE));
     add_time_column(table, "max_ns", "Max", MOST, SHOW_IF_ROOM);
     add_time_column(table, "stddev_ns", "Stddev", DEVIATION, SHOW_IF_WIDE);
-    add_time_column(table, "outer_ns", "Outer", OUTER, SHOW_ON_REQUEST);
+    if (!shows_outer) add_time_column(table, "outer_ns", "Outer", OUTER, SHOW_ON_REQUEST);
     table_add_column(table, (TableColumn){"approximate", NULL, TYPE_FLAG, SHOW_ON_REQUEST, APPROXIMATE, NULL});
 }
 
@@ -240,15 +241,52 @@ static void add_notes(Table *table, const Query *query) {
     if (cores > 1) table_note(table, "Calls, Total and Self are summed over %u cores.", cores);
 }
 
+/* The groups whose figure differs most from Tree's, if by enough to be noticed; otherwise NULL. */
+typedef struct {
+    const Group *recursive, *lending;
+} Surprises;
+
+static Surprises find_surprises(const Ops *ops) {
+    enum { NOTICED_PART = 20 };
+    Surprises found = {0};
+    Wide longest = 0;
+    for (size_t i = 0; i < ops->groups.count; i++) longest = MAX(longest, ops->groups.at[i].total);
+
+    Wide inner = longest / NOTICED_PART, lent = inner;
+    for (size_t i = 0; i < ops->groups.count; i++) {
+        const Group *group = &ops->groups.at[i];
+        if (group->inner > inner) found.recursive = group;
+        if (group->lent > lent) found.lending = group;
+
+        inner = MAX(inner, group->inner);
+        lent = MAX(lent, group->lent);
+    }
+    return found;
+}
+
+static void note_surprises(Table *table, Surprises surprises) {
+    const Run *run = table->run;
+    const Group *recursive = surprises.recursive, *lending = surprises.lending;
+
+    if (recursive)
+        table_note(table, "Total counts a call within one of its own row again; Outer counts it once (%s, not %s).",
+                   run_label(run, recursive->total - recursive->inner).text, run_label(run, recursive->total).text);
+    if (lending)
+        table_note(table, "As in PyTorch's table, Self includes waiting for the autograd thread (%s); Tree's does not.",
+                   run_label(run, lending->lent).text);
+}
+
 Table *ops_table(const Query *query, Error *error) {
     Ops *ops = ops_compute(query, true, error);
     if (!ops) return NULL;
 
     Table *table = table_of_keys(query, ops);
-    add_time_columns(table, ops);
+    Surprises surprises = query->on_screen ? find_surprises(ops) : (Surprises){0};
+    add_time_columns(table, ops, surprises.recursive != NULL);
     add_metric_columns(table, ops);
     add_totals(table, ops);
     add_notes(table, query);
+    note_surprises(table, surprises);
 
     table->look.bar = "total_ns";
     table->look.bar_part = "self_ns";

@@ -234,7 +234,7 @@ static void add_columns(Table *table, const Tree *tree, const Survey *survey) {
     add_column(table, "total_ns", "Total", TYPE_TIME, TOTAL, SHOW_ALWAYS);
     add_column(table, "self_ns", "Self", TYPE_TIME, SELF, self);
     if (run_has_launches(run)) add_column(table, "device_ns", "Device", TYPE_TIME, DEVICE, device);
-    add_column(table, "avg_ns", "Avg", TYPE_TIME, AVG, SHOW_IF_WIDE);
+    if (!tree->is_inverted) add_column(table, "avg_ns", "Avg", TYPE_TIME, AVG, SHOW_IF_WIDE);
     add_column(table, "pct_parent", "Parent", TYPE_PERCENT, OF_PARENT, SHOW_IF_ROOM);
     add_column(table, "pct_wall", "Wall", TYPE_PERCENT, OF_WALL, of_wall);
     add_column(table, "matched", NULL, TYPE_FLAG, MATCHED, SHOW_ON_REQUEST);

@@ -63,13 +63,15 @@ static void turn_to(Drawer *drawer, Run *run, uint32_t span) {
     drawer->top = 0;
 }
 
-void drawer_draw(Drawer *drawer, Grid *grid, Rect *body, Run *run, uint32_t span) {
+void drawer_draw(Drawer *drawer, Grid *grid, Rect *body, Run *run, uint32_t span, uint64_t calls) {
     drawer->rect = *body;
     if (!drawer->is_open) *body = cut_left(&drawer->rect, body->width - GLIMPSE_WIDTH);
     else if (body->width >= BESIDE_FROM) *body = cut_left(&drawer->rect, body->width * 5 / 8);
     else drawer->rect = cut_bottom(body, body->height / 2 + 1);
 
-    Rect inside = grid_box(grid, drawer->rect, "Details");
+    bool is_example = span != NONE && (double)calls > span_calls(run, span);
+    Label title = label_format(is_example ? "Details of one call of %.20s" : "Details", label_count(calls).text);
+    Rect inside = grid_box(grid, drawer->rect, title.text);
     if (span == NONE) {
         grid_wrap(grid, inside, "No span is under the cursor.", DIM);
         return;

@@ -20,7 +20,8 @@ typedef struct {
 void drawer_forget(Drawer *drawer);
 void drawer_scroll(Drawer *drawer, bool down);
 
-/* Takes its room from `body`. `span` may be NONE. Closed, it is a narrow glimpse at the side. */
-void drawer_draw(Drawer *drawer, Grid *grid, Rect *body, Run *run, uint32_t span);
+/* Takes its room from `body`. `span` may be NONE, and may be one of several `calls` that a row stands for. Closed, it
+ * is a narrow glimpse at the side. */
+void drawer_draw(Drawer *drawer, Grid *grid, Rect *body, Run *run, uint32_t span, uint64_t calls);
 
 #endif

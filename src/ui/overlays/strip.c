@@ -100,16 +100,20 @@ static void draw_ruler(const Selection *view, Grid *grid, Rect line) {
     }
 }
 
-static void write_title(const Strip *strip, Link link, Text *title) {
+static void write_title(const Strip *strip, Link link, uint64_t row_calls, Text *title) {
+    const char *subject = link.label ? link.label : link.filter;
+
     if (strip->is_pending) text_add(title, "Finding the calls");
     else if (!strip->calls) text_add(title, "This row has no calls of its own");
+    else if (!link.filter && row_calls > 1) text_printf(title, "When one call of %s ran", label_count(row_calls).text);
     else if (!link.filter) text_add(title, "When it ran");
-    else
-        text_printf(title, "%s span%s of %s", label_count(strip->calls).text, plural(strip->calls),
-                    link.label ? link.label : link.filter);
+    else if (row_calls && row_calls != strip->calls)
+        text_printf(title, "Wherever it ran: %s span%s of %s", label_count(strip->calls).text, plural(strip->calls),
+                    subject);
+    else text_printf(title, "%s span%s of %s", label_count(strip->calls).text, plural(strip->calls), subject);
 }
 
-void strip_draw(Strip *strip, Session *session, Link link, Rect *body) {
+void strip_draw(Strip *strip, Session *session, Link link, uint64_t row_calls, Rect *body) {
     Grid *grid = &session->grid;
     Rect rect = cut_bottom(body, STRIP_HEIGHT);
     StripSubject subject = {
@@ -121,7 +125,7 @@ void strip_draw(Strip *strip, Session *session, Link link, Rect *body) {
     turn_to(strip, session, subject);
 
     Text title = {0};
-    write_title(strip, link, &title);
+    write_title(strip, link, row_calls, &title);
     Rect inside = grid_box(grid, rect, text_str(&title));
     vec_free(&title);
 

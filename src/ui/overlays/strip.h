@@ -22,8 +22,8 @@ typedef struct {
 
 void strip_free(Strip *strip);
 
-/* Takes its room from the bottom of `body`. */
-void strip_draw(Strip *strip, Session *session, Link link, Rect *body);
+/* Takes its room from the bottom of `body`. `row_calls` is how many the row stands for, or 0. */
+void strip_draw(Strip *strip, Session *session, Link link, uint64_t row_calls, Rect *body);
 
 /* True if it has found the calls that the last frame lacked. */
 bool strip_catch_up(Strip *strip, Session *session);
