@@ -45,7 +45,13 @@ static const char *cause_of(const Diff *diff, const DiffRow *row) {
         return change == CHANGE_SLOWER ? "slower callees" : "faster callees";
 
     double from_calls = (b->calls - a->calls) * (a->avg + b->avg) / 2;
-    bool by_calls = diff->stat == STAT_TOTAL && from_calls / (b->total - a->total) > 0.5;
+    double share_of_calls = diff->stat == STAT_TOTAL ? from_calls / (b->total - a->total) : 0;
+    bool by_calls = share_of_calls > 0.5;
+
+    /* Scripts read a report's words, so only the screen has these two. */
+    bool by_both = MIN(share_of_calls, 1 - share_of_calls) > 1.0 / 3;
+    if (by_both && diff->query[0].on_screen) return change == CHANGE_SLOWER ? "more and slower" : "fewer and faster";
+
     if (change == CHANGE_SLOWER) return by_calls ? "more calls" : "slower per call";
     return by_calls ? "fewer calls" : "faster per call";
 }

@@ -140,7 +140,8 @@ Blames diff_blame(const Diff *diff) {
 static void add_shapes(const Diff *diff, const DiffRow *row, Text *names) {
     int side = diff_named_side(row);
     const KeyList *keys = &diff->ops[side]->keys;
-    if (keys->count < 2 || !keys->at[1]->is_list) return;
+    if (keys->count < 2) return;
+    if (!keys->at[1]->is_list && !same_text(keys->at[1]->name, "inputs")) return;
 
     Run *run = diff->query[side].run;
     const char *shapes = run_text(run, key_text(run, keys->at[1], row->side[side].span));
@@ -169,6 +170,32 @@ static bool sums_over_workers(const Run *run) {
     return key && key_distinct(run, key)->count > 1;
 }
 
+/* Rows that one side lacks escape blame, since they may only be renamed. But they may make the change together. */
+static void explain_by_turnover(const Diff *diff, Text *text) {
+    Account account = lies_on_device(diff) ? DEVICE_WORK : HOST_WORK;
+    double change = change_of(diff->judged.at), direction = change < 0 ? -1 : 1, net = 0;
+    Blame largest = {0};
+
+    for (uint32_t i = 0; i < diff->rows.count; i++) {
+        if (is_on_both_sides(&diff->rows.at[i], account)) continue;
+
+        double amount = direction * amount_of(diff, &diff->rows.at[i], account);
+        net += amount;
+        if (amount > largest.amount) largest = (Blame){i, amount};
+    }
+
+    if (diff->stat != STAT_TOTAL || MIN(net, largest.amount) < fabs(change) * WORTH_NAMING) {
+        text_add(text, "; no single row stands out");
+        return;
+    }
+
+    Text name = {0};
+    name_row(diff, &largest, direction, &name);
+    text_printf(text, "; added and removed rows come to %c%s, led by %s", direction > 0 ? '+' : '-',
+                label_time(diff_time(diff, net)).text, text_str(&name));
+    vec_free(&name);
+}
+
 /* A share is given only where the rows that moved this way add up to about the change itself.
  * Returns the row that is named first, or NULL. */
 static const DiffRow *explain(const Diff *diff, Text *text) {
@@ -186,7 +213,7 @@ static const DiffRow *explain(const Diff *diff, Text *text) {
     bool adds_up =
         diff->stat == STAT_TOTAL && MAX(blames.all, fabs(change)) <= MIN(blames.all, fabs(change)) * NEVER_SAME_FROM;
     bool is_little = diff->stat == STAT_TOTAL && explained < fabs(change) * WORTH_NAMING;
-    if (!named || is_little) text_add(text, "; no single row stands out");
+    if (!named || is_little) explain_by_turnover(diff, text);
     else if (diff->query[0].run->sums_over_cores)
         text_printf(text, "; summed over cores, it is mostly in %s", text_str(&names));
     else if (!diff->merged[0].run && sums_over_workers(diff->query[0].run))
