@@ -31,12 +31,13 @@ class Journeys(Case):
 
     def test_from_a_finding_to_the_op_and_its_advice(self):
         self.assertIn("Matmul 64x128x256: 150 us (78.9%) in 2 calls", words(self.show("")))
-        to_the_fix = "Down Down Down Down Enter"
+        to_the_fix = "Down Down Down Down Down Enter"
         self.assertEqual(selected(self.show(to_the_fix))[:4], ["7", "Matmul", "90.0", "us"])
         self.assertIn("advice put input 0 in L1", words(self.show(to_the_fix + " i")))
 
     def test_from_the_gaps_to_the_longest(self):
-        self.assertEqual(selected(self.show("Down Enter"))[1:7], ["Transpose", "20.0", "us", "10.5%", "50.0", "us"])
+        self.assertEqual(selected(self.show("Down Down Enter"))[1:7],
+                         ["Transpose", "20.0", "us", "10.5%", "50.0", "us"])
 
     def test_from_a_code_to_its_ops_to_the_timeline(self):
         self.assertEqual(selected(self.show("5 V"))[:4], ["Matmul", "2", "150", "us"])
@@ -66,7 +67,7 @@ class Journeys(Case):
 
     def test_which_op_made_it_faster(self):
         shown = screen("", "-d", self.model("a.csv"), self.model("b.csv", 5000))
-        self.assertIn("30.0 us faster (-15.8% device kernel time, 190 us to 160 us)", words(shown))
+        self.assertIn("30.0 us faster in kernels (-15.8% kernel time, 190 us to 160 us)", words(shown))
         self.assertEqual(selected(shown)[0], "Transpose")
 
 

@@ -37,7 +37,8 @@ static bool add_figures(const Query *query, Figures *figures) {
     if (!judgement.sums.device_ops) return false;
 
     double steps = query->selection->steps ? (double)judgement.steps : 1;
-    Figure kernel = {.basis = "kernel", .is_quoted = true, .ticks = judgement.sums.kernel / steps};
+    Figure kernel = {
+        .basis = "kernel", .place = "in kernels", .is_quoted = true, .ticks = judgement.sums.kernel / steps};
     Figure gap = {.basis = "gap", .place = "between ops", .use = FIGURE_SHOWN, .ticks = judgement.sums.gap / steps};
 
     vec_push(figures, kernel);
@@ -75,8 +76,20 @@ static Table *longest_gaps_table(const Query *query, Error *error) {
     Table *table = ttops_perf_table(query, error);
     if (!table) return NULL;
 
+    /* Beside a bar of gaps, a bare "Share" would be taken for theirs. */
+    table->columns.at[table_column(table, "pct_kernel") - table->columns.at].title = "Kernel share";
     table->look.bar = "gap_ns";
     table_sort(table, table_column(table, "gap_ns"), false);
+    return table;
+}
+
+static Table *steps_table(const Query *query, Error *error) {
+    Table *table = ttops_perf_table(query, error);
+    if (!table) return NULL;
+
+    const TableColumn *step = table_column(table, "step");
+    if (step && table->item_count == 1 && !table_cell(table, 0, step).text)
+        table_note(table, "There are no steps: these ops follow no signpost and belong to no trace replay.");
     return table;
 }
 
@@ -107,7 +120,7 @@ static const View VIEWS[] = {
      .takes = TAKES_GROUP,
      .variant_of = "perf",
      .group = "=step,signpost",
-     .build = ttops_perf_table},
+     .build = steps_table},
     {.id = "perf gaps",
      .title = "Gaps",
      .pane = PANE_DEVICE,
@@ -130,6 +143,7 @@ const Analysis OPS_REPORT_ANALYSIS = {
     .title = "Tenstorrent ops report",
     .views = VIEWS,
     .compare_view = &(const CompareView){.title = "By shape", .group = "inputs"},
+    .verdict = say_report_verdict,
     .findings = say_report_findings,
     .details = ttops_details,
     .merge_workers = merge_chips,

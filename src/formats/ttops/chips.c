@@ -69,6 +69,11 @@ Table *ttops_chips_table(const Query *query, Error *error) {
         table_note(table, "\"Slowest in\" leaves out %s collective%s, in which chips wait for each other.",
                    label_count(tally->collectives).text, plural(tally->collectives));
 
+    if (report->chips < 2) {
+        table->columns.at[SLOWEST].prominence = SHOW_ON_REQUEST;
+        table_note(table, "The report has no second chip to compare with.");
+    }
+
     free(tally);
     table->look.bar = COLUMNS[KERNEL].id;
     return table;

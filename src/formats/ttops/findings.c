@@ -62,13 +62,21 @@ static void say_long_gaps(const Survey *survey) {
         name_of(survey, longest->row));
 }
 
-/* Tracing can do nothing for an op that is replayed already. */
-static OpSums sum_untraced(const Survey *survey) {
+/* Tracing can do nothing for an op that is replayed already, nor for compilation. */
+static void describe_tracing(const Survey *survey, Text *text) {
     OpSums untraced = {0};
+    bool has_long_gaps = false;
 
-    for (size_t i = 0; i < survey->ops.count; i++)
-        if (!survey->ops.at[i].row->cell[FIELD_REPLAY]) op_sums_add(&untraced, &survey->ops.at[i]);
-    return untraced;
+    for (size_t i = 0; i < survey->ops.count; i++) {
+        const Op *op = &survey->ops.at[i];
+        if (op->selected_gap > LONG_GAP_NS) has_long_gaps = true;
+        else if (!op->row->cell[FIELD_REPLAY]) op_sums_add(&untraced, op);
+    }
+    if (!untraced.high_gaps) return;
+
+    text_printf(text, " Tracing could save up to %s in %s untraced gap%s %s.", label_ns(untraced.gap_excess).text,
+                label_count(untraced.high_gaps).text, plural(untraced.high_gaps),
+                has_long_gaps ? "of 6.5 us to 10 ms" : "over 6.5 us");
 }
 
 static void say_gaps(const Survey *survey) {
@@ -79,12 +87,7 @@ static void say_gaps(const Survey *survey) {
     Text text = {0};
     text_printf(&text, "Gaps between ops cost %s, %s of kernels and gaps together.", label_ns(all->gap).text,
                 percent > 99.9 ? "over 99.9%" : label_percent(percent).text);
-
-    OpSums untraced = sum_untraced(survey);
-    if (untraced.high_gaps)
-        text_printf(&text, " Tracing could save up to %s in %s untraced gap%s over 6.5 us.",
-                    label_ns(untraced.gap_excess).text, label_count(untraced.high_gaps).text,
-                    plural(untraced.high_gaps));
+    describe_tracing(survey, &text);
 
     LineKind kind = percent >= COSTLY_GAPS_PERCENT ? LINE_ALERT : LINE_FINDING;
     findings_say(survey->findings, kind, link_to(PANE_DEVICE, "perf gaps"), "%s", text_str(&text));
@@ -160,15 +163,29 @@ static int longer_first(const void *left, const void *right) {
     return a->time != b->time ? COMPARE(b->time, a->time) : COMPARE(a->slowest, b->slowest);
 }
 
+static uint32_t count_ops_like(const Survey *survey, const Row *row) {
+    uint32_t count = 0;
+
+    for (size_t i = 0; i < survey->ops.count; i++) {
+        const Row *other = survey->ops.at[i].row;
+        if (other->cell[FIELD_CODE] == row->cell[FIELD_CODE] && other->work.shape == row->work.shape) count++;
+    }
+    return count;
+}
+
 static void say_fix(const Survey *survey, const Fix *fix) {
     const Row *row = fix->slowest->row;
     Text text = {0};
 
     text_add(&text, name_of(survey, row));
     if (row->work.shape) text_printf(&text, " %s", run_text(survey->run, row->work.shape));
-    text_printf(&text, ": %s (%s) in %s call%s", label_ns(fix->time).text,
-                label_percent(percent_of(fix->time, survey->all.kernel)).text, label_count(fix->calls).text,
-                plural(fix->calls));
+    text_printf(&text, ": %s (%s) in %s", label_ns(fix->time).text,
+                label_percent(percent_of(fix->time, survey->all.kernel)).text, label_count(fix->calls).text);
+
+    uint32_t alike = count_ops_like(survey, row);
+    if (alike > fix->calls) text_printf(&text, " of its %s", label_count(alike).text);
+    text_printf(&text, " call%s", plural(alike));
+
     if (!isnan(fix->flop_time)) text_printf(&text, ", at %.0f%% of peak FLOP/s", 100 * fix->flop_time / fix->time);
     if (fix->dram_time > 0) text_printf(&text, " and %.0f%% of DRAM", 100 * fix->dram_time / fix->time);
 
@@ -176,8 +193,8 @@ static void say_fix(const Survey *survey, const Fix *fix) {
     vec_free(&text);
 }
 
-/* Advice is for few kinds of op, and must not hide that the time lies in another. */
-static void say_heaviest(const Survey *survey) {
+/* An op of the code with the most kernel time, which goes in `time`. The survey must have ops. */
+static const Op *heaviest_op(const Survey *survey, double *time) {
     double *times = xcalloc(strings_limit(&survey->run->strings), sizeof *times);
     const Op *heaviest = &survey->ops.at[0];
 
@@ -189,11 +206,19 @@ static void say_heaviest(const Survey *survey) {
         if (times[code] > times[heaviest->row->cell[FIELD_CODE]]) heaviest = op;
     }
 
-    double time = times[heaviest->row->cell[FIELD_CODE]];
+    *time = times[heaviest->row->cell[FIELD_CODE]];
+    free(times);
+    return heaviest;
+}
+
+/* Advice is for few kinds of op, and must not hide that the time lies in another. */
+static void say_heaviest(const Survey *survey) {
+    double time = 0;
+    const Op *heaviest = heaviest_op(survey, &time);
+
     findings_say(survey->findings, LINE_FINDING, link_to(PANE_DEVICE, "perf by op"),
                  "%s takes the most kernel time: %s (%s).", name_of(survey, heaviest->row), label_ns(time).text,
                  label_percent(percent_of(time, survey->all.kernel)).text);
-    free(times);
 }
 
 static void say_fixes(const Survey *survey) {
@@ -215,7 +240,8 @@ static void say_peaks(const Survey *survey) {
     vec_free(&text);
 }
 
-void say_report_findings(const Query *query, Findings *findings) {
+/* The caller frees its ops. */
+static Survey survey_ops(const Query *query, Findings *findings) {
     const OpsReport *report = query->run->detail;
     Survey survey = {.run = query->run, .report = report, .findings = findings, .all = sum_ops(query->selection)};
 
@@ -223,6 +249,33 @@ void say_report_findings(const Query *query, Findings *findings) {
         Op op = merged_op(query->run, query->selection, report->ops.at[i]);
         if (op.row && op.row->kind == ROW_DEVICE) vec_push(&survey.ops, op);
     }
+    return survey;
+}
+
+static void say_verdict(const Survey *survey) {
+    const OpSums *all = &survey->all;
+    double time = 0;
+    const char *heaviest = name_of(survey, heaviest_op(survey, &time)->row);
+    Label kernel = label_ns(all->kernel), gap = label_ns(all->gap);
+
+    if (all->gap > all->kernel)
+        findings_say(survey->findings, LINE_FINDING, link_to(PANE_DEVICE, "perf gaps"),
+                     "The device mostly waits: gaps between ops take %s, and kernels only %s.", gap.text, kernel.text);
+    else
+        findings_say(survey->findings, LINE_FINDING, link_to(PANE_DEVICE, "perf by op"),
+                     "Kernels take %s and the gaps between them %s; the heaviest op is %s.", kernel.text, gap.text,
+                     heaviest);
+}
+
+void say_report_verdict(const Query *query, Findings *findings) {
+    Survey survey = survey_ops(query, findings);
+
+    if (survey.ops.count && survey.report->has_gaps && survey.all.kernel > 0) say_verdict(&survey);
+    vec_free(&survey.ops);
+}
+
+void say_report_findings(const Query *query, Findings *findings) {
+    Survey survey = survey_ops(query, findings);
 
     say_totals(&survey);
     say_gaps(&survey);

@@ -206,6 +206,7 @@ extern const Analysis OPS_REPORT_ANALYSIS;
 
 Table *ttops_perf_table(const Query *query, Error *error);
 Table *ttops_chips_table(const Query *query, Error *error);
+void say_report_verdict(const Query *query, Findings *findings);
 void say_report_findings(const Query *query, Findings *findings);
 void ttops_details(Run *run, uint32_t span, Details *details);
 
