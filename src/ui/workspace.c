@@ -69,6 +69,17 @@ static void leave_run(Workspace *workspace, const Run *left, const Run *next) {
     for (PaneId id = 0; id < PANE_COUNT; id++) workspace->panes[id]->view = 0;
 }
 
+/* Not where runs are to be compared: their maps choose for themselves what differs. */
+static void take_first_look(Session *session) {
+    Run *run = session_run(session);
+    if (session->request->runs.count > 1 || session->parameters.turn) return;
+    if (!selection_is_whole(&session->selection)) return;
+
+    Query whole = {.run = run, .selection = &session->selection};
+    for (size_t i = 0; i < run->analyses.count; i++)
+        if (run->analyses.at[i]->first_look) run->analyses.at[i]->first_look(&whole, &session->parameters);
+}
+
 bool workspace_narrow(Workspace *workspace, const Narrowing *narrowing, Error *error) {
     Session *session = &workspace->session;
     const Run *shown = session->selection.run;
@@ -84,6 +95,7 @@ bool workspace_narrow(Workspace *workspace, const Narrowing *narrowing, Error *e
     selection_free(&session->selection);
     session->selection = selection;
     session->narrowing = *narrowing;
+    if (!shown) take_first_look(session);
 
     if (session->span >= selection.run->span_count || !bits_has(&selection.spans, session->span)) session->span = NONE;
     return true;

@@ -143,7 +143,7 @@ class UnevenWork(Case):
         shown = text(self.folder)
         self.assertIn("The cores are unevenly loaded in launch 1 (Matmul) on chip 0: its 5 cores take from 200 ns to "
                       "800 ns, 560 ns on average. They are uneven in 1 of the op's 2 launches; an even spread "
-                      "might save up to 240 ns in all (24.0%)", shown)
+                      "might save up to 240 ns in all (24.0% of their kernel time)", shown)
         self.assertNotIn("straggles", shown)
 
     def test_what_is_not_uneven(self):

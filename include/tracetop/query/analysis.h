@@ -85,6 +85,9 @@ struct Analysis {
     /* Adds a section about the selection, with a heading of its own, at the top of the Overview. */
     void (*lead)(const Query *query, Findings *overview);
 
+    /* Sets what the explorer's views start on, so that they show what the findings name. Strings are the run's. */
+    void (*first_look)(const Query *whole, Parameters *parameters);
+
     /* Whether some of its tree's nesting is inferred, which its findings or warnings then explain. */
     bool (*tree_is_inferred)(const Run *run);
 

@@ -214,6 +214,33 @@ static void panels(const Query *query, Findings *findings) {
     findings_list_view(findings, query, "slowest launches", launches);
 }
 
+static bool last_launch_has_straggler(const Query *whole) {
+    Error impossible;
+    Table *cores = cores_table(whole, &impossible);
+    bool has_one = cores->look.map_focus != NONE;
+
+    table_free(cores);
+    return has_one;
+}
+
+/* The uneven launch, and its kernel that ends last. Findings on stragglers need the map to choose its own zone. */
+static void first_look(const Query *whole, Parameters *parameters) {
+    const DeviceLog *log = whole->run->detail;
+    uint32_t uneven = has_op_names(log) || has_several_chips(log) ? NONE : most_uneven_launch(whole->run);
+    if (uneven == NONE || last_launch_has_straggler(whole)) return;
+
+    Query of_launch = *whole;
+    of_launch.parameters.turn = log->launches.at[uneven].number;
+    Error impossible;
+    Table *zones = zones_table(&of_launch, &impossible);
+    uint32_t last = leading_zone(zones, ZONE_KERNEL, "end_max_ns");
+
+    parameters->turn = of_launch.parameters.turn;
+    if (last != NONE)
+        parameters->subject = run_text(whole->run, run_intern(whole->run, table_describe(zones, last).link.subject));
+    table_free(zones);
+}
+
 static size_t chip_count(const DeviceLog *log) {
     size_t count = 0;
 
@@ -279,8 +306,10 @@ const Analysis TENSTORRENT_ANALYSIS = {
     .title = "Tenstorrent",
     .views = VIEWS,
     .compare_view = &(const CompareView){.title = "Cores", .map = "cores"},
+    .verdict = say_log_verdict,
     .findings = say_findings,
     .panels = panels,
+    .first_look = first_look,
     .details = counter_details,
     .figures = launch_figures,
     .loss = loss,

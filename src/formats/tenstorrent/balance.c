@@ -111,7 +111,8 @@ static void say_balance(const Query *query, const Balance *balance, const Spread
         text_printf(&text, " They are uneven in %u of %s %u launches; an even spread might save up to %s in all",
                     balance->uneven, launch->op ? "the op's" : "the", balance->launches, saving.text);
     }
-    text_printf(&text, " (%s), less if the slow cores are waiting.", share.text);
+    text_printf(&text, " (%s of %s kernel time), less if the slow cores are waiting.", share.text,
+                balance->launches == 1 ? "its" : "their");
 
     Label filter = launch_filter(launch, has_several_chips(log));
     findings_say(findings, LINE_ALERT, link_to_launch(launch, filter.text), "%s", text_str(&text));
@@ -143,15 +144,40 @@ static void say_costliest(const Query *query, const Balances *notable, const Spr
     free(order);
 }
 
-void say_uneven_work(const Query *query, Findings *findings) {
-    const DeviceLog *log = query->run->detail;
-    Spreads all = {.run = query->run, .spreads = xcalloc(log->launches.count, sizeof(Spread))};
-    each_core_kernel(query->run, add_core, &all);
+/* By launch. The caller frees them. */
+static Spread *measure_spreads(const Run *run) {
+    const DeviceLog *log = run->detail;
+    Spreads all = {.run = run, .spreads = xcalloc(log->launches.count, sizeof(Spread))};
 
+    each_core_kernel(run, add_core, &all);
+    return all.spreads;
+}
+
+static Balances weigh_chips(const DeviceLog *log, const Spread *spreads) {
     Balances notable = {0};
-    for (uint32_t from = 0; from < log->launches.count;) from = weigh_chip(log, all.spreads, from, &notable);
-    say_costliest(query, &notable, all.spreads, findings);
+
+    for (uint32_t from = 0; from < log->launches.count;) from = weigh_chip(log, spreads, from, &notable);
+    return notable;
+}
+
+void say_uneven_work(const Query *query, Findings *findings) {
+    Spread *spreads = measure_spreads(query->run);
+    Balances notable = weigh_chips(query->run->detail, spreads);
+
+    say_costliest(query, &notable, spreads, findings);
+    vec_free(&notable);
+    free(spreads);
+}
+
+uint32_t most_uneven_launch(const Run *run) {
+    Spread *spreads = measure_spreads(run);
+    Balances notable = weigh_chips(run->detail, spreads);
+    Balance costliest = {.worst = NONE};
+
+    for (size_t i = 0; i < notable.count; i++)
+        if (notable.at[i].shortfall > costliest.shortfall) costliest = notable.at[i];
 
     vec_free(&notable);
-    free(all.spreads);
+    free(spreads);
+    return costliest.worst;
 }

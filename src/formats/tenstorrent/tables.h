@@ -110,7 +110,9 @@ Link link_to_launch(const Launch *launch, const char *filter);
 /* To the launches of its op. The link's text is kept in `strings`. */
 Link link_to_op(Run *run, const Launch *launch, Strings *strings);
 
+void say_log_verdict(const Query *query, Findings *findings);
 void say_uneven_work(const Query *query, Findings *findings);
+uint32_t most_uneven_launch(const Run *run); /* of the first such finding; NONE if there is none */
 void say_counters(const Query *query, Findings *findings);
 void counter_details(Run *run, uint32_t span, Details *details);
 

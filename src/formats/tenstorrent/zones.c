@@ -234,6 +234,15 @@ static void add_summed_zones(const Query *query, const Pool *pool, Table *table)
     map_free(&index);
 }
 
+static void note_early_starts(const Zones *zones, Table *table) {
+    for (size_t i = 0; i < zones->zones.count; i++) {
+        if (zones->zones.at[i].start_median >= 0) continue;
+
+        table_note(table, "Time zero is when the launch's first kernel starts; what starts earlier is negative.");
+        return;
+    }
+}
+
 Table *zones_table(const Query *query, Error *error) {
     Pool pool;
     if (!pool_spans(query, &pool, error)) return NULL;
@@ -244,6 +253,7 @@ Table *zones_table(const Query *query, Error *error) {
     add_summed_zones(query, &pool, table);
 
     pool_describe(&pool, table);
+    note_early_starts(&zones, table);
     table->look.bar = ZONE_COLUMNS[TOTAL].id;
     table->look.range = (RangeColumns){
         .group = ZONE_COLUMNS[RISC].id,
@@ -294,6 +304,8 @@ Table *sequence_table(const Query *query, Error *error) {
     for (size_t i = 0; i < turns.zones.count; i++) add_turn_row(table, &turns.zones.at[turns.order[i]]);
 
     pool_describe(&pool, table);
+    note_early_starts(&turns, table);
+    table_note(table, "k numbers a zone's calls on each core, from 0; a row is the median of n such calls.");
     table->look.bar = TURN_COLUMNS[TURN_DURATION].id;
 
     zones_free(&turns);
