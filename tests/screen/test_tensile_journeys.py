@@ -59,7 +59,7 @@ class OneRun(Case):
         self.assertIn(f"problem={worst['problem']} ", screen(f"e / text:{worst['size'].split()[0]} Enter", SLOW))
 
     def test_going_deeper_lands_on_the_heaviest_leaf(self):
-        for keys in "Down " * 9 + "Enter", "6 Enter", "2 e Enter", "Down " * 6 + "Enter":
+        for keys in "Down " * 11 + "Enter", "6 Enter", "2 e Enter", "Down " * 7 + "Enter":
             with self.subTest(keys):
                 self.assertIn("solve_cpu_slow", selected(screen(keys, SLOW)))
 

@@ -3,7 +3,7 @@
 #include "tracetop/query/details.h"
 #include "tracetop/query/tree.h"
 
-enum { SLOWEST_PROBLEMS_SHOWN = 10, NOTABLE_PERCENT = 10 };
+enum { SLOWEST_PROBLEMS_SHOWN = 10, NOTABLE_PERCENT = 10, NEARLY_ALL_PERCENT = 75 };
 
 /* The known record that was written last, leaving aside the timer's own cost; NONE if there is none. */
 static uint32_t last_record(const Run *run) {
@@ -133,6 +133,30 @@ static Link link_to_insight(const Hierarchy *hierarchy, const Tallies *tallies, 
     return link;
 }
 
+static bool is_in_an_insight(const Hierarchy *hierarchy, uint32_t category) {
+    for (size_t i = 0; i < hierarchy->insights.count; i++) {
+        const IndexList *summands = &hierarchy->insights.at[i].categories;
+
+        for (size_t k = 0; k < summands->count; k++)
+            if (summands->at[k] == category) return true;
+    }
+    return false;
+}
+
+/* Insights may overlap, so this is not the wall less their sum. */
+static Wide time_in_no_insight(const Run *run, const Tallies *tallies) {
+    const Log *log = run->detail;
+    Wide rest = run->wall;
+
+    for (uint32_t category = 0; category < log->hierarchy.categories.count;) {
+        Wide time = is_in_an_insight(&log->hierarchy, category) ? tallies->of_category[category].raw : 0;
+
+        rest -= time;
+        category = time ? category_end(&log->hierarchy, category) : category + 1;
+    }
+    return rest;
+}
+
 static void show_insights(const Run *run, const Tallies *tallies, Findings *findings) {
     const Log *log = run->detail;
     const Hierarchy *hierarchy = &log->hierarchy;
@@ -151,6 +175,10 @@ static void show_insights(const Run *run, const Tallies *tallies, Findings *find
                      link_to_insight(hierarchy, tallies, insight));
         vec_free(&label);
     }
+
+    long double rest = (long double)time_in_no_insight(run, tallies);
+    if (rest > 0)
+        findings_bar(findings, "Other", seconds_label(rest), rest, (long double)run->wall, link_to(PANE_TREE, NULL));
 }
 
 static void show_slowest_problems(const Query *query, Findings *findings) {
@@ -175,6 +203,16 @@ static void show_slowest_problems(const Query *query, Findings *findings) {
     table_free(table);
 }
 
+/* "cpu_reference_gemm, 10.5 s" */
+static void describe_part(const Run *run, const Tallies *tallies, Part part, Text *text) {
+    const Log *log = run->detail;
+
+    for (size_t site = 0; site < run->sites.count; site++)
+        if (kind_plays(&log->kinds.at[site], part))
+            text_printf(text, "%s, ", run_text(run, run->sites.at[site].slot[SITE_NAME]));
+    text_add(text, run_label(run, part_time(run, tallies, part)).text);
+}
+
 static void say_reference_ratio(const Run *run, const Tallies *tallies, Findings *findings) {
     const Log *log = run->detail;
     double ratio = reference_ratio(run, tallies);
@@ -182,10 +220,17 @@ static void say_reference_ratio(const Run *run, const Tallies *tallies, Findings
     Link link = link_to(PANE_SLOWEST, NULL);
     if (isnan(ratio)) return;
 
-    if (ratio > limit)
-        findings_say(findings, LINE_ALERT, link, "The CPU reference takes %.1fx the GPU's time: more than %gx.", ratio,
-                     limit);
-    else findings_say(findings, LINE_FINDING, link, "The CPU reference takes %.1fx the GPU's time.", ratio);
+    Text text = {0};
+    text_printf(&text, "The CPU reference takes %.1fx the GPU's time", ratio);
+    if (ratio > limit) text_printf(&text, ": more than %gx", limit);
+
+    text_add(&text, ". That is ");
+    describe_part(run, tallies, PART_REFERENCE, &text);
+    text_add(&text, ", against ");
+    describe_part(run, tallies, PART_GPU, &text);
+
+    findings_say(findings, ratio > limit ? LINE_ALERT : LINE_FINDING, link, "%s.", text_str(&text));
+    vec_free(&text);
 }
 
 /* The insights and the ratio go by the hierarchy's names, so they say nothing of what a newer phase does. */
@@ -210,6 +255,50 @@ static void say_heaviest_inferred(const Run *run, const Tallies *tallies, Findin
     link.span = tallies->of_category[heaviest].slowest;
     findings_say(findings, LINE_FINDING, link, "%s takes %s of its own, inside %s; its place is inferred.",
                  category_name(hierarchy, heaviest), run_label(run, most).text, category_name(hierarchy, stated));
+}
+
+/* A phase that holds nearly all the run in its children says nothing, and is passed over. NONE if none has time. */
+static uint32_t largest_phase(const Run *run, const Tallies *tallies) {
+    const Log *log = run->detail;
+    uint32_t largest = NONE;
+    Wide most = 0;
+
+    for (uint32_t category = 0; category < log->hierarchy.categories.count; category++) {
+        const Tally *tally = &tallies->of_category[category];
+        bool only_holds = tally->raw * 100 > (Wide)run->wall * NEARLY_ALL_PERCENT && tally->self * 2 < tally->raw;
+        if (only_holds || tally->raw <= most) continue;
+
+        largest = category;
+        most = tally->raw;
+    }
+    return largest;
+}
+
+static void say_largest_phase(const Run *run, const Tallies *tallies, uint32_t phase, Findings *findings) {
+    const Log *log = run->detail;
+    const Hierarchy *hierarchy = &log->hierarchy;
+    const Tally *of = tallies->of_category;
+    uint32_t chief = phase;
+
+    for (uint32_t below = phase + 1; below < category_end(hierarchy, phase); below++)
+        if (of[below].self > of[chief].self) chief = below;
+
+    Text text = {0};
+    text_printf(&text, "%s takes %.0f%% of the wall clock: %s", category_name(hierarchy, phase),
+                percent_of((long double)of[phase].raw, (long double)run->wall), run_label(run, of[phase].raw).text);
+    if (chief != phase)
+        text_printf(&text, ", of which %s is %s", run_label(run, of[chief].raw).text, category_name(hierarchy, chief));
+
+    findings_say(findings, LINE_FINDING, (Link){.pane = PANE_TREE, .span = of[phase].slowest}, "%s.", text_str(&text));
+    vec_free(&text);
+}
+
+static void say_verdict(const Query *query, Findings *findings) {
+    Tallies tallies = tally_records(query->selection);
+    uint32_t phase = largest_phase(query->run, &tallies);
+
+    if (phase != NONE) say_largest_phase(query->run, &tallies, phase, findings);
+    tallies_free(&tallies);
 }
 
 static void say_findings(const Query *query, Findings *findings) {
@@ -263,7 +352,7 @@ static const View VIEWS[] = {
      .takes = TAKES_GROUP,
      .variant_of = "tree",
      .group = "solution",
-     .build = phase_table},
+     .build = solutions_table},
     {.id = "slowest problems",
      .title = "Problems",
      .pane = PANE_SLOWEST,
@@ -280,6 +369,7 @@ const Analysis TENSILE_ANALYSIS = {
     .compare_view = &(const CompareView){.title = "Problems", .group = "=size", .opens_trees = true},
     .tree = phase_tree,
     .tree_is_inferred = has_inferred_places,
+    .verdict = say_verdict,
     .findings = say_findings,
     .totals = totals,
     .details = add_details,

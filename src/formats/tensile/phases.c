@@ -219,3 +219,22 @@ Table *phase_table(const Query *query, Error *error) {
     if (table) note_inferred_places(table);
     return table;
 }
+
+/* What lies in no solution is nearly all of a log, and would push the solutions off the screen. */
+Table *solutions_table(const Query *query, Error *error) {
+    Table *table = phase_table(query, error);
+    if (!table) return NULL;
+
+    const Tree *tree = table->data;
+    int64_t *weights = xmalloc(tree->nodes.count, sizeof *weights);
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        const Node *node = &tree->nodes.at[i];
+        bool is_outside = same_text(run_text(table->run, node->label), "(no solution)");
+
+        weights[i] = is_outside ? -1 : (int64_t)CLAMP(node->total, 0, INT64_MAX);
+    }
+
+    table_sort_by_weight(table, weights, "total_ns");
+    free(weights);
+    return table;
+}

@@ -160,6 +160,8 @@ Table *problems_table(const Query *query, Error *error) {
         if (sums[number].selected) add_problem(table, number, &sums[number]);
     free(sums);
 
+    if (query->on_screen && table->item_count)
+        table_note(table, "GPU is summed over a problem's solutions; GPU last is its last record alone.");
     table_add_total(table, "rows", TYPE_COUNT, number_cell(table->item_count), true);
     return table;
 }

@@ -150,6 +150,7 @@ void rescale_log(Run *run, const Ticks *recorded);
 /* NULL on failure. */
 Tree *phase_tree(const Query *query, Error *error);
 Table *phase_table(const Query *query, Error *error);
+Table *solutions_table(const Query *query, Error *error);
 
 /* Neither fails, so `error` may be NULL. The second is sorted by its `look.bar`. */
 Table *problems_table(const Query *query, Error *error);
