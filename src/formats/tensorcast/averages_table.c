@@ -77,10 +77,27 @@ static void fill_model_cells(const Estimate *estimate, uint64_t calls, Cell *cel
         cells[MODEL_FIRST_PART + part] = number_cell(estimate_percent(estimate, (Part)part));
 }
 
-static void add_average_row(Table *table, const Averages *averages, size_t row) {
+/* It is of the first model, as the bar is. */
+static void add_share_column(Table *table, const Averages *averages) {
+    char *title =
+        averages->models.count > 1 ? xformat("Of %s", averages_model_name(table->run, averages, 0)) : xstrdup("Share");
+
+    table_add_column(
+        table, (TableColumn){.id = "pct_total", .title = title, .type = TYPE_PERCENT, .prominence = SHOW_IF_ROOM});
+    free(title);
+}
+
+static double seconds_of_rows(const Averages *averages) {
+    double seconds = 0;
+
+    for (size_t row = 0; row < averages->rows.count; row++) seconds += estimate_of(averages, row, 0)->seconds;
+    return seconds;
+}
+
+static void add_average_row(Table *table, const Averages *averages, size_t row, double all_seconds) {
     const AverageRow *average = &averages->rows.at[row];
     const KeyList *keys = &averages->keys;
-    size_t count = keys->count + 1 + averages->models.count * MODEL_COLUMNS;
+    size_t count = keys->count + 1 + averages->models.count * MODEL_COLUMNS + 1;
     assert(count == table->columns.count); /* no key was passed over: a run finds only one by each name */
 
     Cell *cells = xmalloc(count, sizeof *cells);
@@ -91,6 +108,7 @@ static void add_average_row(Table *table, const Averages *averages, size_t row) 
     *calls = number_cell((long double)average->calls);
     for (size_t model = 0; model < averages->models.count; model++)
         fill_model_cells(estimate_of(averages, row, model), average->calls, &models[model * MODEL_COLUMNS]);
+    cells[count - 1] = number_cell(percent_of(estimate_of(averages, row, 0)->seconds, all_seconds));
 
     sheet_add_row(table, cells, link_to_calls(table, keys, average->span));
     free(cells);
@@ -104,11 +122,16 @@ Table *averages_table(const Query *query, Error *error) {
     for (size_t i = 0; i < averages.keys.count; i++) table_add_key_column(table, averages.keys.at[i], 0, SHOW_ALWAYS);
     table_add_column(table, (TableColumn){.id = "calls", .title = "Calls", .type = TYPE_COUNT});
     for (size_t model = 0; model < averages.models.count; model++) add_model_columns(table, &averages, model);
+    add_share_column(table, &averages);
 
-    for (size_t row = 0; row < averages.rows.count; row++) add_average_row(table, &averages, row);
+    double all_seconds = seconds_of_rows(&averages);
+    for (size_t row = 0; row < averages.rows.count; row++) add_average_row(table, &averages, row, all_seconds);
 
     if (any_model_has_sources(&averages))
         table_note(table, "~ is approximate. Calls not Measured fell back to the analytic model.");
+    if (averages.by_bound)
+        table_note(table,
+                   "memory, comm, mma (matrix) and gp (general) are shares of the sum of a row's four estimates.");
     table->look.empty = "No events recorded.";
 
     averages_free(&averages);

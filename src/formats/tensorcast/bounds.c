@@ -27,6 +27,12 @@ static const TableColumn COLUMNS[BOUNDS_COLUMNS] = {
     [BOUNDS_TRANSFERS] = {.id = "transfer_ns", .title = "Transfers", .type = TYPE_TIME, .prominence = SHOW_IF_WIDE},
 };
 
+/* For the Overview, which has no note to explain the columns' titles. */
+static const char *const PART_TITLES[BOUNDS_COLUMNS] = {
+    [BOUNDS_MEMORY] = "Memory",      [BOUNDS_COMM] = "Communication",           [BOUNDS_MMA] = "Matrix compute",
+    [BOUNDS_GP] = "General compute", [BOUNDS_OTHER] = "Launch and other costs",
+};
+
 static bool is_transfer(const Run *run, uint32_t span) {
     StrId recorded = span_slot(run, span, SITE_RECORDED_NAME);
     return recorded != NO_STR && starts_with(run_text(run, recorded), "pp_comm_");
@@ -127,12 +133,16 @@ Table *bounds_table(const Query *query, Error *error) {
         table->look.stack[i] = COLUMNS[stacked[i]].id;
         table->look.breakdown[i] = COLUMNS[stacked[i]].id;
     }
-    table_note(table, "Other is the rest of the ops' time: launch costs, measured times and stage transfers.");
+    table_note(table, "Parts of all ops' time: what ops spend on their own bound. MMA is matrix compute, GP general.");
+    table_note(table, "Other is the rest, even of a comm op: launch costs, measured times and stage transfers.");
+    if (query->on_screen)
+        table_note(table, "In By bound, memory to gp are shares of one row's four estimates, and not of the run.");
     return table;
 }
 
 static void show_model(Table *table, uint32_t item, Findings *findings) {
-    char *title = xformat("Bounds on %s", table_cell(table, item, &table->columns.at[BOUNDS_MODEL]).text);
+    char *title = xformat("Bounds on %s: what all ops' time is spent on",
+                          table_cell(table, item, &table->columns.at[BOUNDS_MODEL]).text);
     findings_show(findings, LINE_HEADING, NO_LINK, title)->place = PLACE_SECOND;
     free(title);
 
@@ -143,7 +153,8 @@ static void show_model(Table *table, uint32_t item, Findings *findings) {
         if (cell.number <= 0) continue;
 
         Label time = label_format("%s%.40s", cell.approximate ? "~" : "", label_time(cell_time(cell)).text);
-        findings_bar(findings, column->title, time, cell.number, all, link_to(PANE_DEVICE, "bounds"));
+        findings_bar(findings, PART_TITLES[column - table->columns.at], time, cell.number, all,
+                     link_to(PANE_DEVICE, "bounds"));
         vec_last(&findings->lines).audience = FOR_SCREEN;
     }
 }

@@ -26,11 +26,12 @@ static Part chief_bound(const BoundSums *sum) {
 
 /* An op's time is that of its bound plus a fixed cost, so the ops of a bound take longer than the bound itself. */
 static void describe_bound(const BoundSums *sum, Part chief, Text *text) {
-    text_printf(text, "; ops bound by %s take %.0f%% of the ops' time", BOUND_WORDS[chief],
-                percent_of(sum->of_ops[chief], sum->seconds));
+    double bounded = round(percent_of(sum->of_ops[chief], sum->seconds));
+    text_printf(text, "; ops bound by %s take %.0f%% of the ops' time", BOUND_WORDS[chief], bounded);
 
-    double at_bound = percent_of(sum->at_bound[chief], sum->seconds);
-    double beyond = percent_of(sum->of_ops[chief] - sum->at_bound[chief], sum->seconds);
+    /* Rounded first, so that the two parts add up as they are written. */
+    double at_bound = round(percent_of(sum->at_bound[chief], sum->seconds));
+    double beyond = bounded - at_bound;
     if (beyond >= WORTH_SAYING_PERCENT)
         text_printf(text, ": %.0f%% at the bound, and %.0f%% in launch and other costs", at_bound, beyond);
 
