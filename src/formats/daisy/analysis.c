@@ -58,12 +58,13 @@ static const char *slot_text(const Run *run, uint32_t span, int slot) {
     return text && *text ? text : "none";
 }
 
-static const Group *hottest_group(const Ops *ops) {
-    const Group *hottest = &ops->groups.at[0];
+/* Leaves aside `except`, which may be NULL. NULL if there is no other. */
+static const Group *hottest_group(const Ops *ops, const Group *except) {
+    const Group *hottest = NULL;
 
-    for (size_t i = 1; i < ops->groups.count; i++) {
+    for (size_t i = 0; i < ops->groups.count; i++) {
         const Group *group = &ops->groups.at[i];
-        if (group_own_time(group) > group_own_time(hottest)) hottest = group;
+        if (group != except && (!hottest || group_own_time(group) > group_own_time(hottest))) hottest = group;
     }
     return hottest;
 }
@@ -79,40 +80,39 @@ static void write_region(Text *text, const Run *run, uint32_t span, Findings *fi
         text_printf(text, " (element %s of %s)", slot_text(run, span, SLOT_ELEMENT), slot_text(run, span, SLOT_SDFG));
 }
 
-static void say_hottest(const Query *query, const Ops *regions, Findings *findings) {
-    const Group *hottest = hottest_group(regions);
+static void say_region(const Query *query, const char *opening, const Group *group, Findings *findings) {
     Text region = {0};
-    write_region(&region, query->run, hottest->slowest, findings);
+    write_region(&region, query->run, group->slowest, findings);
 
-    Link link = {.pane = PANE_OPS, .span = hottest->slowest};
-    Label time = query_duration(query, group_own_time(hottest));
-    Label calls = label_count(hottest->calls);
-
-    if (hottest->aggregated)
-        findings_say(findings, LINE_FINDING, link,
-                     "The hottest region is %s: %s in %s call%s, with any regions inside it.", text_str(&region),
-                     time.text, calls.text, plural(hottest->calls));
-    else
-        findings_say(findings, LINE_FINDING, link, "The hottest region is %s: %s of its own in %s call%s.",
-                     text_str(&region), time.text, calls.text, plural(hottest->calls));
+    findings_say(findings, LINE_FINDING, (Link){.pane = PANE_OPS, .span = group->slowest},
+                 group->aggregated ? "%s %s: %s in %s call%s, with any regions inside it."
+                                   : "%s %s: %s of its own in %s call%s.",
+                 opening, text_str(&region), query_duration(query, group_own_time(group)).text,
+                 label_count(group->calls).text, plural(group->calls));
     vec_free(&region);
 }
 
-static void say_sums(const Query *query, Findings *findings) {
-    Sums sums = sum_regions(query->selection);
-    Label means = query_label(query, sums.means);
+/* The largest aggregate may only be the loop around the others, so the next is named too. */
+static void say_hottest(const Query *query, const Ops *regions, Findings *findings) {
+    const Group *hottest = hottest_group(regions, NULL);
+    if (!hottest) return;
 
-    if (run_is_aggregated(query->run)) {
-        Label total = query_duration(query, sums.total);
+    say_region(query, hottest->aggregated ? "The largest total is that of" : "The hottest region is", hottest,
+               findings);
+
+    const Group *next = hottest_group(regions, hottest);
+    if (hottest->aggregated && next) say_region(query, "Next is", next, findings);
+}
+
+static void say_sums(const Query *query, Findings *findings) {
+    if (run_is_aggregated(query->run))
         findings_say(findings, LINE_FINDING, link_to(PANE_SLOWEST, NULL),
-                     "All calls add up to %s, nested ones counted again; the sum of means is %s.", total.text,
-                     means.text);
-    } else {
-        Label covered = query_duration(query, covered_time(query->selection));
-        findings_say(findings, LINE_FINDING, link_to(PANE_TIMELINE, NULL),
-                     "Regions cover %s; the sum of means, which counts nested ones again, is %s.", covered.text,
-                     means.text);
-    }
+                     "All calls add up to %s, nested ones counted again. Totals do not show what holds what, so a "
+                     "large one may be only an outer loop.",
+                     query_duration(query, sum_regions(query->selection).total).text);
+    else
+        findings_say(findings, LINE_FINDING, link_to(PANE_TIMELINE, NULL), "Regions cover %s.",
+                     query_duration(query, covered_time(query->selection)).text);
 }
 
 static int heavier_first(const void *context, uint32_t a, uint32_t b) {
@@ -160,7 +160,7 @@ static void daisy_findings(const Query *query, Findings *findings) {
     Ops *regions = ops_compute(query, false, &impossible);
     Ops *targets = ops_compute(&by_target, false, &impossible);
 
-    if (regions->groups.count) say_hottest(query, regions, findings);
+    say_hottest(query, regions, findings);
     say_sums(query, findings);
     if (targets->groups.count > 1) show_targets(query, targets, findings);
 

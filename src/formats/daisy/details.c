@@ -40,9 +40,15 @@ static void add_source_ranges(Details *details, const cJSON *ranges) {
     }
 }
 
-static Label figure(double value, bool is_runtime) {
+/* The nanoseconds in a metric's unit; 0 if it is no time. */
+static double unit_of(const char *metric) {
+    if (same_text(metric, "runtime")) return NS_PER_US;
+    return same_text(metric, "perf::TASK-CLOCK") || same_text(metric, "perf::CPU-CLOCK") ? 1 : 0;
+}
+
+static Label figure(double value, double unit) {
     if (isnan(value)) return label_format("unknown");
-    if (is_runtime) return label_time(time_of_ns(value * NS_PER_US));
+    if (unit > 0) return label_time(time_of_ns(value * unit));
     return label_quantity(value);
 }
 
@@ -57,10 +63,11 @@ static void add_statistics(Details *details, const cJSON *metric) {
     double variance = number_at(metric, "variance");
     double deviation = is_runtime ? runtime_deviation(variance) : sqrt(variance);
 
-    Label mean = figure(number_at(metric, "mean"), is_runtime);
-    Label min = figure(number_at(metric, "min"), is_runtime);
-    Label max = figure(number_at(metric, "max"), is_runtime);
-    Label stddev = figure(deviation, is_runtime);
+    double unit = unit_of(metric->string);
+    Label mean = figure(number_at(metric, "mean"), unit);
+    Label min = figure(number_at(metric, "min"), unit);
+    Label max = figure(number_at(metric, "max"), unit);
+    Label stddev = figure(deviation, unit);
     details_field(details, metric->string, "mean %s, min %s, max %s, stddev %s, count %.0f", mean.text, min.text,
                   max.text, stddev.text, count);
 }
