@@ -57,9 +57,34 @@ static void name_group(const Run *run, const KeyList *keys, const Group *group, 
     if (place && *place) text_printf(name, " on %s", place);
 }
 
+/* The first key in which two groups differ; keys->count if there is none. */
+static size_t first_difference(const Run *run, const KeyList *keys, const Group *a, const Group *b) {
+    size_t i = 0;
+
+    while (i < keys->count && key_value(run, keys->at[i], a->slowest) == key_value(run, keys->at[i], b->slowest)) i++;
+    return i;
+}
+
+/* Adds the further keys that tell a group from those in the list which name_group calls the same. */
+static void tell_from_twins(const Sections *sections, const Ranking *ranking, const Group *group, Text *name) {
+    enum { KEYS_IN_A_NAME = 2 };
+    const Run *run = sections->query->run;
+    const KeyList *keys = &sections->ops->keys;
+    bool tells[MAX_GROUP_KEYS + 1] = {false};
+
+    for (size_t i = 0; i < MIN(ranking->groups.count, LONGEST_LIST); i++)
+        tells[first_difference(run, keys, group, &sections->ops->groups.at[ranking->groups.at[i]])] = true;
+
+    for (size_t i = KEYS_IN_A_NAME; i < keys->count; i++) {
+        const char *value = tells[i] ? run_text(run, key_value(run, keys->at[i], group->slowest)) : NULL;
+        if (value) text_printf(name, ", %s %s", keys->at[i]->name, value);
+    }
+}
+
 static void add_bar(const Sections *sections, const Ranking *ranking, const Group *group) {
     Text name = {0};
     name_group(sections->query->run, &sections->ops->keys, group, &name);
+    tell_from_twins(sections, ranking, group, &name);
 
     Wide ticks = ranking->time(group);
     Label exact = query_duration(sections->query, ticks);

@@ -50,17 +50,58 @@ void findings_list(Findings *findings, Table *table, const Listing *listing) {
         add_row(findings, table, table->rows.at[row], listing);
 }
 
+/* Keeps the first of the calls that have one name and duration. Returns whether there were others. */
+static bool drop_repeats(Table *calls) {
+    const TableColumn *name = table_column(calls, "name"), *duration = table_column(calls, "dur_ns");
+    size_t count = calls->rows.count;
+    Strings seen = {0};
+
+    calls->rows.count = 0;
+    for (size_t row = 0; row < count; row++) {
+        uint32_t item = calls->rows.at[row];
+        long double size = cell_size(table_cell(calls, item, duration));
+        const char *text = table_cell(calls, item, name).text;
+
+        StrId kind = intern_format(&seen, "%La %s", size, text ? text : "");
+        if (kind > calls->rows.count) vec_push(&calls->rows, item);
+    }
+    strings_free(&seen);
+    return calls->rows.count < count;
+}
+
+static bool lies_on_one_track(Table *calls) {
+    const TableColumn *track = table_column(calls, "track");
+    Strings seen = {0};
+
+    for (size_t row = 0; row < MIN(calls->rows.count, LONGEST_LIST); row++) {
+        const char *text = table_cell(calls, calls->rows.at[row], track).text;
+        if (text) intern_text(&seen, text);
+    }
+
+    bool is_one = seen.texts.count < 2;
+    strings_free(&seen);
+    return is_one;
+}
+
 static void list_calls(const Query *query, Findings *findings) {
     Listing listing = {
         .heading = "Longest calls", .names = {"name", "track", "start_ns"}, .value = "dur_ns", .place = PLACE_LATE};
     listing.home = link_to(PANE_SLOWEST, "slowest");
-    if (run_is_aggregated(query->run)) listing.heading = "Longest calls, on average";
-    if (run_counted_tracks(query->run) < 2) listing.names[1] = NULL;
 
+    enum { CALLS_SEARCHED = 2000 };
     Query first_rows = *query;
-    first_rows.top = LONGEST_LIST + 1;
+    first_rows.top = CALLS_SEARCHED;
     Error ignored;
     Table *calls = slowest_table(&first_rows, &ignored);
+    if (!calls) return;
+
+    if (run_is_aggregated(query->run)) {
+        listing.heading = "Longest calls, on average";
+        listing.names[2] = query->run->family->renumbered_key;
+    } else if (drop_repeats(calls)) {
+        listing.heading = "Longest calls, without equal repeats";
+    }
+    if (lies_on_one_track(calls)) listing.names[1] = NULL;
 
     findings_list(findings, calls, &listing);
     table_free(calls);

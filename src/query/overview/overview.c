@@ -142,11 +142,27 @@ static const Activity *lasting_activity(const Query *query, Findings *overview) 
     return overview->activity;
 }
 
+/* Such a strip would be a solid rectangle, or empty. */
+static bool is_level(const double *buckets) {
+    enum { COLUMNS = 128 };
+    const double nearly_full = 0.9;
+    double *heights = activity_heights(buckets, COLUMNS);
+    double lowest = 1, highest = 0;
+
+    for (size_t i = 0; i < COLUMNS; i++) {
+        lowest = MIN(lowest, heights[i]);
+        highest = MAX(highest, heights[i]);
+    }
+    free(heights);
+    return lowest >= highest * nearly_full;
+}
+
 static void add_activity(const Query *query, Findings *overview) {
     const Activity *activity = lasting_activity(query, overview);
     if (!activity->has_host && !activity->has_device) return;
+    if (query->on_screen && is_level(activity->host) && is_level(activity->device)) return;
 
-    findings_say(overview, LINE_HEADING, NO_LINK, "Activity over %s", query_duration(query, query->run->extent).text);
+    findings_heading(overview, "Activity: tracks at work over time, scaled to each row's peak");
     if (activity->has_host) add_strip(overview, activity->has_device ? "host" : "all", activity->host);
     if (activity->has_device) add_strip(overview, "device", activity->device);
 }
