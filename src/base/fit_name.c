@@ -4,8 +4,17 @@
 /* In columns: the least width that has room for an ellipsis, and for an end after it. */
 enum { LEAST_TO_ELIDE = 4, LEAST_FOR_TAIL = 16 };
 
+/* Of the qualifier of a namespace without a name, as GCC or NVIDIA spells it, if `text` starts with one; or 0. */
+static size_t anonymous_length(const char *text) {
+    static const char *const spellings[] = {"(anonymous namespace)::", "<unnamed>::"};
+
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (starts_with(text, spellings[i])) return strlen(spellings[i]);
+    return 0;
+}
+
 static bool is_cpp_name(const char *name) {
-    if (name[0] == '<') return false; /* such as Python's <built-in method ...> */
+    if (name[0] == '<' && !anonymous_length(name)) return false; /* such as Python's <built-in method ...> */
     if (strchr(name, '<')) return true;
 
     bool has_parameters = strchr(name, '(') && ends_with(name, ")");
@@ -22,14 +31,13 @@ static bool ends_in_function_name(const Text *text, size_t word_start) {
 
 /* Whether `text` is a return type such as enable_if<...>::type, given what follows its blank. */
 static bool is_template_result(const Text *text, const char *rest) {
-    bool name_follows = is_identifier_byte(*rest) || starts_with(rest, "(anonymous");
+    bool name_follows = is_identifier_byte(*rest) || anonymous_length(rest);
     return name_follows && text->count && memchr(text->at, '<', text->count);
 }
 
 /* Drops the return type, the parameter list and the qualifiers before each name. */
 static void simplify_cpp_name(Text *out, const char *name) {
     static const char return_type[] = "void ";
-    static const char anonymous[] = "(anonymous namespace)::";
     bool has_parameters = ends_with(name, ")");
     size_t word_start = 0;
     int depth = 0, in_brackets = 0; /* within round brackets, < and > may compare */
@@ -38,8 +46,8 @@ static void simplify_cpp_name(Text *out, const char *name) {
     if (starts_with(at, return_type)) at += strlen(return_type);
 
     while (*at) {
-        if (starts_with(at, anonymous)) {
-            at += strlen(anonymous);
+        if (anonymous_length(at)) {
+            at += anonymous_length(at);
             continue;
         }
         if (at[0] == ':' && at[1] == ':' && word_start < out->count) {
