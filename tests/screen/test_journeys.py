@@ -81,7 +81,8 @@ class Small(Case):
         self.assertRegex(self.show("4 Down 3 v v 4"), r"wait +1 +200 us")
 
     def test_a_gap_names_what_ended_before_it(self):
-        self.assertIn("gap of 200 us at 300 us; wait ended 50.0 us before it did", self.show("4 Down 3 0 Right"))
+        self.assertIn("gap of 200 us at 300 us; wait ended 50.0 us before the gap did",
+                      self.show("4 Down 3 0 Right"))
 
     def test_the_mouse_sorts_selects_and_turns_panes(self):
         self.assertIn("[4 Ops]", self.show("click:36,1"))

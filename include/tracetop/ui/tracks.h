@@ -2,6 +2,7 @@
 #ifndef TRACETOP_UI_TRACKS_H
 #define TRACETOP_UI_TRACKS_H
 
+#include "tracetop/query/causes.h"
 #include "tracetop/query/query.h"
 #include "tracetop/store/lanes.h"
 #include "tracetop/ui/grid.h"
@@ -59,6 +60,12 @@ static inline Time viewport_time(const Viewport *viewport, long double at) {
 /* -1 for a time before the view, and `columns` for one after it. */
 int viewport_column(const Viewport *viewport, long double time);
 void viewport_draw_ruler(const Viewport *viewport, Grid *grid, Rect line);
+
+/* Rules a line down through what is drawn in `rect` at each squeezed stretch. `rect` has the viewport's columns. */
+void viewport_draw_cuts(const Viewport *viewport, Grid *grid, Rect rect);
+
+/* Says how much time is squeezed, and how to undo that. */
+void viewport_explain_cuts(const Viewport *viewport, Grid *grid, Rect line);
 
 typedef struct {
     Ticks from, to;
@@ -133,9 +140,14 @@ typedef struct {
     uint32_t wanted_row; /* must be among those that fit */
 } TrackState;
 
-/* What the colours on the screen stand for. */
+/* What the colours on the screen stand for, and how many cells each covers. */
 typedef struct {
-    const char *words[INKS]; /* NULL for an ink that is not in use */
+    struct {
+        const char *word; /* NULL if it stands for several things */
+        int cells;
+    } inks[INKS];
+    int patterns[CAUSES]; /* of the critical path, where a glyph tells the cause */
+    int by_name;          /* bars that have their name's colour */
 } Legend;
 
 typedef struct {

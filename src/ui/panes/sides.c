@@ -1,4 +1,5 @@
 #include "sides.h"
+#include "../widgets/name_lanes.h"
 #include "../widgets/track_colours.h"
 #include "../widgets/track_turns.h"
 #include "links.h"
@@ -63,6 +64,16 @@ static void attach(TrackView *tracks, Viewport *viewport, OpenRun *open, const S
     viewport->step = 0;
 }
 
+static bool starts_squeezed_alone(const TrackView *tracks, bool in_cycles) {
+    Viewport alone = {.in_cycles = in_cycles, .first = NAN, .last = NAN, .finest = 1};
+    track_view_limit(tracks, &alone);
+
+    Lulls lulls = {0};
+    track_views_lulls(tracks, tracks, &alone, &lulls);
+    viewport_squeeze(&alone, &lulls);
+    return alone.squeeze == SQUEEZE_ON;
+}
+
 bool twins_prepare(TwinTimelines *twins, Session *session, const Selection *selections, int focus, Error *error) {
     Viewport *viewport = &twins->viewport;
     viewport->in_cycles = selections[0].run->clock.ticks_per_us == 0 || selections[1].run->clock.ticks_per_us == 0;
@@ -81,6 +92,8 @@ bool twins_prepare(TwinTimelines *twins, Session *session, const Selection *sele
         tracks->palette = &side_run(session, 0)->tracks;
         track_view_hide_frames(tracks, timeline_hides_frames(session, open->run));
         track_view_limit(tracks, viewport);
+        if (viewport->squeeze == SQUEEZE_UNDECIDED && starts_squeezed_alone(tracks, viewport->in_cycles))
+            viewport->squeeze = SQUEEZE_ON;
     }
 
     Lulls lulls = {0};
@@ -101,6 +114,7 @@ void twins_draw(TwinTimelines *twins, const Session *session, Grid *grid, Rect r
     enum { HEIGHT_FOR_LEGEND = 12, HEIGHT_FOR_TURNS = 5 };
     Viewport *viewport = &twins->viewport;
     Legend legend = {0};
+    Rect cuts = cut_top(&rect, viewport->squeezed.count && rect.height >= HEIGHT_FOR_LEGEND ? 1 : 0);
     Rect ruler = cut_top(&rect, 1);
     Rect status = cut_bottom(&rect, 1);
     Rect key = cut_bottom(&rect, rect.height >= HEIGHT_FOR_LEGEND ? 1 : 0);
@@ -108,24 +122,25 @@ void twins_draw(TwinTimelines *twins, const Session *session, Grid *grid, Rect r
     cut_left(&ruler, track_label_width(rect.width));
     viewport_prepare(viewport, ruler.width);
     viewport_draw_ruler(viewport, grid, ruler);
+    if (cuts.height) viewport_explain_cuts(viewport, grid, cuts);
 
     for (int side = 0; side < 2; side++) {
         Rect half = cut_top(&rect, side == 0 ? rect.height / 2 : rect.height);
         if (half.height) draw_side_name(session, grid, cut_top(&half, 1), side, side == focus);
 
+        Rect lanes = {ruler.x, half.y, ruler.width, half.height};
         TrackView *tracks = &twins->tracks[side];
         if (tracks->index->sequence.turns.count && half.height >= HEIGHT_FOR_TURNS)
-            turn_lane_draw(tracks, viewport, grid, cut_top(&half, 1));
+            turn_lane_draw(tracks, viewport, grid, cut_top(&half, 1), &legend);
 
         track_view_list_lines(tracks, half.height);
         track_view_draw(tracks, viewport, grid, half, side == focus, &legend);
         if (side == focus) links_draw(tracks, viewport, grid);
+        name_lanes_draw(tracks, viewport, grid, half, &legend);
+        viewport_draw_cuts(viewport, grid, lanes);
     }
 
-    if (key.height) {
-        legend_draw_note(&twins->tracks[focus], grid, &key);
-        legend_draw(&twins->tracks[focus], &legend, grid, key);
-    }
+    if (key.height) legend_draw(&twins->tracks[focus], &legend, grid, key);
 
     Text text = {0};
     track_view_describe(&twins->tracks[focus], viewport, status.width / 3, grid->ascii, &text);

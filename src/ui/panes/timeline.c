@@ -41,11 +41,18 @@ static void invalidate(Pane *pane, Stale stale) {
 
 static void free_timeline(Pane *pane) { invalidate(pane, STALE_RUN); }
 
+/* NULL if no span is known to have a value for it, so that all would have one colour. */
+static const char *colour_key_name(const Run *run) {
+    const char *name = run->family->colour_key;
+    const Key *key = name ? run_find_key(run, name) : NULL;
+    return key && (key->prepare || key_distinct(run, key)->count) ? name : NULL;
+}
+
 static ViewList views(Pane *pane) {
     static const View by_meaning = {.title = "By meaning", .variant_of = "timeline"};
     Timeline *timeline = (Timeline *)pane;
 
-    const char *key = session_run(pane->session)->family->colour_key;
+    const char *key = colour_key_name(session_run(pane->session));
     if (!key) return (ViewList){{&by_meaning}, 1};
 
     timeline->by_key = by_meaning;
@@ -81,6 +88,13 @@ static long double place_of(const Timeline *timeline, Ticks time) {
 }
 
 static void select_at_cursor(Timeline *timeline) { track_view_act(&timeline->tracks, &timeline->viewport, DO_NOTHING); }
+
+/* The time before a row's first span is no gap worth opening on. */
+static void select_first(Timeline *timeline, bool is_fresh) {
+    select_at_cursor(timeline);
+    if (is_fresh && timeline->viewport.is_whole && timeline->tracks.span == NONE)
+        track_view_act(&timeline->tracks, &timeline->viewport, DO_NEXT_SPAN);
+}
 
 static void fit_selection(Timeline *timeline) {
     const Selection *selection = timeline->tracks.selection;
@@ -128,7 +142,7 @@ static bool attach(Timeline *timeline, Error *error) {
     Session *session = timeline->pane.session;
     OpenRun *open = session_open_run(session);
     TrackView *tracks = &timeline->tracks;
-    const char *colour_key = timeline->pane.view ? open->run->family->colour_key : NULL;
+    const char *colour_key = timeline->pane.view ? colour_key_name(open->run) : NULL;
 
     tracks->colour_key = NULL;
     if (!track_index_build(&open->tracks, open->run, &session->progress)) return fail_cancelled(error);
@@ -182,7 +196,7 @@ static bool prepare(Pane *pane, Error *error) {
         fit_selection(timeline);
 
     if (session->arrival.pending) arrive(timeline, &session->arrival, session->span);
-    else if (reselected) select_at_cursor(timeline);
+    else if (reselected) select_first(timeline, is_fresh);
     session->arrival.pending = false;
 
     if (track_view_find(tracks, session->sought)) {
@@ -213,10 +227,17 @@ static void draw_minimap(Timeline *timeline, Grid *grid, Rect line) {
     grid_put(grid, line.x + MIN(to + 1, last), line.y, ']', BOLD);
 }
 
-static void draw_legend(const TrackView *tracks, unsigned causes, Legend *legend, Grid *grid, Rect line) {
-    legend_draw_note(tracks, grid, &line);
-    path_lane_draw_legend(causes, legend, grid, &line);
-    legend_draw(tracks, legend, grid, line);
+/* The minimap is never squeezed, so over a squeezed view of the whole run it would seem to share the ruler. */
+static void draw_top_line(Timeline *timeline, Grid *grid, Rect line) {
+    bool is_cut = timeline->viewport.squeezed.count > 0;
+    if (is_cut && timeline->viewport.is_whole) {
+        viewport_explain_cuts(&timeline->viewport, grid, line);
+        return;
+    }
+
+    Rect label = cut_left(&line, track_label_width(line.width));
+    grid_text(grid, label.x + 1, label.y, label.width - 2, is_cut ? "whole run, uncut" : "whole run", DIM);
+    draw_minimap(timeline, grid, line);
 }
 
 static void draw_ruler(const Viewport *viewport, Grid *grid, Rect line, int labels) {
@@ -269,6 +290,7 @@ static void draw(Pane *pane, Grid *grid, Rect rect) {
 
     Rect minimap = cut_top(&rect, run_is_aggregated(tracks->run) ? 0 : 1);
     Rect ruler = cut_top(&rect, 1);
+    Rect lanes = rect;
     Rect turns = cut_top(&rect, tracks->index->sequence.turns.count && rect.height >= HEIGHT_FOR_PATH ? 1 : 0);
     Rect path = cut_top(&rect, timeline->path.stretches.count && rect.height >= HEIGHT_FOR_PATH ? 1 : 0);
     Rect key = cut_bottom(&rect, rect.height >= HEIGHT_FOR_LEGEND ? 1 : 0);
@@ -278,21 +300,20 @@ static void draw(Pane *pane, Grid *grid, Rect rect) {
     track_view_list_lines(tracks, rect.height);
     if (resized && tracks->span != NONE) track_view_select(tracks, viewport, tracks->span, false);
 
-    if (minimap.height) grid_text(grid, minimap.x + 1, minimap.y, labels - 2, "whole run", DIM);
-    cut_left(&minimap, labels);
-    if (minimap.height) draw_minimap(timeline, grid, minimap);
+    if (minimap.height) draw_top_line(timeline, grid, minimap);
     if (ruler.height) draw_ruler(viewport, grid, ruler, labels);
-    if (turns.height) turn_lane_draw(tracks, viewport, grid, turns);
 
     Legend legend = {0};
-    unsigned causes = 0;
-    if (path.height) path_lane_draw(&timeline->path, tracks, viewport, grid, path, &causes);
+    if (turns.height) turn_lane_draw(tracks, viewport, grid, turns, &legend);
+    if (path.height) path_lane_draw(&timeline->path, tracks, viewport, grid, path, &legend);
     track_view_draw(tracks, viewport, grid, rect, true, &legend);
     links_draw(tracks, viewport, grid);
-
-    cut_top(&rect, (int)MIN(tracks->lines.count, (size_t)rect.height));
     name_lanes_draw(tracks, viewport, grid, rect, &legend);
-    if (key.height) draw_legend(tracks, causes, &legend, grid, key);
+    if (key.height) legend_draw(tracks, &legend, grid, key);
+
+    cut_left(&lanes, labels);
+    cut_bottom(&lanes, key.height);
+    viewport_draw_cuts(viewport, grid, lanes);
 
     cut_left(&ruler, labels);
     if (is_marking_range(timeline)) draw_marked_range(timeline, grid, ruler);

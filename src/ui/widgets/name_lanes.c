@@ -2,6 +2,7 @@
 #include "tracetop/base/demangle.h"
 #include "tracetop/base/sort.h"
 #include "tracetop/base/utf8.h"
+#include "tracetop/ui/glyphs.h"
 #include "track_colours.h"
 
 enum { MOST_SPANS = 60000, LEAST_HEIGHT = 5, TIME_WIDTH = 8, LABELS_WITH_TIME = 30 };
@@ -9,7 +10,7 @@ enum { MOST_SPANS = 60000, LEAST_HEIGHT = 5, TIME_WIDTH = 8, LABELS_WITH_TIME = 
 typedef struct {
     StrId name;
     Wide time;     /* in view */
-    uint32_t span; /* one of them, for its colour */
+    uint32_t span; /* the first of them */
 } NameSum;
 
 typedef struct {
@@ -84,10 +85,16 @@ static int column_of(const NameLanes *lanes, Ticks time) {
     return low;
 }
 
+typedef struct {
+    double share;
+    Ticks longest;
+    uint32_t owner; /* the call that has `longest` */
+} NameCell;
+
 /* By lane and then column, for the caller to free. */
-static double *busy_shares(const NameLanes *lanes, size_t count) {
+static NameCell *fill_cells(const NameLanes *lanes, size_t count) {
     const TrackView *view = lanes->view;
-    double *shares = xcalloc(count * (size_t)lanes->columns, sizeof *shares);
+    NameCell *cells = xcalloc(count * (size_t)lanes->columns, sizeof *cells);
 
     for (size_t i = 0; i < lanes->calls.count; i++) {
         uint32_t span = lanes->calls.at[i];
@@ -97,11 +104,23 @@ static double *busy_shares(const NameLanes *lanes, size_t count) {
         int last = column_of(lanes, span_end(view->run, span));
         for (int column = column_of(lanes, view->run->start[span]); column <= last; column++) {
             Ticks from = lanes->edges[column], to = lanes->edges[column + 1];
-            double time = (double)time_between(view->selection, span, from, to);
-            if (time > 0) shares[lane * (size_t)lanes->columns + (size_t)column] += time / ((double)to - (double)from);
+            Ticks time = time_between(view->selection, span, from, to);
+            if (!time) continue;
+
+            NameCell *cell = &cells[lane * (size_t)lanes->columns + (size_t)column];
+            cell->share += (double)time / ((double)to - (double)from);
+            if (time > cell->longest) *cell = (NameCell){cell->share, time, span};
         }
     }
-    return shares;
+    return cells;
+}
+
+/* A name that only a number could tell from its like has been cut to pieces, so its plain start says more. */
+static void undo_numbering(ListedName *name, bool ascii) {
+    if (!strchr(text_str(&name->shown), '#') || strchr(name->raw, '#')) return;
+
+    vec_free(&name->shown);
+    text_fit_name(&name->shown, name->raw, name->width, ascii);
 }
 
 static void draw_labels(const NameLanes *lanes, size_t count, Grid *grid, Rect rect) {
@@ -120,6 +139,7 @@ static void draw_labels(const NameLanes *lanes, size_t count, Grid *grid, Rect r
 
     for (size_t i = 0; i < count; i++) {
         int y = rect.y + (int)i;
+        undo_numbering(&names[i], grid->ascii);
         grid_text(grid, rect.x + 2, y, names[i].width, text_str(&names[i].shown), PLAIN);
         grid_right(grid, rect.x + rect.width - time_width - 1, y, time_width,
                    run_label(run, lanes->sums.at[i].time).text, DIM);
@@ -129,42 +149,88 @@ static void draw_labels(const NameLanes *lanes, size_t count, Grid *grid, Rect r
     free(names);
 }
 
+/* Cuts the heading and the labels from `rect`. Returns how many lanes have room. */
+static size_t draw_margins(const NameLanes *lanes, const char *title, Grid *grid, Rect *rect) {
+    cut_top(rect, 1);
+    Rect heading = cut_top(rect, 1);
+    grid_text(grid, heading.x + 1, heading.y, heading.width - 1, title, DIM);
+
+    size_t count = MIN(lanes->sums.count, (size_t)rect->height);
+    draw_labels(lanes, count, grid, cut_left(rect, track_label_width(rect->width)));
+    return count;
+}
+
 static void draw_lanes(const NameLanes *lanes, Grid *grid, Rect rect, Legend *legend) {
-    const char *title = run_has_launches(lanes->view->run) ? "device work" : "innermost calls";
-    cut_top(&rect, 1);
-    Rect heading = cut_top(&rect, 1);
-    grid_text(grid, heading.x + 1, heading.y, heading.width - 1, label_format("heaviest %.20s in view", title).text,
-              DIM);
+    bool is_work = run_has_launches(lanes->view->run);
+    const char *title = is_work ? "heaviest device work in view" : "heaviest innermost calls in view";
+    size_t count = draw_margins(lanes, title, grid, &rect);
 
-    size_t count = MIN(lanes->sums.count, (size_t)rect.height);
-    draw_labels(lanes, count, grid, cut_left(&rect, track_label_width(rect.width)));
-
-    double *shares = busy_shares(lanes, count);
+    NameCell *cells = fill_cells(lanes, count);
     for (size_t lane = 0; lane < count; lane++) {
-        Meaning meaning = span_meaning(lanes->view, lanes->sums.at[lane].span);
-        unsigned ink = meaning_key(lanes->view) ? INK_BAR : meaning.ink; /* a name's calls may differ in a key */
-        if (ink != INK_BAR) legend->words[ink] = meaning.word;
-
         for (int column = 0; column < lanes->columns; column++) {
-            uint32_t level = level_glyph(shares[lane * (size_t)lanes->columns + (size_t)column], grid->ascii);
-            grid_put(grid, rect.x + column, rect.y + (int)lane, level, style(ink, 0));
+            const NameCell *cell = &cells[lane * (size_t)lanes->columns + (size_t)column];
+            if (!cell->longest) continue;
+
+            unsigned ink = legend_add(legend, span_meaning(lanes->view, cell->owner), 1);
+            grid_put(grid, rect.x + column, rect.y + (int)lane, level_glyph(cell->share, grid->ascii), style(ink, 0));
         }
     }
-    free(shares);
+    free(cells);
+}
+
+static void gather_regions(NameLanes *lanes) {
+    const Run *run = lanes->view->run;
+
+    FOR_BITS_IN (span, &lanes->view->selection->spans, 0, run->span_count) {
+        if (!span_is_aggregate(run, span) || lanes->view->states.at[run_track_of(run, span)].hidden) continue;
+        vec_push(&lanes->sums, (NameSum){span_slot(run, span, SITE_NAME), run->duration[span], span});
+    }
+    if (lanes->sums.at) qsort(lanes->sums.at, lanes->sums.count, sizeof(NameSum), heavier_first);
+}
+
+/* A mark at its first entry, with its totals on whichever side has room. */
+static void draw_region(const NameLanes *lanes, uint32_t span, Grid *grid, Rect line, Legend *legend) {
+    const Run *run = lanes->view->run;
+    uint64_t calls = (uint64_t)span_calls(run, span);
+    if (!calls) {
+        grid_text(grid, line.x, line.y, line.width, "no finished call", DIM);
+        return;
+    }
+    if (run->start[span] < lanes->edges[0] || run->start[span] >= lanes->edges[lanes->columns]) return;
+
+    int column = column_of(lanes, run->start[span]);
+    unsigned ink = legend_add(legend, span_meaning(lanes->view, span), 1);
+    grid_put(grid, line.x + column, line.y, glyph(grid, GLYPH_DIAMOND, '*'), style(ink, 0));
+
+    char *totals = xformat("%s in %s %s", run_label(run, run->duration[span]).text, label_count(calls).text,
+                           calls == 1 ? "call" : "calls");
+    int width = (int)strlen(totals);
+    int from = column + 2 + width <= line.width ? column + 2 : column - 1 - width;
+    if (from >= 0) grid_text(grid, line.x + from, line.y, width, totals, style(ink, 0));
+    free(totals);
+}
+
+static void draw_regions(const NameLanes *lanes, Grid *grid, Rect rect, Legend *legend) {
+    size_t count = draw_margins(lanes, "heaviest regions, each at its first entry", grid, &rect);
+    for (size_t i = 0; i < count; i++) draw_region(lanes, lanes->sums.at[i].span, grid, cut_top(&rect, 1), legend);
 }
 
 void name_lanes_draw(const TrackView *view, const Viewport *viewport, Grid *grid, Rect rect, Legend *legend) {
-    const Run *run = view->run;
-    if (rect.height < LEAST_HEIGHT || viewport->columns < 1) return;
-    if (run->span_count > MOST_SPANS || run_is_aggregated(run)) return;
+    cut_top(&rect, (int)MIN(view->lines.count, (size_t)rect.height));
+    if (rect.height < LEAST_HEIGHT || viewport->columns < 1 || view->run->span_count > MOST_SPANS) return;
 
     NameLanes lanes = {.view = view, .columns = viewport->columns};
     lanes.edges = xcalloc((size_t)lanes.columns + 1, sizeof *lanes.edges);
     for (int column = 0; column <= lanes.columns; column++)
         lanes.edges[column] = track_view_edge(view, viewport, column);
 
-    gather(&lanes);
-    if (lanes.calls.count > (size_t)lanes.columns && lanes.sums.count > 1) draw_lanes(&lanes, grid, rect, legend);
+    if (run_is_aggregated(view->run)) {
+        gather_regions(&lanes);
+        if (lanes.sums.count) draw_regions(&lanes, grid, rect, legend);
+    } else {
+        gather(&lanes);
+        if (lanes.calls.count > (size_t)lanes.columns && lanes.sums.count > 1) draw_lanes(&lanes, grid, rect, legend);
+    }
 
     free(lanes.edges);
     vec_free(&lanes.calls);

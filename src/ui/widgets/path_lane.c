@@ -1,17 +1,7 @@
 #include "path_lane.h"
 #include "tracetop/base/sort.h"
-#include "tracetop/ui/glyphs.h"
 #include "track_colours.h"
-
-/* Each cause has a glyph of its own, for terminals without colour. */
-static const struct {
-    uint32_t unicode;
-    char ascii;
-} LOOKS[CAUSES] = {
-    [CAUSE_COMPUTE] = {GLYPH_BLOCK, '#'},     [CAUSE_COMM] = {GLYPH_DARK_SHADE, '='},
-    [CAUSE_COPY] = {GLYPH_MEDIUM_SHADE, '+'}, [CAUSE_HOST] = {GLYPH_LIGHT_SHADE, '-'},
-    [CAUSE_LATENCY] = {GLYPH_DOT, '.'},       [CAUSE_UNEXPLAINED] = {'?', '?'},
-};
+#include "track_turns.h"
 
 static void add_piece(void *context, const PathPiece *piece) {
     PathLane *lane = context;
@@ -66,20 +56,27 @@ static PathCause cause_in(const PathLane *lane, Ticks from, Ticks to) {
     return commonest;
 }
 
-static void draw_stretch(Grid *grid, Rect rect, PathCause cause, bool is_named) {
+static void draw_stretch(const TrackView *view, Grid *grid, Rect rect, PathCause cause, Legend *legend) {
     if (cause == CAUSES) return;
 
-    unsigned ink = cause_ink(cause);
-    bool is_solid = grid->colour && cause != CAUSE_LATENCY && cause != CAUSE_UNEXPLAINED;
-    Style look = style(ink, is_solid ? LOOK_FILL : 0);
-    grid_fill(grid, rect, is_solid ? ' ' : glyph(grid, LOOKS[cause].unicode, LOOKS[cause].ascii), look);
+    /* Where the tracks' colours are of a key or of names, those of the causes would have two meanings. */
+    const char *word = CAUSE_WORDS[cause];
+    if (grid->colour && (view->colour_key || !view->index->has_roles)) {
+        draw_ruled_stretch(grid, rect, word);
+        return;
+    }
 
-    bool has_room = rect.width >= (int)strlen(CAUSE_WORDS[cause]) + 2;
-    if (is_named && has_room) grid_text(grid, rect.x + 1, rect.y, rect.width - 1, CAUSE_WORDS[cause], look);
+    bool is_solid = grid->colour && cause != CAUSE_LATENCY && cause != CAUSE_UNEXPLAINED;
+    if (is_solid) legend_add(legend, (Meaning){cause_ink(cause), word}, rect.width);
+    else legend->patterns[cause] += rect.width;
+
+    Style look = style(cause_ink(cause), is_solid ? LOOK_FILL : 0);
+    grid_fill(grid, rect, is_solid ? ' ' : cause_glyph(grid, cause), look);
+    if (rect.width >= (int)strlen(word) + 2) grid_text(grid, rect.x + 1, rect.y, rect.width - 1, word, look);
 }
 
 void path_lane_draw(const PathLane *lane, const TrackView *view, const Viewport *viewport, Grid *grid, Rect line,
-                    unsigned *causes) {
+                    Legend *legend) {
     Rect label = cut_left(&line, track_label_width(line.width));
     grid_text(grid, label.x + 1, label.y, label.width - 2, "critical path", DIM);
 
@@ -92,21 +89,8 @@ void path_lane_draw(const PathLane *lane, const TrackView *view, const Viewport 
                 cause_in(lane, track_view_edge(view, viewport, column), track_view_edge(view, viewport, column + 1));
         if (cause == held) continue;
 
-        draw_stretch(grid, (Rect){line.x + since, line.y, column - since, 1}, held, true);
-        *causes |= 1U << cause;
+        draw_stretch(view, grid, (Rect){line.x + since, line.y, column - since, 1}, held, legend);
         held = cause;
         since = column;
-    }
-}
-
-void path_lane_draw_legend(unsigned causes, Legend *legend, Grid *grid, Rect *line) {
-    for (PathCause cause = CAUSE_HOST; cause < CAUSES; cause++) {
-        if (!(causes & 1U << cause) || line->width < (int)strlen(CAUSE_WORDS[cause]) + 3) continue;
-
-        const char **word = &legend->words[cause_ink(cause)];
-        if (same_text(*word, CAUSE_WORDS[cause])) *word = NULL;
-
-        draw_stretch(grid, (Rect){line->x + 1, line->y, 1, 1}, cause, false);
-        cut_left(line, 3 + grid_text(grid, line->x + 3, line->y, line->width - 3, CAUSE_WORDS[cause], DIM));
     }
 }

@@ -1,4 +1,4 @@
-/* The critical path as one line of the timeline, coloured by cause. */
+/* The critical path as one line of the timeline, divided by cause. */
 #ifndef TRACETOP_UI_WIDGETS_PATH_LANE_H
 #define TRACETOP_UI_WIDGETS_PATH_LANE_H
 
@@ -19,11 +19,8 @@ typedef struct {
 void path_lane_fill(PathLane *lane, Run *run);
 void path_lane_free(PathLane *lane);
 
-/* `line` includes the room for its label. Sets a bit of *causes for each that it shows. */
+/* `line` includes the room for its label. */
 void path_lane_draw(const PathLane *lane, const TrackView *view, const Viewport *viewport, Grid *grid, Rect line,
-                    unsigned *causes);
-
-/* Cuts what it uses from `line`, and takes what it explains out of `legend`. */
-void path_lane_draw_legend(unsigned causes, Legend *legend, Grid *grid, Rect *line);
+                    Legend *legend);
 
 #endif

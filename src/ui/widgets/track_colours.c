@@ -1,12 +1,13 @@
 #include "track_colours.h"
+#include "tracetop/base/sort.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/ui/glyphs.h"
 
 static const unsigned CALM[] = {INK_BLUE, INK_YELLOW, INK_GREEN,  INK_PURPLE, INK_PINK,
                                 INK_TEAL, INK_LIME,   INK_ORANGE, INK_SKY,    INK_KHAKI};
 
-/* Those that no cause has. */
-static const unsigned BESIDE_CAUSES[] = {INK_PINK, INK_TEAL, INK_LIME, INK_SKY, INK_KHAKI};
+/* Those that neither a cause nor a summary has. */
+static const unsigned BESIDE_CAUSES[] = {INK_PINK, INK_TEAL, INK_LIME, INK_SKY};
 
 unsigned calm_ink(size_t number) { return CALM[number % COUNT_OF(CALM)]; }
 
@@ -18,15 +19,26 @@ unsigned cause_ink(PathCause cause) {
     return inks[cause];
 }
 
+uint32_t cause_glyph(const Grid *grid, PathCause cause) {
+    static const struct {
+        uint32_t unicode;
+        char ascii;
+    } glyphs[CAUSES] = {
+        [CAUSE_COMPUTE] = {GLYPH_BLOCK, '#'},     [CAUSE_COMM] = {GLYPH_DARK_SHADE, '='},
+        [CAUSE_COPY] = {GLYPH_MEDIUM_SHADE, '+'}, [CAUSE_HOST] = {GLYPH_LIGHT_SHADE, '-'},
+        [CAUSE_LATENCY] = {GLYPH_DOT, '.'},       [CAUSE_UNEXPLAINED] = {'?', '?'},
+    };
+    return glyph(grid, glyphs[cause].unicode, glyphs[cause].ascii);
+}
+
 Meaning value_meaning(const Run *run, const Key *key, StrId value) {
     const IndexList *values = key_distinct(run, key);
-    bool is_unique = values->count <= COUNT_OF(CALM);
     if (!value) return (Meaning){INK_GREY, "none"};
 
     /* Only the first few are searched, since this is asked for every cell. */
     for (size_t i = 0; i < MIN(values->count, 4 * COUNT_OF(CALM)); i++)
-        if (values->at[i] == value) return (Meaning){calm_ink(i), is_unique ? run_text(run, value) : NULL};
-    return (Meaning){calm_ink(value), NULL};
+        if (values->at[i] == value) return (Meaning){calm_ink(i), run_text(run, value)};
+    return (Meaning){calm_ink(value), run_text(run, value)};
 }
 
 static Meaning cause_meaning(PathCause cause) { return (Meaning){cause_ink(cause), CAUSE_WORDS[cause]}; }
@@ -51,23 +63,17 @@ static Meaning name_meaning(const TrackView *view, uint32_t span) {
     return (Meaning){INK_KHAKI, "other"};
 }
 
-const Key *meaning_key(const TrackView *view) {
-    if (view->colour_key) return view->colour_key;
-    return view->run->sums_over_cores ? view->index->sequence.key : NULL;
-}
-
 Meaning span_meaning(const TrackView *view, uint32_t span) {
     const Run *run = view->run;
-    const Key *key = meaning_key(view);
+    const Key *key = view->colour_key;
 
-    if (span >= run->span_count) return (Meaning){INK_KHAKI, view->index->has_roles && !key ? "summary" : NULL};
+    if (span >= run->span_count) return (Meaning){INK_KHAKI, view->index->has_roles || key ? "summary" : "other"};
     if (key) return value_meaning(run, key, key_value(run, key, span));
     return view->index->has_roles ? role_meaning(run, span) : name_meaning(view, span);
 }
 
 bool takes_name_ink(const TrackView *view, uint32_t span) {
     if (view->colour_key || span >= view->run->span_count) return false;
-    if (meaning_key(view)) return true;
 
     unsigned ink = span_meaning(view, span).ink;
     return view->index->has_roles ? ink == cause_ink(CAUSE_HOST) || ink == cause_ink(CAUSE_COMPUTE) : ink == INK_KHAKI;
@@ -76,9 +82,18 @@ bool takes_name_ink(const TrackView *view, uint32_t span) {
 unsigned name_ink(const TrackView *view, uint32_t span) {
     unsigned hue = hue_of(run_text(view->run, span_slot(view->run, span, SITE_NAME)));
 
-    if (meaning_key(view)) return calm_ink(hue);
     if (view->index->has_roles) return BESIDE_CAUSES[hue % COUNT_OF(BESIDE_CAUSES)];
     return calm_ink(LEADING_NAMES + hue % (COUNT_OF(CALM) - LEADING_NAMES));
+}
+
+unsigned legend_add(Legend *legend, Meaning meaning, int cells) {
+    const char **word = &legend->inks[meaning.ink].word;
+
+    if (!legend->inks[meaning.ink].cells) *word = meaning.word;
+    else if (*word != meaning.word && !same_text(*word, meaning.word)) *word = NULL;
+
+    legend->inks[meaning.ink].cells += cells;
+    return meaning.ink;
 }
 
 static uint32_t frames_hidden(const TrackView *view) {
@@ -87,7 +102,8 @@ static uint32_t frames_hidden(const TrackView *view) {
     return view->hides_frames ? view->index->frames : 0;
 }
 
-void legend_draw_note(const TrackView *view, Grid *grid, Rect *line) {
+/* Says what was found or is hidden, and cuts that from the right of `line`. */
+static void draw_note(const TrackView *view, Grid *grid, Rect *line) {
     Text note = {0};
     uint32_t hidden = frames_hidden(view);
 
@@ -108,47 +124,70 @@ static void add_remark(Grid *grid, Rect *line, const char *remark) {
     cut_left(line, 2 + grid_text(grid, line->x + 2, line->y, line->width - 2, remark, DIM));
 }
 
-enum { SWATCH = 3, MOST_ENTRIES = COUNT_OF(CALM) + 1 };
+enum { MOST_ENTRIES = INKS + CAUSES + 2 };
 
-/* Shares `width` among the legend's words, leaving out those that find no room. Returns how many are left. */
-static size_t list_entries(const Legend *legend, int width, bool ascii, ListedName *words, unsigned *inks) {
-    enum { LEAST_WORD = 14 };
-    size_t listed = 0;
+typedef struct {
+    const char *word;
+    int cells;
+    uint32_t swatch; /* 0 for a remark about several colours */
+    unsigned ink;
+} LegendEntry;
 
-    int count = 0;
-    for (unsigned ink = 0; ink < INKS; ink++)
-        if (legend->words[ink]) count++;
+static int larger_first(const void *left, const void *right) {
+    const LegendEntry *a = left, *b = right;
+    return a->cells != b->cells ? COMPARE(b->cells, a->cells) : strcmp(a->word, b->word);
+}
 
-    for (size_t i = 0; i < MOST_ENTRIES && count > 0; i++) {
-        unsigned ink = i < COUNT_OF(CALM) ? CALM[i] : INK_GREY;
-        const char *word = legend->words[ink];
-        if (!word) continue;
+/* Returns how many there are. */
+static size_t list_entries(const Legend *legend, const Grid *grid, LegendEntry *entries) {
+    size_t count = 0;
+    int shared = 0;
 
-        int room = MIN(MAX(width / count - SWATCH, LEAST_WORD), display_width(word, ascii));
-        count--;
-        if (width < SWATCH + room) continue;
-
-        words[listed] = (ListedName){.raw = word, .width = room};
-        inks[listed++] = ink;
-        width -= SWATCH + room;
+    for (unsigned ink = 0; grid->colour && ink < INKS; ink++) {
+        LegendEntry entry = {legend->inks[ink].word, legend->inks[ink].cells, glyph(grid, GLYPH_BLOCK, '#'), ink};
+        if (entry.word) entries[count++] = entry;
+        else shared += entry.cells;
     }
-    return listed;
+    for (PathCause cause = CAUSE_HOST; cause < CAUSES; cause++) {
+        LegendEntry entry = {CAUSE_WORDS[cause], legend->patterns[cause], cause_glyph(grid, cause), cause_ink(cause)};
+        if (entry.cells) entries[count++] = entry;
+    }
+
+    if (shared) entries[count++] = (LegendEntry){.word = "colours repeat", .cells = shared};
+    if (legend->by_name && grid->colour)
+        entries[count++] = (LegendEntry){.word = "other colours: by name", .cells = legend->by_name};
+
+    qsort(entries, count, sizeof *entries, larger_first);
+    return count;
+}
+
+/* False if it does not fit. */
+static bool draw_entry(const LegendEntry *entry, const char *word, Grid *grid, Rect *line) {
+    enum { GAP = 2, SWATCH = 2 };
+    int indent = entry->swatch ? GAP + SWATCH : GAP;
+    if (line->width < indent + display_width(word, grid->ascii)) return false;
+
+    if (entry->swatch) grid_put(grid, line->x + GAP, line->y, entry->swatch, style(entry->ink, 0));
+    cut_left(line, indent);
+    cut_left(line, grid_text(grid, line->x, line->y, line->width, word, DIM));
+    return true;
 }
 
 void legend_draw(const TrackView *view, const Legend *legend, Grid *grid, Rect line) {
-    const Key *key = meaning_key(view);
-    if (key && grid->colour) add_remark(grid, &line, label_format("colour: %.20s", key->name).text);
+    enum { LONGEST_WORD = 32 };
+    draw_note(view, grid, &line);
+    if (view->colour_key && grid->colour) add_remark(grid, &line, label_format("%.20s:", view->colour_key->name).text);
 
+    LegendEntry entries[MOST_ENTRIES];
     ListedName words[MOST_ENTRIES] = {0};
-    unsigned inks[MOST_ENTRIES];
-    size_t count = grid->colour ? list_entries(legend, line.width, grid->ascii, words, inks) : 0;
+    size_t count = list_entries(legend, grid, entries);
+    for (size_t i = 0; i < count; i++) words[i] = (ListedName){.raw = entries[i].word, .width = LONGEST_WORD};
     fit_names_apart(words, count, grid->ascii);
 
-    for (size_t i = 0; i < count; i++) {
-        grid_put(grid, line.x + 1, line.y, glyph(grid, GLYPH_BLOCK, '#'), style(inks[i], 0));
-        cut_left(&line, SWATCH);
-        cut_left(&line, grid_text(grid, line.x, line.y, line.width, text_str(&words[i].shown), DIM));
-        vec_free(&words[i].shown);
-    }
-    if (!run_is_aggregated(view->run)) add_remark(grid, &line, "height: busy share");
+    size_t drawn = 0;
+    while (drawn < count && draw_entry(&entries[drawn], text_str(&words[drawn].shown), grid, &line)) drawn++;
+    for (size_t i = 0; i < count; i++) vec_free(&words[i].shown);
+
+    if (drawn < count) add_remark(grid, &line, label_format("+%zu", count - drawn).text);
+    else if (!run_is_aggregated(view->run)) add_remark(grid, &line, "height: busy share");
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     unsigned ink;
-    const char *word; /* for the legend; NULL if the ink stands for several things */
+    const char *word; /* for the legend */
 } Meaning;
 
 /* Neighbouring numbers have unlike inks. */
@@ -16,15 +16,17 @@ unsigned cause_ink(PathCause cause);
 Meaning value_meaning(const Run *run, const Key *key, StrId value);
 Meaning span_meaning(const TrackView *view, uint32_t span);
 
-/* The key whose values are the meanings, or NULL. */
-const Key *meaning_key(const TrackView *view);
+/* Stands for a cause where no colour does. */
+uint32_t cause_glyph(const Grid *grid, PathCause cause);
 
 /* Whether a bar that is wide enough to read has name_ink in place of its meaning's. */
 bool takes_name_ink(const TrackView *view, uint32_t span);
 unsigned name_ink(const TrackView *view, uint32_t span);
 
-/* Says what was found or is hidden, and cuts that from the right of `line`. */
-void legend_draw_note(const TrackView *view, Grid *grid, Rect *line);
+/* Counts `cells` that are painted with a meaning, and returns its ink. */
+unsigned legend_add(Legend *legend, Meaning meaning, int cells);
+
+/* What covers most of the screen comes first. What was found or is hidden is said at the right. */
 void legend_draw(const TrackView *view, const Legend *legend, Grid *grid, Rect line);
 
 #endif

@@ -7,8 +7,8 @@
 /* A folded line looks at no more rows or tracks than this. */
 enum { FOLDED_ROWS = 16, FOLDED_TRACKS = 64 };
 
-/* The columns that a span needs to be a bar, and that a name needs inside a bar or after a mark. */
-enum { SHORTEST_BAR = 3, SHORTEST_BAR_NAME = 3, SHORTEST_MARK_NAME = 5 };
+/* The columns that a span needs to be a bar, and that a name needs to be worth showing in part. */
+enum { SHORTEST_BAR = 3, SHORTEST_CUT_NAME = 10 };
 
 /* With room for this much of its name, a bar has the colour of that. */
 enum { READABLE_NAME = 8 };
@@ -33,7 +33,12 @@ static void paint(const Painter *painter, int column, uint32_t character, Style 
     grid_put(painter->grid, painter->x + column, painter->y, character, look);
 }
 
+static bool is_legible(const Painter *painter, const char *name, int width) {
+    return width >= SHORTEST_CUT_NAME || display_width(name, painter->grid->ascii) <= width;
+}
+
 static void paint_name(const Painter *painter, int column, int width, const char *name, Style look) {
+    if (!is_legible(painter, name, width)) return;
     grid_name(painter->grid, painter->x + column, painter->y, width, name, look);
 }
 
@@ -46,10 +51,8 @@ static double busy_share(LaneCell cell, Ticks from, Ticks to) {
 }
 
 /* Notes it in the legend. */
-static unsigned meaning_ink(const Painter *painter, uint32_t span) {
-    Meaning meaning = span_meaning(painter->view, span);
-    painter->legend->words[meaning.ink] = meaning.word;
-    return meaning.ink;
+static unsigned meaning_ink(const Painter *painter, uint32_t span, int cells) {
+    return legend_add(painter->legend, span_meaning(painter->view, span), cells);
 }
 
 /* A short bar has no room for the prefix that its neighbours share: "file.py(3): ", "aten::" or "aten.". */
@@ -89,14 +92,23 @@ static uint32_t bracketed_filling(const Bar *bar) {
     return bar->chosen ? '=' : '-';
 }
 
+static unsigned bar_ink(const Painter *painter, const Bar *bar) {
+    int cells = bar->to - bar->from, room = cells - 1;
+    if (!bar->chosen || bar->selected) return INK_GREY;
+
+    const char *label = bar_label(span_name(painter->view->run, bar->span), room);
+    bool is_named = room >= READABLE_NAME && is_legible(painter, label, room);
+    if (!is_named || !takes_name_ink(painter->view, bar->span)) return meaning_ink(painter, bar->span, cells);
+
+    painter->legend->by_name += cells;
+    return name_ink(painter->view, bar->span);
+}
+
 static void draw_bar(const Painter *painter, const Bar *bar) {
     const Grid *grid = painter->grid;
     const Run *run = painter->view->run;
     int room = bar->to - bar->from - 1;
-    unsigned ink = INK_GREY;
-    if (bar->chosen && room >= READABLE_NAME && takes_name_ink(painter->view, bar->span))
-        ink = name_ink(painter->view, bar->span);
-    else if (bar->chosen) ink = meaning_ink(painter, bar->span);
+    unsigned ink = bar_ink(painter, bar);
     Style look = bar_text_style(grid, bar, ink);
 
     if (grid->colour && !grid->ascii) {
@@ -113,8 +125,7 @@ static void draw_bar(const Painter *painter, const Bar *bar) {
     bool starts_earlier = run->start[bar->span] < edge(painter, 0);
     if (starts_earlier) paint(painter, bar->from, glyph(grid, GLYPH_LEFT_ANGLE, '<'), look);
 
-    if (room >= SHORTEST_BAR_NAME)
-        paint_name(painter, bar->from + 1, room, bar_label(span_name(run, bar->span), room), look);
+    paint_name(painter, bar->from + 1, room, bar_label(span_name(run, bar->span), room), look);
 }
 
 typedef struct {
@@ -125,7 +136,7 @@ typedef struct {
 /* A column of spans too short for bars shows how busy it is. */
 static void draw_busy(const Painter *painter, int column, const RowColumn *shown) {
     double busy = busy_share(shown->cell, edge(painter, column), edge(painter, column + 1));
-    unsigned ink = shown->chosen ? meaning_ink(painter, shown->cell.owner) : INK_GREY;
+    unsigned ink = shown->chosen ? meaning_ink(painter, shown->cell.owner, 1) : INK_GREY;
     bool dim = !shown->chosen && !painter->grid->colour;
 
     paint(painter, column, level_glyph(busy + BARELY, painter->grid->ascii), style(ink, dim ? LOOK_DIM : 0));
@@ -197,7 +208,7 @@ static void draw_strip(const Painter *painter, uint32_t first, uint32_t end) {
             if (shown.chosen && shown.cell.busy > busiest.busy) busiest = shown.cell;
         }
 
-        unsigned ink = busiest.owner == NONE ? INK_GREY : meaning_ink(painter, busiest.owner);
+        unsigned ink = busiest.owner == NONE ? INK_GREY : meaning_ink(painter, busiest.owner, 1);
         if (busy > 0) paint_level(painter, column, busy / counted, ink);
     }
 }
@@ -212,10 +223,10 @@ static void draw_marks(const Painter *painter, const Track *track) {
         if (mark == track->end_mark || run->marks.at[mark].time >= edge(painter, column + 1)) continue;
 
         const char *name = run_text(run, run->marks.at[mark].name);
-        paint(painter, column, glyph(painter->grid, GLYPH_POINT_UP, '^'), style(calm_ink(hue_of(name)), 0));
+        paint(painter, column, glyph(painter->grid, GLYPH_POINT_UP, '^'), PLAIN);
 
         int room = next - column - 2;
-        if (room >= SHORTEST_MARK_NAME) paint_name(painter, column + 1, room, name, DIM);
+        paint_name(painter, column + 1, room, name, DIM);
         next = column;
     }
 }
@@ -230,24 +241,31 @@ static double counter_value(const Painter *painter, const Track *track, int colu
     return track_index_peak(painter->view->index, run, from, to);
 }
 
-/* Heights are of the highest in view. */
+/* What the least and the full height of a counter stand for. It holds 0 and every value in view. */
+typedef struct {
+    double low, high;
+} Scale;
+
+static Scale counter_scale(const Painter *painter, const Track *track) {
+    Scale scale = {0};
+
+    for (int column = 0; column < painter->viewport->columns; column++) {
+        double value = counter_value(painter, track, column);
+        scale = (Scale){fmin(scale.low, value), fmax(scale.high, value)};
+    }
+    return scale;
+}
+
 static void draw_counter(const Painter *painter, const Track *track) {
-    int columns = painter->viewport->columns;
-    double *values = xmalloc((size_t)columns, sizeof *values);
-    double low = 0, high = 0;
+    Scale scale = counter_scale(painter, track);
 
-    for (int column = 0; column < columns; column++) {
-        values[column] = counter_value(painter, track, column);
-        low = fmin(low, values[column]);
-        high = fmax(high, values[column]);
-    }
+    for (int column = 0; column < painter->viewport->columns; column++) {
+        double value = counter_value(painter, track, column);
+        if (isnan(value)) continue;
 
-    for (int column = 0; column < columns; column++) {
-        if (isnan(values[column])) continue;
-        double level = (values[column] - low) / (high - low);
-        paint_level(painter, column, fmax(level, BARELY), INK_BETTER);
+        double level = (value - scale.low) / (scale.high - scale.low);
+        paint_level(painter, column, fmax(level, BARELY), INK_PLAIN);
     }
-    free(values);
 }
 
 static void draw_line(const Painter *painter, const TrackLine *line) {
@@ -278,9 +296,15 @@ static void draw_process_label(const TrackView *view, const TrackLine *line, Gri
     grid_name(grid, rect.x + INDENT, rect.y, width - INDENT - 1, name, look);
 }
 
-/* How many of a track's rows are left out, or else how busy it is. */
-static Label track_note(const TrackView *view, const TrackLine *line) {
+/* The top of a counter's scale, how many of a track's rows are left out, or else how busy it is. */
+static Label track_note(const Painter *painter, const TrackLine *line) {
+    const TrackView *view = painter->view;
     const Run *run = view->run;
+    if (line->kind == SHOW_COUNTER) {
+        Label high = label_quantity(counter_scale(painter, &run->tracks.at[line->track]).high);
+        return label_format("%s%.20s", painter->grid->ascii ? "<=" : "\u2264", high.text);
+    }
+
     if (line->hidden_rows && line->first) return label_format("+%u", line->hidden_rows);
     if (line->hidden_rows) return label_format("%u more", line->hidden_rows);
     if (!line->first || line_shows_marks(line) || run->tracks.at[line->track].kind == TRACK_SUMMARY)
@@ -312,12 +336,14 @@ static uint32_t track_sign(const TrackView *view, const TrackLine *line, bool cu
     return line->first && view->states.at[line->track].pinned ? '*' : ' ';
 }
 
-static void draw_track_label(const TrackView *view, const TrackLine *line, Grid *grid, Rect rect, bool current) {
+static void draw_track_label(const Painter *painter, const TrackLine *line, Rect rect, bool current) {
     enum { INDENT = 2 };
+    const TrackView *view = painter->view;
+    Grid *grid = painter->grid;
     Style look = track_style(&view->run->tracks.at[line->track], current);
     grid_put(grid, rect.x, rect.y, track_sign(view, line, current), look);
 
-    Label note = track_note(view, line);
+    Label note = track_note(painter, line);
     int used = grid_right(grid, rect.x, rect.y, rect.width - 1, note.text, current ? SELECTED : DIM);
     if (!line->first) return;
 
@@ -326,11 +352,11 @@ static void draw_track_label(const TrackView *view, const TrackLine *line, Grid 
     grid_name(grid, rect.x + INDENT, rect.y, room, track_name(view->run, line->track, room, grid->ascii), look);
 }
 
-static void draw_label(const TrackView *view, const TrackLine *line, Grid *grid, Rect rect, bool current) {
-    if (current) grid_fill(grid, (Rect){rect.x, rect.y, rect.width - 1, 1}, ' ', SELECTED);
+static void draw_label(const Painter *painter, const TrackLine *line, Rect rect, bool current) {
+    if (current) grid_fill(painter->grid, (Rect){rect.x, rect.y, rect.width - 1, 1}, ' ', SELECTED);
 
-    if (is_process(line)) draw_process_label(view, line, grid, rect, current);
-    else draw_track_label(view, line, grid, rect, current);
+    if (is_process(line)) draw_process_label(painter->view, line, painter->grid, rect, current);
+    else draw_track_label(painter, line, rect, current);
 }
 
 static bool selection_has_bar(const Painter *painter, const TrackLine *line, int cursor) {
@@ -382,7 +408,7 @@ void track_view_draw(TrackView *view, const Viewport *viewport, Grid *grid, Rect
         Painter painter = {view, viewport, grid, rect.x + labels, rect.y + (int)i, legend};
 
         draw_line(&painter, line);
-        draw_label(view, line, grid, (Rect){rect.x, painter.y, labels, 1}, current);
+        draw_label(&painter, line, (Rect){rect.x, painter.y, labels, 1}, current);
         if (current) draw_cursor(&painter, line);
     }
 }

@@ -6,6 +6,9 @@
 /* The search for what a gap waited for runs on every frame, so it is bounded. */
 enum { TRACKS_ASKED = 2000, SPANS_ASKED = 64 };
 
+/* Less than this could be rounded to nothing. */
+#define LEAST_RATIO 0.1
+
 typedef struct {
     Text *text;
     int name_width;
@@ -30,7 +33,9 @@ static void compare_with_mean(const TrackView *view, uint32_t span, Text *text) 
     if (calls <= 1 || total <= 0) return;
 
     double ratio = (double)run->duration[span] * calls / total;
-    text_printf(text, "  %.1fx the mean of %s", ratio, label_count(calls).text);
+    if (ratio < LEAST_RATIO) text_printf(text, "  under %.1fx", LEAST_RATIO);
+    else text_printf(text, "  %.1fx", ratio);
+    text_printf(text, " the mean of %s calls", label_count(calls).text);
 }
 
 static void describe_span(const TrackView *view, const StatusLine *status) {
@@ -93,7 +98,7 @@ static void describe_gap(const Run *run, uint32_t track, Ticks from, Ticks to, c
     const char *where = run_text(run, span_track(run, before)->slot[TRACK_LABEL]);
     text_add(text, "; ");
     add_name(status, run, before);
-    text_printf(text, " ended %s before it did, on %s", lead.text, where);
+    text_printf(text, " ended %s before the gap did, on %s", lead.text, where);
 }
 
 /* The last mark in or before the cursor's column, or NULL. */

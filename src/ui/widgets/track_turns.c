@@ -69,31 +69,34 @@ static const Turn *turn_in(const TrackView *view, const Viewport *viewport, int 
     return low && lane->turns.at[low - 1].to > from ? &lane->turns.at[low - 1] : NULL;
 }
 
-static unsigned turn_ink(const TrackView *view, const Turn *turn) {
-    const TurnLane *lane = &view->index->sequence;
-
-    if (meaning_key(view) == lane->key) return value_meaning(view->run, lane->key, turn->value).ink;
-    return (turn - lane->turns.at) % 2 ? INK_BAR_REST : INK_BAR;
+/* A name is given whole or not at all, since part of a number is another number. The tick parts it from the last. */
+static void draw_tick_and_name(Grid *grid, Rect rect, const char *name, Style look) {
+    grid_put(grid, rect.x, rect.y, glyph(grid, GLYPH_LEFT_EIGHTH, '|'), look);
+    if (display_width(name, grid->ascii) < rect.width) grid_text(grid, rect.x + 1, rect.y, rect.width - 1, name, look);
 }
 
-/* A name is given whole or not at all, since part of a number is another number. */
-static void draw_turn(const TrackView *view, const Turn *turn, Grid *grid, Rect rect) {
-    Style look = grid->colour ? style(turn_ink(view, turn), LOOK_FILL) : PLAIN;
-    grid_fill(grid, rect, grid->colour ? ' ' : glyph(grid, GLYPH_HORIZONTAL, '-'), look);
+void draw_ruled_stretch(Grid *grid, Rect rect, const char *name) {
+    grid_fill(grid, rect, glyph(grid, GLYPH_HORIZONTAL, '-'), DIM);
+    draw_tick_and_name(grid, rect, name, PLAIN);
+}
 
+static void draw_turn(const TrackView *view, const Turn *turn, Grid *grid, Rect rect, Legend *legend) {
     const char *name = run_text(view->run, turn->value);
-    int width = display_width(name, grid->ascii);
-    if (!grid->colour || width < rect.width) {
-        grid_put(grid, rect.x, rect.y, glyph(grid, GLYPH_LEFT_EIGHTH, '|'), look);
-        cut_left(&rect, 1);
+    if (!grid->colour || view->colour_key != view->index->sequence.key) {
+        draw_ruled_stretch(grid, rect, name);
+        return;
     }
 
-    if (width <= rect.width) grid_text(grid, rect.x, rect.y, rect.width, name, look);
+    Meaning meaning = value_meaning(view->run, view->colour_key, turn->value);
+    Style look = style(legend_add(legend, meaning, rect.width), LOOK_FILL);
+    grid_fill(grid, rect, ' ', look);
+    draw_tick_and_name(grid, rect, name, look);
 }
 
-void turn_lane_draw(const TrackView *view, const Viewport *viewport, Grid *grid, Rect line) {
+void turn_lane_draw(const TrackView *view, const Viewport *viewport, Grid *grid, Rect line, Legend *legend) {
     Rect label = cut_left(&line, track_label_width(line.width));
-    const char *title = run_sequence_noun(view->run);
+    bool follows_device = view->run->steps.count && run_has_launches(view->run);
+    const char *title = follows_device ? "device steps" : run_sequence_noun(view->run);
     grid_text(grid, label.x + 1, label.y, label.width - 2, title, BOLD);
 
     const Turn *held = NULL;
@@ -102,7 +105,7 @@ void turn_lane_draw(const TrackView *view, const Viewport *viewport, Grid *grid,
         const Turn *turn = column < line.width ? turn_in(view, viewport, column) : NULL;
         if (turn == held) continue;
 
-        if (held) draw_turn(view, held, grid, (Rect){line.x + since, line.y, column - since, 1});
+        if (held) draw_turn(view, held, grid, (Rect){line.x + since, line.y, column - since, 1}, legend);
         held = turn;
         since = column;
     }

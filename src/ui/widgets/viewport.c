@@ -1,4 +1,6 @@
 /* The stretch of time on the screen: zooming, panning and the ruler. */
+#include "tracetop/base/sort.h"
+#include "tracetop/base/utf8.h"
 #include "tracetop/query/activity.h"
 #include "tracetop/ui/glyphs.h"
 #include "tracetop/ui/tracks.h"
@@ -191,6 +193,13 @@ static long double ruler_interval(const Viewport *viewport) {
     return round_step(viewport->step * columns);
 }
 
+/* Whether nothing is drawn in the columns [from, to) of `line`, as far as it has them. */
+static bool is_free(const Grid *grid, Rect line, int from, int to) {
+    for (int x = MAX(from, 0); x < MIN(to, line.width); x++)
+        if (grid_cell(grid, line.x + x, line.y)->character != ' ') return false;
+    return true;
+}
+
 /* The round times in the columns [from, to), in none of which time is squeezed. */
 static void draw_marks(const Viewport *viewport, Grid *grid, Rect line, int from, int to) {
     long double interval = ruler_interval(viewport);
@@ -204,40 +213,119 @@ static void draw_marks(const Viewport *viewport, Grid *grid, Rect line, int from
         Label label = ruler_label(viewport, time, interval);
         int room = MIN(line.width, to) - x - 1;
         bool fits = (int)strlen(label.text) <= room;
+        if (!is_free(grid, line, x - 1, x + (int)strlen(label.text) + 2)) continue;
+
         if (fits || to == viewport->columns)
             grid_put(grid, line.x + x, line.y, glyph(grid, GLYPH_LEFT_EIGHTH, '|'), DIM);
         if (fits) grid_text(grid, line.x + x + 1, line.y, room, label.text, DIM);
     }
 }
 
-/* Marks a squeezed stretch, and gives its length if that fits before `limit`. Returns the first free column. */
-static int draw_squeezed(const Viewport *viewport, Grid *grid, Rect line, Lull lull, int limit) {
-    enum { ALMOST_EQUAL = 0x2248 };
-    int from = MAX(viewport_column(viewport, lull.from), 0);
-    int to = MIN(viewport_column(viewport, lull.to) + 1, viewport->columns);
-    if (to - from > 2) from++;
-    if (to - from > 1) to--;
-    for (int x = from; x < to; x++) grid_put(grid, line.x + x, line.y, glyph(grid, ALMOST_EQUAL, '~'), ACCENT);
+static uint32_t cut_glyph(const Grid *grid) {
+    enum { DASHED_VERTICAL = 0x250A };
+    return glyph(grid, DASHED_VERTICAL, ':');
+}
 
-    Label length = label_time(viewport_time(viewport, lull.to - lull.from));
-    int width = (int)strlen(length.text);
-    if (from + 1 + width >= limit) return to + 1;
+/* The middle of what is in view of a squeezed stretch, or -1. */
+static int cut_column(const Viewport *viewport, Lull lull) {
+    int from = viewport_column(viewport, lull.from), to = viewport_column(viewport, lull.to);
+    if (from >= viewport->columns || to < 0) return -1;
+    return (MAX(from, 0) + MIN(to, viewport->columns - 1)) / 2;
+}
 
-    grid_text(grid, line.x + from + 1, line.y, width, length.text, style(INK_ACCENT, 0));
-    return MAX(to, from + 1 + width) + 1;
+/* After the cut's column, or else before it. False if neither side has room. */
+static bool label_cut(const Viewport *viewport, Grid *grid, Rect line, Lull lull, int column) {
+    Label label = label_format("%.20s cut", label_time(viewport_time(viewport, lull.to - lull.from)).text);
+    int width = (int)strlen(label.text);
+
+    bool fits_after = column + width < line.width && is_free(grid, line, column - 1, column + width + 2);
+    bool fits_before = column >= width && is_free(grid, line, column - width - 1, column + 2);
+    if (!fits_after && !fits_before) return false;
+
+    grid_put(grid, line.x + column, line.y, cut_glyph(grid), ACCENT);
+    grid_text(grid, line.x + (fits_after ? column + 1 : column - width), line.y, width, label.text, ACCENT);
+    return true;
+}
+
+static int longer_first(const void *left, const void *right) {
+    const Lull *a = left, *b = right;
+    double a_length = a->to - a->from, b_length = b->to - b->from;
+    return a_length != b_length ? COMPARE(b_length, a_length) : COMPARE(a->from, b->from);
+}
+
+/* None has a label unless all the longer ones in view have. */
+static void mark_cuts(const Viewport *viewport, Grid *grid, Rect line) {
+    Lulls cuts = viewport->squeezed;
+    qsort(cuts.at, (size_t)cuts.count, sizeof(Lull), longer_first);
+
+    bool is_labelling = true;
+    for (int i = 0; i < cuts.count; i++) {
+        int column = cut_column(viewport, cuts.at[i]);
+        if (column < 0) continue;
+
+        if (is_labelling) is_labelling = label_cut(viewport, grid, line, cuts.at[i], column);
+        if (is_free(grid, line, column - 1, column + 2))
+            grid_put(grid, line.x + column, line.y, cut_glyph(grid), ACCENT);
+    }
 }
 
 void viewport_draw_ruler(const Viewport *viewport, Grid *grid, Rect line) {
     const Lulls *squeezed = &viewport->squeezed;
+    if (!line.height) return;
+
+    mark_cuts(viewport, grid, line);
+
     int free_from = 0;
-
     for (int i = 0; i < squeezed->count; i++) {
-        int from = viewport_column(viewport, squeezed->at[i].from);
-        if (from >= viewport->columns || viewport_column(viewport, squeezed->at[i].to) < 0) continue;
+        if (cut_column(viewport, squeezed->at[i]) < 0) continue;
 
-        int limit = i + 1 < squeezed->count ? viewport_column(viewport, squeezed->at[i + 1].from) : viewport->columns;
-        draw_marks(viewport, grid, line, free_from, from);
-        free_from = draw_squeezed(viewport, grid, line, squeezed->at[i], limit);
+        draw_marks(viewport, grid, line, free_from, viewport_column(viewport, squeezed->at[i].from));
+        free_from = viewport_column(viewport, squeezed->at[i].to) + 1;
     }
     draw_marks(viewport, grid, line, free_from, viewport->columns);
+}
+
+static bool is_filling(uint32_t character) {
+    bool is_block = character >= GLYPH_LOWER_EIGHTH && character <= GLYPH_BLOCK;
+    bool is_shade = character >= GLYPH_LIGHT_SHADE && character <= GLYPH_DARK_SHADE;
+    return is_block || is_shade || character == GLYPH_HORIZONTAL;
+}
+
+static bool is_writing(const Grid *grid, int x, int y) {
+    if (x < 0 || x >= grid->width) return false;
+
+    uint32_t character = grid_cell(grid, x, y)->character;
+    return character != ' ' && !is_filling(character);
+}
+
+/* Names stay whole, and so does a column that shows more than the squeezed stretch. */
+static void draw_cut(const Viewport *viewport, Grid *grid, Rect rect, Lull lull) {
+    int column = cut_column(viewport, lull), x = rect.x + column;
+    if (column < 0 || column >= rect.width) return;
+
+    bool is_all_cut = viewport_edge(viewport, column) >= lull.from && viewport_edge(viewport, column + 1) <= lull.to;
+    for (int y = rect.y; y < rect.y + rect.height; y++) {
+        uint32_t character = grid_cell(grid, x, y)->character;
+        bool is_between_words = is_writing(grid, x - 1, y) && is_writing(grid, x + 1, y);
+        bool gives_way = character == ' ' ? !is_between_words : is_all_cut && is_filling(character);
+
+        if (gives_way) grid_put(grid, x, y, cut_glyph(grid), style(INK_ACCENT, 0));
+    }
+}
+
+void viewport_draw_cuts(const Viewport *viewport, Grid *grid, Rect rect) {
+    for (int i = 0; i < viewport->squeezed.count; i++) draw_cut(viewport, grid, rect, viewport->squeezed.at[i]);
+}
+
+void viewport_explain_cuts(const Viewport *viewport, Grid *grid, Rect line) {
+    double length = 0;
+    for (int i = 0; i < viewport->squeezed.count; i++)
+        length += viewport->squeezed.at[i].to - viewport->squeezed.at[i].from;
+
+    Text text = {0};
+    text_utf8(&text, cut_glyph(grid));
+    text_printf(&text, " cuts out %s of idle time; u undoes that. Each %% is of the uncut run.",
+                label_time(viewport_time(viewport, length)).text);
+    grid_text(grid, line.x + 1, line.y, line.width - 1, text_str(&text), style(INK_ACCENT, 0));
+    vec_free(&text);
 }
