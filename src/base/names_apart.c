@@ -53,7 +53,7 @@ static void show_fork(ListedName *name, const char *spelling, Fork fork, int per
 
     Text shown = {0};
     text_add_columns(&shown, text_str(&name->shown), 0, head, ascii);
-    text_add(&shown, ellipsis(ascii));
+    if (!ends_with(text_str(&shown), ellipsis(ascii))) text_add(&shown, ellipsis(ascii));
     if (ends_inside) text_add_columns(&shown, spelling, MAX(full - window, MIN(head, from)), full, ascii);
     else text_add_columns(&shown, spelling, from, from + window - 1, ascii);
     if (!ends_inside) text_add(&shown, ellipsis(ascii));

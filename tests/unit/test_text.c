@@ -122,6 +122,32 @@ TEST(a_fitted_name_is_never_too_wide) {
     }
 }
 
+TEST(shortening_keeps_what_identifies) {
+    static const struct {
+        const char *raw;
+        int width;
+        const char *shown;
+    } cases[] = {
+        {"/work/pkg/run.py(12): step", 22, "\u2026/pkg/run.py(12): step"},
+        {"/work/pkg/run.py(12): step", 16, "run.py(12): step"},
+        {"/work/pkg/run.py(12): step", 15, "run.py\u2026: step"},
+        {"/work/pkg/run.py(12): <lambda>", 9, "<lambda>"},
+        {"nn.Module: Linear_0", 10, "Linear_0"},
+        {"Warm-up Step 12", 12, "Warm-up S\u202612"},
+        {"512x1024x2048", 8, "512x\u2026"},
+        {"1024x1024x1024 4096x4096", 18, "1024x1024x\u2026x4096"},
+        {"space.quant_linear.default", 13, "quant_linear\u2026"},
+        {"elementwise<4, Binary<float, float, MulFunctor<f>>>", 25, "elementwi\u2026MulFunctor<f>>>"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Text fitted = {0};
+        text_fit_name(&fitted, cases[i].raw, cases[i].width, false);
+        assert_string_equal(text_str(&fitted), cases[i].shown);
+        vec_free(&fitted);
+    }
+}
+
 TEST(listed_names_read_alike_only_if_they_are) {
     enum { NAMES = 12, LEAST_WIDTH = 4 };
     Random random = {4};
@@ -190,6 +216,7 @@ int main(void) {
         cmocka_unit_test(every_character_survives_encoding),
         cmocka_unit_test(controls_are_never_displayed),
         cmocka_unit_test(a_fitted_name_is_never_too_wide),
+        cmocka_unit_test(shortening_keeps_what_identifies),
         cmocka_unit_test(listed_names_read_alike_only_if_they_are),
         cmocka_unit_test(json_strings_read_back_with_cjson),
         cmocka_unit_test(bars_are_drawn_in_eighths),

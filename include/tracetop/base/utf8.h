@@ -35,7 +35,7 @@ void text_display(Text *text, const char *raw, bool ascii);
  * arguments; then the middle goes, since names often differ only near the end. */
 void text_fit_name(Text *text, const char *raw, int width, bool ascii);
 
-/* Appends the columns [from, to) of `raw`, made displayable. */
+/* Appends the columns [from, to) of `raw`, made displayable. A number is left out rather than cut. */
 void text_add_columns(Text *text, const char *raw, int from, int to, bool ascii);
 
 /* Appends a C++ name without its return type, parameters and namespaces, and any other name as it is. */
