@@ -2,6 +2,7 @@
 import unittest
 
 from replaying import Case, screen, span, trace
+from harness import host, launched
 
 FUNCTORS = ["BinaryFunctor<float, DivFunctor>", "BinaryFunctor<float, MulFunctor>", "CUDAFunctor_add<float>",
             "CUDAFunctor_add<double>", "silu_kernel", "neg_kernel"]
@@ -51,6 +52,28 @@ class Tables(Case):
     def test_two_tones_are_explained_where_there_are_two(self):
         self.assertIn("█Self ▒rest", "".join(self.show([span("outer", 0, 10), span("inner", 1, 5)], "2")))
         self.assertNotIn("rest", "".join(self.show([span("one", 0, 10), span("two", 10, 5)], "2")))
+
+    def test_a_count_that_repeats_another_goes_even_with_room(self):
+        events = [event for n in range(3) for call in range(n + 1) for at in [1000 * n + 100 * call]
+                  for event in (host(f"aten::op{n}", at, 30), *launched(f"k{n}", at + 2, at + 40, 10 + n))]
+        shown = screen("4", self.input(trace(events, deviceProperties=[])), size="150x24")
+        self.assertRegex(shown, r"Calls +Device")
+
+    def test_the_top_level_stays_in_view(self):
+        events = [span("run", 0, 1000), span("warm", 0, 600), span("init", 600, 300)]
+        events += [span(f"call{n}", 10 * n, 10) for n in range(50)]
+        self.assertRegex("\n".join(self.show(events, "2")), r"▸ warm .*\n +init ")
+
+    def test_a_heavy_row_opens_and_a_light_one_does_not(self):
+        events = [span("idle", 0, 1001), span("run", 2000, 1000), span("light", 2000, 5), span("speck", 2001, 1),
+                  span("step", 2100, 900), span("forward", 2100, 900)]
+        self.assertNotIn("speck", "".join(self.show(events, "2")))
+        events += [span(f"layer{n}", 2100 + 10 * n, 10) for n in range(50)]
+        self.assertIn("layer0", "".join(self.show(events, "2")))
+
+    def test_levels_that_cannot_all_be_indented_are_numbered(self):
+        lines = self.show([span(f"a_call_with_a_long_name_at_level_{n}", n, 100 - 2 * n) for n in range(18)], "2")
+        self.assertEqual([line[1:3].strip() for line in lines[4:22]], [str(n + 1) for n in range(18)])
 
 
 class SpareLines(Case):

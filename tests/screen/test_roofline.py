@@ -26,6 +26,9 @@ class Roofline(Case):
         self.assertRegex(shown, "if tf32 .* if fp32")
         self.assertGreater(shown.index("\u25c6"), shown.index("\u25cf"))
 
+    def test_points_are_named(self):
+        self.assertRegex(self.show("Rates", size="120x36"), r"\u25cf aten::mm|aten::mm \u25cf")
+
     def test_a_small_screen_keeps_the_rows(self):
         self.assertIn(">aten::mm", self.show("Rates", size="60x12"))
 

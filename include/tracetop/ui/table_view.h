@@ -17,6 +17,9 @@ typedef enum { TOGGLE_UNSET, TOGGLE_SHOWN, TOGGLE_HIDDEN } ColumnToggle;
 /* Which rows of a tree are open, apart from those folded by hand. */
 typedef enum { UNFOLD_HOT_PATH, UNFOLD_ALL, UNFOLD_NONE } Unfolding;
 
+/* What a column adds to the others. */
+typedef enum { WORTH_SHOWING, WORTH_SPARE_ROOM, WORTH_NOTHING } ColumnWorth;
+
 typedef struct {
     Table *table;    /* owned; NULL until the pane builds one */
     IndexList shown; /* the items that no fold hides, in order */
@@ -37,8 +40,8 @@ typedef struct {
     Bits open;
 
     /* From the last drawing. */
-    VEC(int) widths; /* by column */
-    VEC(bool) idle;  /* by column: it adds nothing to the others */
+    VEC(int) widths;        /* by column */
+    VEC(ColumnWorth) worth; /* by column */
     VEC(PlacedColumn) placed;
     const TableColumn *measured_bar;
     long double largest; /* in measured_bar */

@@ -1,5 +1,6 @@
 /* A table's chart: a legend, two scales and the series between them. */
 #include "table_parts.h"
+#include "tracetop/base/utf8.h"
 #include "tracetop/ui/glyphs.h"
 
 enum { SCALE_WIDTH = 10, LABEL_SPACING = 14, EIGHTHS = 8 };
@@ -137,11 +138,16 @@ static void draw_line(const Plot *plot, const ChartSeries *series) {
     }
 }
 
-static void draw_point(const Plot *plot, ChartPoint point, uint32_t character, Style look) {
+/* Empty for a point that has no place. */
+static Rect cell_of(const Plot *plot, ChartPoint point) {
     double x = position(&plot->x, point.x), y = position(&plot->y, point.y);
-    if (!isfinite(x) || !isfinite(y)) return;
+    if (!isfinite(x) || !isfinite(y)) return (Rect){0};
 
-    grid_put(plot->grid, plot->area.x + part_at(x, plot->area.width), row_at(plot, y), character, look);
+    return (Rect){plot->area.x + part_at(x, plot->area.width), row_at(plot, y), 1, 1};
+}
+
+static void draw_point(const Plot *plot, ChartPoint point, uint32_t character, Style look) {
+    grid_fill(plot->grid, cell_of(plot, point), character, look);
 }
 
 static void draw_series(const Plot *plot, const ChartSeries *series) {
@@ -159,6 +165,45 @@ static void mark_selected(const Plot *plot, const ChartSeries *series) {
     for (size_t i = 0; plot->item != NONE && i < series->points.count; i++)
         if (series->points.at[i].item == plot->item)
             draw_point(plot, series->points.at[i], glyph(plot->grid, GLYPH_DIAMOND, '@'), SELECTED);
+}
+
+static bool is_vacant(const Plot *plot, Rect line) {
+    for (int x = line.x; x < line.x + line.width; x++)
+        if (!rect_holds(plot->area, x, line.y) || grid_cell(plot->grid, x, line.y)->character != ' ') return false;
+    return true;
+}
+
+/* Right of the point, left of it or beneath it, with a blank at each end; nowhere if each would cover something. */
+static void name_point(const Plot *plot, Rect point, const char *name) {
+    int width = display_width(name, plot->grid->ascii) + 2;
+    int last_x = plot->area.x + plot->area.width - width;
+    const Rect places[] = {{point.x + 1, point.y, width, 1},
+                           {point.x - width, point.y, width, 1},
+                           {MIN(point.x - width / 2, last_x), point.y + 1, width, 1}};
+
+    for (size_t i = 0; point.width && i < COUNT_OF(places); i++) {
+        if (!is_vacant(plot, places[i])) continue;
+
+        grid_text(plot->grid, places[i].x + 1, places[i].y, width, name, DIM);
+        return;
+    }
+}
+
+/* Where each point is a row, the first few get their rows' names. */
+static void name_points(const Plot *plot, Table *table, const ChartSeries *series) {
+    enum { MOST_NAMED = 12, NAME_WIDTH = 24 };
+    if (series->form != SERIES_POINTS || series->item != NONE) return;
+
+    for (size_t i = 0; i < MIN(series->points.count, MOST_NAMED); i++) {
+        ChartPoint point = series->points.at[i];
+        const char *raw = point.item == NONE ? NULL : table_cell(table, point.item, table->columns.at).text;
+        if (!raw) continue;
+
+        Text name = {0};
+        text_fit_name(&name, raw, NAME_WIDTH, plot->grid->ascii);
+        name_point(plot, cell_of(plot, point), text_str(&name));
+        vec_free(&name);
+    }
 }
 
 static Label scale_label(const Scale *scale, double fraction) {
@@ -211,7 +256,8 @@ static void draw_legend(const Chart *chart, const Plot *plot, Rect line) {
     }
 }
 
-void chart_draw(const Chart *chart, uint32_t item, Grid *grid, Rect rect) {
+void chart_draw(Table *table, uint32_t item, Grid *grid, Rect rect) {
+    const Chart *chart = &table->chart;
     Rect legend = cut_top(&rect, 1);
     Rect ruler = cut_bottom(&rect, 1);
     cut_left(&rect, SCALE_WIDTH);
@@ -226,4 +272,5 @@ void chart_draw(const Chart *chart, uint32_t item, Grid *grid, Rect rect) {
         if (is_shown(&chart->series.at[i], item)) draw_series(&plot, &chart->series.at[i]);
     for (size_t i = 0; i < chart->series.count; i++)
         if (is_shown(&chart->series.at[i], item)) mark_selected(&plot, &chart->series.at[i]);
+    for (size_t i = 0; i < chart->series.count; i++) name_points(&plot, table, &chart->series.at[i]);
 }

@@ -2,6 +2,7 @@
 #include "table_parts.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/ui/glyphs.h"
+#include "track_colours.h"
 
 #include <assert.h>
 
@@ -109,9 +110,21 @@ static uint32_t rest_glyph(const Grid *grid, uint32_t drawn) {
     return glyph(grid, needs_shade ? GLYPH_MEDIUM_SHADE : drawn, '=');
 }
 
+/* A row that is of one cause, or of kernels of one type, has the colour that this has everywhere. */
+static unsigned bar_ink(Table *table, uint32_t item) {
+    static const char *const ids[] = {"cause", "type"};
+
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        const char *word = cell_by_id(table, item, ids[i]).text;
+        for (PathCause cause = CAUSE_HOST; cause < CAUSES; cause++)
+            if (same_text(word, CAUSE_WORDS[cause])) return cause_ink(cause);
+    }
+    return INK_BAR;
+}
+
 /* `inner` is NaN for a bar of one piece. */
-static void draw_split_bar(Grid *grid, Rect line, double fraction, double inner) {
-    int length = grid_bar(grid, line.x, line.y, line.width, fraction, style(INK_BAR, 0));
+static void draw_split_bar(Grid *grid, Rect line, double fraction, double inner, unsigned ink) {
+    int length = grid_bar(grid, line.x, line.y, line.width, fraction, style(ink, 0));
     int inner_length = inner < fraction ? (int)lround(fmax(inner, 0) * line.width) : length;
 
     for (int x = line.x + inner_length; x < line.x + length; x++) {
@@ -146,7 +159,7 @@ void table_view_draw_bar(const TableView *view, uint32_t item, Grid *grid, Rect 
         return;
     }
 
-    draw_split_bar(grid, line, fraction, fraction_of_largest(view, item, inner_column(view)));
+    draw_split_bar(grid, line, fraction, fraction_of_largest(view, item, inner_column(view)), bar_ink(table, item));
 }
 
 /* A column's title after a swatch; cuts what it uses from the left of `line`. */

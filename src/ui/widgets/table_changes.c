@@ -18,11 +18,9 @@ bool table_has_changes(const Table *table) {
     return false;
 }
 
-static bool is_known(Cell cell) { return cell.text || !isnan(cell.number); }
-
 static void add_change(Table *table, uint32_t item, const TableColumn *first, Text *changes) {
     const TableColumn *second = first + 1;
-    if (!is_known(table_cell(table, item, first)) || !is_known(table_cell(table, item, second))) return;
+    if (!cell_is_known(table_cell(table, item, first)) || !cell_is_known(table_cell(table, item, second))) return;
 
     Text before = {0}, after = {0};
     table_cell_text(table, item, first, &before);

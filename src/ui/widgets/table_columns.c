@@ -4,7 +4,7 @@
 #include "tracetop/base/demangle.h"
 #include "tracetop/base/utf8.h"
 
-enum { SAMPLED_ROWS = 100, NAME_LIMIT = 90, TEXT_LIMIT = 48 };
+enum { SAMPLED_ROWS = 100, NAME_LIMIT = 120, TEXT_LIMIT = 48 };
 enum { WIDTH_FOR_BARS = 56, LEAST_BAR = 6, GOOD_BAR = 12, BAR_LIMIT = 50 };
 
 /* How narrow columns of names, and of other text, may become. */
@@ -73,6 +73,18 @@ static int indent_of(const TableView *view, uint32_t item, const TableColumn *co
     return LEVEL_INDENT * (int)MIN(view->depth[item], NAME_LIMIT) + FOLD_MARK_WIDTH;
 }
 
+/* A name that is too long for any column needs only what is left of it once simplified. */
+static int needed_width(const char *shown, int limit, bool ascii) {
+    int width = display_width(shown, ascii);
+    if (width <= limit) return width;
+
+    Text plain = {0};
+    text_plain_name(&plain, shown);
+    width = display_width(text_str(&plain), ascii);
+    vec_free(&plain);
+    return width;
+}
+
 /* What the heading needs, and the rows from the top one up to `end`. */
 static int measure_column(const TableView *view, const TableColumn *column, size_t end, bool ascii) {
     int limit = column->type == TYPE_NAME ? NAME_LIMIT : TEXT_LIMIT;
@@ -82,7 +94,7 @@ static int measure_column(const TableView *view, const TableColumn *column, size
     for (size_t row = view->top; row < end; row++) {
         uint32_t item = view->shown.at[row];
         const char *shown = table_cell_text(view->table, item, column, &text);
-        int needed = indent_of(view, item, column) + display_width(shown, ascii);
+        int needed = indent_of(view, item, column) + needed_width(shown, limit, ascii);
         width = MAX(width, MIN(needed, limit));
     }
 
@@ -111,20 +123,31 @@ static bool may_be_idle(const TableView *view, const TableColumn *column) {
     return !is_wanted && !is_basic;
 }
 
-static bool adds_nothing(const TableView *view, const TableColumn *column) {
+static bool repeats_another(const TableView *view, const TableColumn *column) {
     for (const TableColumn *other = view->table->columns.at; other < column; other++) {
         bool outlasts_it = table_view_shows(view, other) && !is_more_prominent(column->prominence, other->prominence);
         if (outlasts_it && column_repeats(view->table, column, other)) return true;
     }
-    return column_is_constant(view->table, column);
+    return false;
 }
 
-static void find_idle_columns(TableView *view) {
-    view->idle.count = 0;
-    for (size_t i = 0; i < view->table->columns.count; i++) {
-        const TableColumn *column = &view->table->columns.at[i];
-        vec_push(&view->idle, may_be_idle(view, column) && adds_nothing(view, column));
-    }
+/* Counts that are equal are one thing counted twice, while equal times say something, as that all is self time. */
+static ColumnWorth worth_of(const TableView *view, const TableColumn *column) {
+    Table *table = view->table;
+    if (!may_be_idle(view, column)) return WORTH_SHOWING;
+
+    bool repeats = repeats_another(view, column);
+    if (repeats && column->type == TYPE_COUNT) return WORTH_NOTHING;
+
+    if (column_is_constant(table, column))
+        return cell_is_known(table_cell(table, table->rows.at[0], column)) ? WORTH_SPARE_ROOM : WORTH_NOTHING;
+    return repeats ? WORTH_SPARE_ROOM : WORTH_SHOWING;
+}
+
+static void judge_columns(TableView *view) {
+    view->worth.count = 0;
+    for (size_t i = 0; i < view->table->columns.count; i++)
+        vec_push(&view->worth, worth_of(view, &view->table->columns.at[i]));
 }
 
 /* Widths only grow while one table is shown, so that scrolling does not make the columns jump. */
@@ -133,7 +156,7 @@ static void measure_columns(TableView *view, const Grid *grid, int height) {
     int rows = view->widths.count ? height : MAX(height, SAMPLED_ROWS);
     size_t end = MIN(view->shown.count, view->top + (size_t)rows);
 
-    if (!view->widths.count) find_idle_columns(view);
+    if (!view->widths.count) judge_columns(view);
     vec_extend(&view->widths, table->columns.count, 0);
     for (size_t i = 0; i < table->columns.count; i++) {
         const TableColumn *column = &table->columns.at[i];
@@ -203,19 +226,37 @@ static void remove_column(TableView *view, size_t at) {
     view->more_columns = true;
 }
 
-/* All of them go as soon as anything must. */
-static void drop_idle_columns(TableView *view, int room) {
+static void drop_columns_worth(TableView *view, ColumnWorth worth) {
     const Table *table = view->table;
-    if (used_width(view) <= room) return;
 
     for (size_t at = view->placed.count - 1; at > 0; at--) {
         const TableColumn *column = view->placed.at[at].column;
-        if (view->idle.at[column - table->columns.at] && !same_text(column->id, table->sorted_by))
+        if (view->worth.at[column - table->columns.at] == worth && !same_text(column->id, table->sorted_by))
+            remove_column(view, at);
+    }
+}
+
+/* Keys that follow the figures, such as a stream or a step, only describe a row, while its name identifies it. */
+static void drop_descriptions(TableView *view, int room) {
+    const TableColumn *figure = table_column(view->table, view->table->look.bar);
+
+    for (size_t at = view->placed.count - 1; figure && at > 0 && used_width(view) > room; at--) {
+        const TableColumn *column = view->placed.at[at].column;
+        bool describes = column > figure && column->key && column->key->kind != KEY_METRIC;
+        if (describes && may_be_idle(view, column) && prominence_of(view, column) != SHOW_ALWAYS)
             remove_column(view, at);
     }
 }
 
 typedef enum { STAPLES_STAY, STAPLES_GO } Staples;
+
+/* Narrows a column of text instead, if that is enough and leaves it readable. */
+static bool spare_by_narrowing(PlacedColumn *placed, int excess) {
+    if (spare_width(placed, GOOD) < excess) return false;
+
+    placed->width -= excess;
+    return true;
+}
 
 /* Drops columns no more prominent than `limit`, from the right, until `room` holds the rest. The first always stays. */
 static void drop_columns(TableView *view, int room, Prominence limit, Staples staples) {
@@ -229,6 +270,7 @@ static void drop_columns(TableView *view, int room, Prominence limit, Staples st
             if (used_width(view) <= room) return;
             if (is_more_prominent(prominence_of(view, column), limit)) continue;
             if (staples == STAPLES_STAY && is_staple(view->table, column)) continue;
+            if (spare_by_narrowing(&view->placed.at[at], used_width(view) - room)) return;
         }
         orphaned = go_together(view->table, view->placed.at[at - 1].column, column);
         remove_column(view, at);
@@ -243,10 +285,13 @@ static void fit_columns(TableView *view, int width, int bar) {
     int for_indents = view->table->parent ? width / 12 : 0;
     bool may_drop = !view->scrolled && view->placed.count;
 
-    if (may_drop) drop_idle_columns(view, beside_bar);
+    if (may_drop) drop_columns_worth(view, WORTH_NOTHING);
+    if (may_drop && used_width(view) > beside_bar) drop_columns_worth(view, WORTH_SPARE_ROOM);
+
     TextWidths ample = {MAX(GOOD.name + for_indents, width / 2), MAX(GOOD.text, width / 3)};
     shrink_texts(view, beside_bar, ample);
     if (may_drop) drop_columns(view, beside_bar, SHOW_IF_WIDE, STAPLES_STAY);
+    if (may_drop) drop_descriptions(view, beside_bar);
 
     TextWidths good = {GOOD.name + for_indents, GOOD.text};
     shrink_texts(view, beside_bar, good);

@@ -9,6 +9,7 @@
 typedef struct {
     uint32_t base;
     int step;
+    int gutter; /* for the levels' numbers, where there are more levels than indents */
 } Indent;
 
 /* One past the last row on the screen. */
@@ -22,7 +23,7 @@ static int end_of_columns(const TableView *view) {
 }
 
 static Indent choose_indent(const TableView *view, int width) {
-    enum { KEPT_FOR_NAME = 22, LEAST_ROOM = 8 };
+    enum { KEPT_FOR_NAME = 22, LEAST_ROOM = 8, GUTTER = 3 };
     const Indent in_full = {.base = 0, .step = LEVEL_INDENT};
     if (!view->table->parent) return in_full;
 
@@ -37,9 +38,10 @@ static Indent choose_indent(const TableView *view, int width) {
     uint32_t room = (uint32_t)MAX(width - KEPT_FOR_NAME, LEAST_ROOM);
     if (most * LEVEL_INDENT <= room) return in_full;
 
-    uint32_t least_that_fits = most - MIN(most, room);
+    if (most - least > room) return (Indent){.base = most - (room - GUTTER), .step = 1, .gutter = GUTTER};
+
     bool full_steps_fit = (most - least) * LEVEL_INDENT <= room;
-    return (Indent){.base = MAX(least, least_that_fits), .step = full_steps_fit ? LEVEL_INDENT : 1};
+    return (Indent){.base = least, .step = full_steps_fit ? LEVEL_INDENT : 1};
 }
 
 /* Where a row's text starts in a column: in a tree, after its indent and the mark of its fold. */
@@ -47,7 +49,7 @@ static int text_start(const TableView *view, const PlacedColumn *placed, uint32_
     if (!is_indented(view->table, placed->column)) return placed->x;
 
     uint32_t levels = view->depth[item] - MIN(view->depth[item], indent.base);
-    return placed->x + (int)levels * indent.step + FOLD_MARK_WIDTH;
+    return placed->x + indent.gutter + (int)levels * indent.step + FOLD_MARK_WIDTH;
 }
 
 /* By the sign as it is written. */
@@ -101,7 +103,11 @@ static void draw_words(const TableView *view, const PlacedColumn *placed, const 
         int x = text_start(view, placed, item, page->indent);
         int y = view->body.y + (int)line;
 
-        if (is_indented(view->table, placed->column) && view->children[item])
+        bool in_tree = is_indented(view->table, placed->column);
+        if (in_tree && page->indent.gutter)
+            grid_text(grid, placed->x, y, page->indent.gutter, label_count(view->depth[item] + 1).text,
+                      style(INK_PLAIN, page->looks[line].look | LOOK_DIM));
+        if (in_tree && view->children[item])
             grid_put(grid, x - FOLD_MARK_WIDTH, y, fold_glyph(grid, bits_has(&view->open, item)), page->looks[line]);
         grid_text(grid, x, y, names[line].width, text_str(&names[line].shown), page->looks[line]);
 
@@ -264,7 +270,7 @@ static void draw_chart_above(const TableView *view, uint32_t item, Grid *grid, R
     if (!view->table->chart.series.count || rect->height < LEAST_HEIGHT) return;
 
     int for_rows = (int)MIN(view->shown.count + LINES_BESIDE_ROWS, (size_t)rect->height / 2);
-    chart_draw(&view->table->chart, item, grid, cut_top(rect, rect->height - for_rows));
+    chart_draw(view->table, item, grid, cut_top(rect, rect->height - for_rows));
 }
 
 void table_view_draw(TableView *view, Grid *grid, Rect rect) {

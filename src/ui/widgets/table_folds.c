@@ -6,6 +6,12 @@
 /* A tree opens along children that have at least this share of their parent. */
 #define HOT_SHARE 0.3
 
+/* A row with less of the heaviest root stays folded. */
+#define LIGHT_SHARE 0.02
+
+/* A root, or a child of one, that has this share of all the roots stays on the first page. */
+#define LANDMARK_SHARE 0.1
+
 #define PATH_MULTIPLIER 0x9E3779B97F4A7C15U
 
 /* The way to a filter's matches is opened until the tree has this many rows. */
@@ -62,17 +68,85 @@ static void add_openable_children(const TableView *view, uint32_t parent, IndexL
         if (table->parent[item] == parent && could_open(view, item)) vec_push(openable, item);
 }
 
-/* The heaviest item whose children fit in `room` lines, the earlier on a tie; or NONE. */
-static uint32_t heaviest_that_fits(const TableView *view, const IndexList *openable, size_t room) {
+/* A tree whose first page is being chosen. */
+typedef struct {
+    TableView *view;
+    size_t page, rows;
+    long double heaviest_root, all_roots;
+    Bits before_landmark; /* by item: its children would push the last landmark down */
+    size_t landmark_line; /* from 1 */
+} Opening;
+
+static void open_row(Opening *opening, uint32_t item) {
+    TableView *view = opening->view;
+    if (is_open(view, item)) return;
+
+    set_open(view, item, true);
+    opening->rows += view->children[item];
+    if (bits_has(&opening->before_landmark, item)) opening->landmark_line += view->children[item];
+}
+
+static bool would_bury_landmark(const Opening *opening, uint32_t item) {
+    if (!bits_has(&opening->before_landmark, item) || opening->landmark_line > opening->page) return false;
+    return opening->landmark_line + opening->view->children[item] > opening->page;
+}
+
+static void weigh_roots(Opening *opening) {
+    Table *table = opening->view->table;
+
+    for (uint32_t item = 0; item < table->item_count; item++) {
+        if (table->parent[item] != NONE) continue;
+
+        long double weight = weight_of(table, item);
+        opening->rows++;
+        opening->all_roots += weight;
+        opening->heaviest_root = MAX(opening->heaviest_root, weight);
+    }
+}
+
+static void find_last_landmark(Opening *opening) {
+    TableView *view = opening->view;
+    Table *table = view->table;
+    size_t end = table->rows.count;
+
+    for (; end > 0; end--) {
+        uint32_t item = table->rows.at[end - 1];
+        if (view->depth[item] <= 1 && weight_of(table, item) > LANDMARK_SHARE * opening->all_roots) break;
+    }
+    if (!end) return;
+
+    uint32_t holder = table->parent[table->rows.at[end - 1]];
+    if (holder != NONE) open_row(opening, holder);
+
+    opening->landmark_line = 1;
+    for (size_t row = 0; row < end - 1; row++) {
+        uint32_t item = table->rows.at[row];
+
+        if (item != holder) bits_add(&opening->before_landmark, item);
+        if (table->parent[item] == NONE || table->parent[item] == holder) opening->landmark_line++;
+    }
+}
+
+/* Only a hot row may run over the end of the page. */
+static bool is_worth_opening(const Opening *opening, uint32_t item, long double weight) {
+    if (weight < LIGHT_SHARE * opening->heaviest_root || would_bury_landmark(opening, item)) return false;
+
+    bool fits = opening->rows + opening->view->children[item] <= opening->page;
+    return fits || weight > HOT_SHARE * opening->all_roots;
+}
+
+/* The earlier on a tie; or NONE. */
+static uint32_t heaviest_worth_opening(const Opening *opening, const IndexList *openable) {
     uint32_t best = NONE;
     long double most = -1;
 
     for (size_t i = 0; i < openable->count; i++) {
         uint32_t item = openable->at[i];
-        if (!could_open(view, item) || view->children[item] > room) continue;
+        if (!could_open(opening->view, item)) continue;
 
-        long double weight = weight_of(view->table, item);
-        if (weight > most || (weight == most && item < best)) {
+        long double weight = weight_of(opening->view->table, item);
+        bool is_heavier = weight > most || (weight == most && item < best);
+        if (is_heavier && is_worth_opening(opening, item, weight)) {
             best = item;
             most = weight;
         }
@@ -80,68 +154,57 @@ static uint32_t heaviest_that_fits(const TableView *view, const IndexList *opena
     return best;
 }
 
-static void open_heaviest(TableView *view, size_t room) {
+static void open_heaviest(Opening *opening) {
+    const TableView *view = opening->view;
     IndexList openable = {0};
     for (uint32_t item = 0; item < view->table->item_count; item++)
         if (could_open(view, item)) vec_push(&openable, item);
 
-    while (room) {
-        uint32_t best = heaviest_that_fits(view, &openable, room);
+    while (opening->rows < opening->page) {
+        uint32_t best = heaviest_worth_opening(opening, &openable);
         if (best == NONE) break;
 
-        set_open(view, best, true);
-        room -= view->children[best];
+        open_row(opening, best);
         add_openable_children(view, best, &openable);
     }
     vec_free(&openable);
 }
 
-static size_t count_roots(const Table *table) {
-    size_t roots = 0;
-    for (uint32_t item = 0; item < table->item_count; item++)
-        if (table->parent[item] == NONE) roots++;
-    return roots;
-}
-
-/* Opens the first child of the first child while it stays hot. Returns the rows that this adds. */
-static size_t open_hot_path(TableView *view) {
-    Table *table = view->table;
-    size_t added = 0;
+/* Opens the first child of the first child while it stays hot. */
+static void open_hot_path(Opening *opening) {
+    Table *table = opening->view->table;
 
     for (size_t row = 0; row < table->rows.count; row++) {
         uint32_t item = table->rows.at[row];
-        if (view->depth[item] != row) break;
+        if (opening->view->depth[item] != row || would_bury_landmark(opening, item)) break;
         if (row > 0 && weight_of(table, item) < HOT_SHARE * weight_of(table, table->parent[item])) break;
 
-        set_open(view, item, true);
-        added += view->children[item];
+        open_row(opening, item);
     }
-    return added;
 }
 
-/* Opens the rows that only lead to a filter's matches. Takes and returns the number of rows on show. */
-static size_t open_to_matches(TableView *view, size_t rows) {
-    Table *table = view->table;
+/* Opens the rows that only lead to a filter's matches. */
+static void open_to_matches(Opening *opening) {
+    Table *table = opening->view->table;
     const TableColumn *matched = table_column(table, table->look.matched);
-    if (!table->selection->filtered || !matched) return rows;
+    if (!table->selection->filtered || !matched) return;
 
-    for (size_t row = 0; row < table->rows.count && rows < FILTERED_ROWS; row++) {
+    for (size_t row = 0; row < table->rows.count && opening->rows < FILTERED_ROWS; row++) {
         uint32_t item = table->rows.at[row];
-        if (!could_open(view, item) || table_cell(table, item, matched).number != 0) continue;
-
-        set_open(view, item, true);
-        rows += view->children[item];
+        if (could_open(opening->view, item) && table_cell(table, item, matched).number == 0) open_row(opening, item);
     }
-    return rows;
 }
 
 static void open_what_matters(TableView *view, int page) {
-    size_t room = (size_t)MAX(page, 1);
-    size_t rows = count_roots(view->table);
+    Opening opening = {.view = view, .page = (size_t)MAX(page, 1)};
+    opening.before_landmark = bits_new(view->table->item_count, false);
 
-    rows += open_hot_path(view);
-    rows = open_to_matches(view, rows);
-    if (rows < room) open_heaviest(view, room - rows);
+    weigh_roots(&opening);
+    find_last_landmark(&opening);
+    open_hot_path(&opening);
+    open_to_matches(&opening);
+    open_heaviest(&opening);
+    bits_free(&opening.before_landmark);
 }
 
 static uint64_t *hash_paths(Table *table) {

@@ -15,6 +15,8 @@ static inline Cell cell_by_id(Table *table, uint32_t item, const char *id) {
     return table_cell(table, item, table_column(table, id));
 }
 
+static inline bool cell_is_known(Cell cell) { return cell.text || !isnan(cell_size(cell)); }
+
 static inline bool is_indented(const Table *table, const TableColumn *column) {
     return table->parent && column->type == TYPE_NAME;
 }
@@ -69,6 +71,6 @@ void table_draw_changes(Table *table, uint32_t item, Grid *grid, Rect rect);
 /* chart_draw.c */
 
 /* `item` is the selected row, or NONE. */
-void chart_draw(const Chart *chart, uint32_t item, Grid *grid, Rect rect);
+void chart_draw(Table *table, uint32_t item, Grid *grid, Rect rect);
 
 #endif

@@ -50,7 +50,7 @@ void table_view_free(TableView *view) {
     map_free(&view->folds);
     bits_free(&view->open);
     vec_free(&view->widths);
-    vec_free(&view->idle);
+    vec_free(&view->worth);
     vec_free(&view->placed);
     vec_free(&view->map_cells);
 }
