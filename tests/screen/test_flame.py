@@ -51,6 +51,25 @@ class Flame(Case):
         self.assertIn("1 added and 1 removed", screen("7 U", *paths))
         self.assertEqual([status(screen(keys, *paths))[0] for keys in ("7 U n", "7 U n n")], ["load", "new"])
 
+    def test_wrappers_share_a_row_and_each_can_be_selected(self):
+        path = self.input(trace([host(f"a.py({n}): f{n}", n / 100, 100 - n / 50, "python_function") for n in range(5)]
+                                + [host("aten::mm", 10, 50)]))
+        self.assertIn("a.py(0): f0 +4 frames", screen("2 V V", path))
+        self.assertIn("a.py(2): f2 +4 frames", screen("2 V V Down Down", path))
+        self.assertIn("a.py(4): f4 +4 frames", screen("2 V V End", path))
+
+    def test_a_sliver_has_no_label_and_the_list_has_the_children(self):
+        shown = screen("2 V V", self.input([*PROGRAM, span("a_long_name", 30, 6)]), size="102x24")
+        graph, listed = shown.split("In main")
+        self.assertNotIn("a_", graph)
+        self.assertRegex(listed, r"work .*\n load .*\n a_long_name")
+
+    def test_a_comparison_lists_bars_of_change(self):
+        paths = [self.write(name, [span("big", 0, 1000 + more), span("small", 2000, 10 + 4 * more)])
+                 for name, more in (("a", 0), ("b", 10))]
+        big, small = (line.count("█") for line in screen("7 U", *paths).split("At the top\n")[1].splitlines()[:2])
+        self.assertEqual(big, small // 4)
+
 
 class Frames(Case):
     def hidden(self, before, after, *paths):

@@ -18,7 +18,9 @@ typedef struct {
 /* A node on the screen, or those of its siblings that are too narrow to draw, starting with `item`. */
 typedef struct {
     uint32_t item;
-    uint32_t lumped; /* how many those are; 0 for a node alone */
+    uint32_t lumped;      /* how many those are; 0 for a node alone */
+    uint32_t folded;      /* how many Python frames, each as wide as its caller, share the box with `item` */
+    uint32_t last, level; /* the innermost of them all, and its depth in the tree */
     int row, x, width;
     double from, to; /* its edges before rounding */
 } FlameBox;

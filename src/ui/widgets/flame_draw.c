@@ -1,10 +1,11 @@
 /* A flame graph on the grid: a legend, the boxes, a list in what room they leave, and the selected node's figures. */
 #include "flame.h"
+#include "table_parts.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/tree.h"
 #include "tracetop/ui/glyphs.h"
 
-enum { LEAST_NAMED = 4, LEAST_LIST = 4, TALLEST_ROW = 2, FIGURE_WIDTH = 10, LIST_NAME = 64, STATUS_LINES = 2 };
+enum { LEAST_CUT_NAME = 10, LEAST_LIST = 4, TALLEST_ROW = 4, FIGURE_WIDTH = 10, LIST_NAME = 64, STATUS_LINES = 2 };
 
 typedef struct {
     const char *word;
@@ -45,12 +46,14 @@ static const Meaning *meaning_of(const Flame *flame, uint32_t item) {
 }
 
 static unsigned ink_of(const Flame *flame, uint32_t item) {
+    /* None of these stands for a cause elsewhere. */
+    static const unsigned by_name[] = {INK_TEAL, INK_ORANGE, INK_LIME, INK_SKY, INK_KHAKI};
+
     const Meaning *meaning = meaning_of(flame, item);
     if (meaning) return meaning->ink;
     if (run_has_launches(flame->view->table->run) || call_node(flame, item)->kind == NODE_REMAINDER) return INK_GREY;
 
-    unsigned hue = hue_of(flame_name(flame, item));
-    return hue == INK_RED ? INK_YELLOW : hue;
+    return by_name[hash_bytes(slice_of(flame_name(flame, item))) % COUNT_OF(by_name)];
 }
 
 static const char *time_word(const Flame *flame) {
@@ -59,13 +62,14 @@ static const char *time_word(const Flame *flame) {
 }
 
 /* The node's time, or in a comparison the change in it. */
-static Label figure_of(const Flame *flame, uint32_t item) {
+static Cell figure_cell(const Flame *flame, uint32_t item) {
     static const char *const ids[2][2] = {{"total_ns", "device_ns"}, {"delta_ns", "delta_device_ns"}};
-    Table *table = flame->view->table;
-    const TableColumn *column = table_column(table, ids[flame->compares][flame->kind == FLAME_DEVICE]);
+    return cell_by_id(flame->view->table, item, ids[flame->compares][flame->kind == FLAME_DEVICE]);
+}
 
+static Label figure_of(const Flame *flame, uint32_t item) {
     Text text = {0};
-    cell_format(table_cell(table, item, column), flame->compares ? TYPE_DELTA : TYPE_TIME, &text);
+    cell_format(figure_cell(flame, item), flame->compares ? TYPE_DELTA : TYPE_TIME, &text);
 
     Label label = label_format("%s", text_str(&text));
     vec_free(&text);
@@ -94,6 +98,9 @@ static void draw_legend(const Flame *flame, Grid *grid, Rect line) {
         return;
     }
 
+    if (grid->colour && !run_has_launches(flame->view->table->run))
+        put_text(grid, &line, "  Colours only tell names apart.", DIM);
+
     bool is_drawn[COUNT_OF(ROLES)] = {0};
     for (size_t i = 0; grid->colour && i < flame->boxes.count; i++) {
         const Meaning *meaning = meaning_of(flame, flame->boxes.at[i].item);
@@ -102,6 +109,10 @@ static void draw_legend(const Flame *flame, Grid *grid, Rect line) {
 
     for (size_t role = 0; role < COUNT_OF(ROLES); role++)
         if (is_drawn[role]) draw_key(grid, &line, &ROLES[role]);
+
+    static const char hint[] = "  P hides Python, to show operators.";
+    if (is_drawn[ROLE_FRAME] && !is_drawn[ROLE_OPERATOR] && (int)strlen(hint) <= line.width)
+        put_text(grid, &line, hint, DIM);
 }
 
 static void draw_one_sided(const Flame *flame, Grid *grid, Rect line) {
@@ -139,7 +150,26 @@ static void draw_lump(const FlameBox *box, Grid *grid, Rect rect, Style look) {
     if ((int)strlen(label.text) < rect.width) grid_text(grid, rect.x + 1, rect.y, rect.width - 1, label.text, look);
 }
 
-static void draw_node(const Flame *flame, uint32_t item, Grid *grid, Rect rect, bool is_selected) {
+/* The name, the figure and how many frames the box stands for, as far as each can be read. */
+static void draw_label(const Flame *flame, const FlameBox *box, Grid *grid, Rect rect, Style look) {
+    Label folded = label_format(" +%u frame%s", box->folded, plural(box->folded));
+    int for_folded = box->folded ? (int)strlen(folded.text) : 0;
+    if (rect.width - for_folded < LEAST_CUT_NAME) for_folded = 0;
+
+    const char *name = flame_name(flame, box->item);
+    if (rect.width < MIN(display_width(name, grid->ascii), LEAST_CUT_NAME)) return;
+
+    int used = grid_name(grid, rect.x, rect.y, rect.width - for_folded, name, look);
+    used += grid_text(grid, rect.x + used, rect.y, for_folded, folded.text, look);
+    if (rect.height > 1) cut_top(&rect, 1);
+    else cut_left(&rect, used + 2);
+
+    Label figure = figure_of(flame, box->item);
+    if ((int)strlen(figure.text) <= rect.width) put_text(grid, &rect, figure.text, look);
+}
+
+static void draw_node(const Flame *flame, const FlameBox *box, Grid *grid, Rect rect, bool is_selected) {
+    uint32_t item = box->item;
     Style look = grid->colour ? style(ink_of(flame, item), LOOK_FILL) : PLAIN;
     if (is_selected) look = style(INK_PLAIN, LOOK_REVERSE | LOOK_BOLD);
 
@@ -149,15 +179,9 @@ static void draw_node(const Flame *flame, uint32_t item, Grid *grid, Rect rect, 
     const Meaning *edge = &CHANGES[CHANGE_SAME], *change = &CHANGES[flame->nodes[item].change];
     grid_fill(grid, (Rect){rect.x, rect.y, 1, rect.height}, glyph(grid, edge->mark, edge->ascii), look);
     if (change != edge) grid_put(grid, rect.x, rect.y, glyph(grid, change->mark, change->ascii), look);
-    if (rect.width < LEAST_NAMED) return;
 
     cut_left(&rect, 1);
-    int used = grid_name(grid, rect.x, rect.y, rect.width, flame_name(flame, item), look);
-    if (rect.height > 1) cut_top(&rect, 1);
-    else cut_left(&rect, used + 2);
-
-    Label figure = figure_of(flame, item);
-    if ((int)strlen(figure.text) <= rect.width) put_text(grid, &rect, figure.text, look);
+    draw_label(flame, box, grid, rect, look);
 }
 
 static void draw_box(const Flame *flame, const FlameBox *box, Grid *grid, bool is_selected) {
@@ -172,7 +196,7 @@ static void draw_box(const Flame *flame, const FlameBox *box, Grid *grid, bool i
     if (!rect.width) return;
 
     if (box->lumped) draw_lump(box, grid, rect, is_selected ? SELECTED : DIM);
-    else draw_node(flame, box->item, grid, rect, is_selected);
+    else draw_node(flame, box, grid, rect, is_selected);
 }
 
 /* Those that have something to see. */
@@ -189,7 +213,9 @@ static int draw_boxes(Flame *flame, Grid *grid, Rect *rect) {
     const FlameBox *selected = flame_selected_box(flame);
     int rows = count_rows(flame, selected);
 
-    flame->row_height = rows * TALLEST_ROW + LEAST_LIST <= rect->height ? TALLEST_ROW : 1;
+    /* A second line holds the figure. Any more only fill the upper half of the screen. */
+    int for_labels = rows * 2 + LEAST_LIST <= rect->height ? 2 : 1;
+    flame->row_height = CLAMP(rect->height / 2 / rows, for_labels, TALLEST_ROW);
     flame->body = cut_top(rect, rows * flame->row_height);
 
     /* Some of what the selected node calls stays in sight. */
@@ -202,7 +228,12 @@ static int draw_boxes(Flame *flame, Grid *grid, Rect *rect) {
     return rows - shown - flame->top;
 }
 
-static void draw_listed(const Flame *flame, uint32_t item, double widest, Grid *grid, Rect line) {
+static double listed_size(const Flame *flame, uint32_t item) {
+    if (!flame->compares) return flame->nodes[item].width;
+    return fmax(fabs((double)cell_size(figure_cell(flame, item))), 0);
+}
+
+static void draw_listed(const Flame *flame, uint32_t item, double largest, Grid *grid, Rect line) {
     Rect name = cut_left(&line, MIN(line.width / 2, LIST_NAME));
     Style look = item == flame_selected(flame) ? SELECTED : PLAIN;
     grid_name(grid, name.x, name.y, name.width, flame_name(flame, item), look);
@@ -214,28 +245,56 @@ static void draw_listed(const Flame *flame, uint32_t item, double widest, Grid *
         Rect word = cut_left(&line, FIGURE_WIDTH);
         put_text(grid, &word, CHANGES[flame->nodes[item].change].word, PLAIN);
     }
-    grid_bar(grid, line.x, line.y, line.width, flame->nodes[item].width / widest, style(ink_of(flame, item), 0));
+    if (largest > 0)
+        grid_bar(grid, line.x, line.y, line.width, listed_size(flame, item) / largest, style(ink_of(flame, item), 0));
 }
 
-/* Narrow boxes have no room for their names, so the selected node and its siblings are also listed. */
-static void draw_list(Flame *flame, Grid *grid, Rect rect) {
-    uint32_t selected = flame_selected(flame), parent = flame_parent(flame, selected);
-    bool lists_children = flame->nodes[selected].count && flame->nodes[parent].count == 1;
-    if (flame->zooms.count && vec_last(&flame->zooms) == flame->path.count - 1)
-        lists_children = flame->nodes[selected].count > 0;
-    if (lists_children) parent = selected;
-
-    cut_top(&rect, 1);
-    Rect title = cut_top(&rect, 1);
+/* Lists the children of `parent` around the one at `place`, and cuts the lines that it uses from the top of `rect`. */
+static void draw_children(Flame *flame, uint32_t parent, uint32_t place, Grid *grid, Rect *rect) {
+    cut_top(rect, 1);
+    Rect title = cut_top(rect, 1);
     put_text(grid, &title, parent == flame_top(flame) ? "At the top" : "In ", ACCENT);
     if (parent != flame_top(flame)) grid_name(grid, title.x, title.y, title.width, flame_name(flame, parent), ACCENT);
 
     const uint32_t *items = flame_children(flame, parent);
     uint32_t count = flame->nodes[parent].count;
-    size_t first = lists_children ? 0 : scrolled_to(0, flame->nodes[selected].place, count, rect.height);
+    size_t first = scrolled_to(0, place, count, rect->height);
+    size_t end = MIN(count, first + (size_t)rect->height);
 
-    for (size_t i = first; i < count && rect.height; i++)
-        draw_listed(flame, items[i], flame->nodes[items[0]].width, grid, cut_top(&rect, 1));
+    double largest = listed_size(flame, items[0]);
+    for (size_t i = first; i < end; i++) largest = fmax(largest, listed_size(flame, items[i]));
+    for (size_t i = first; i < end; i++) draw_listed(flame, items[i], largest, grid, cut_top(rect, 1));
+}
+
+/* The first node from `item` down whose time is divided, or the last that has children. In a comparison even a
+ * narrow child may be what changed. */
+static uint32_t past_wrappers(Flame *flame, uint32_t item) {
+    const double nearly_all = 0.99;
+
+    for (;;) {
+        const FlameNode *node = &flame->nodes[item];
+        uint32_t child = flame_children(flame, item)[0];
+        bool only_wraps =
+            flame->nodes[child].width >= nearly_all * node->shared && (node->count == 1 || !flame->compares);
+
+        if (!only_wraps || !flame->nodes[child].count) return item;
+        item = child;
+    }
+}
+
+/* Narrow boxes have no room for their names, so what the selected node calls is also listed, and then what the
+ * widest of those calls. A leaf is listed among its siblings. */
+static void draw_lists(Flame *flame, Grid *grid, Rect rect) {
+    enum { LEAST_LINES = 3 };
+    uint32_t item = flame_selected(flame);
+    if (!flame->nodes[item].count)
+        draw_children(flame, flame_parent(flame, item), flame->nodes[item].place, grid, &rect);
+
+    while (flame->nodes[item].count && rect.height >= LEAST_LINES) {
+        item = past_wrappers(flame, item);
+        draw_children(flame, item, 0, grid, &rect);
+        item = flame_children(flame, item)[0];
+    }
 }
 
 typedef struct {
@@ -326,7 +385,7 @@ void flame_draw(Flame *flame, Grid *grid, Rect rect) {
     int rows_below = draw_boxes(flame, grid, &rect);
     if (rect.height >= LEAST_LIST) {
         cut_bottom(&rect, 1);
-        draw_list(flame, grid, rect);
+        draw_lists(flame, grid, rect);
     }
     if (status.height) draw_status(flame, grid, status, rows_below);
 }

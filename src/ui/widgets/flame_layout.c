@@ -123,17 +123,72 @@ const char *flame_name(const Flame *flame, uint32_t item) {
     return name ? name : "-";
 }
 
+static bool is_frame(const Flame *flame, uint32_t item) {
+    const Table *table = flame->view->table;
+
+    if (!flame->compares) {
+        const Node *node = &((const Tree *)table->data)->nodes.at[item];
+        return !node->key && node->span != NONE && span_role(table->run, node->span) == ROLE_FRAME;
+    }
+
+    const Diff *diff = table->data;
+    const DiffSide *sides = diff->rows.at[item].side;
+    int side = sides[0].present ? 0 : 1;
+    return sides[side].span != NONE && span_role(diff->query[side].run, sides[side].span) == ROLE_FRAME;
+}
+
+static bool is_module(const Flame *flame, uint32_t item) { return starts_with(flame_name(flame, item), "nn.Module"); }
+
+static bool is_on_path(const Flame *flame, uint32_t item, uint32_t level) {
+    return level < flame->path.count && flame->path.at[level].item == item;
+}
+
+/* The frame that the box's innermost one only wraps, or NONE. Its siblings would not be drawn, so the way to the
+ * selection must not lead through one of them. */
+static uint32_t wrapped_frame(Flame *flame, const FlameBox *box, double least_width) {
+    const FlameNode *node = &flame->nodes[box->last];
+    if (!node->count || !is_frame(flame, box->last)) return NONE;
+
+    uint32_t child = flame_children(flame, box->last)[0];
+    bool leads_on = is_on_path(flame, box->last, box->level) && box->last != flame_selected(flame);
+    if (leads_on && !is_on_path(flame, child, box->level + 1)) return NONE;
+
+    bool is_alike = is_frame(flame, child) && flame->nodes[child].change == node->change;
+    return is_alike && flame->nodes[child].width >= least_width ? child : NONE;
+}
+
+/* The box is named after the selected frame, or else its innermost module, or else its innermost frame. */
+static void fold_wrappers(Flame *flame, FlameBox *box) {
+    const double most_lost = 0.05;
+    double least_width = flame->nodes[box->item].shared * (1 - fmin(1 / (box->to - box->from), most_lost));
+
+    for (;;) {
+        uint32_t child = wrapped_frame(flame, box, least_width);
+        if (child == NONE) return;
+
+        bool names_better = child == flame_selected(flame) || is_module(flame, child) || !is_module(flame, box->item);
+        if (names_better && box->item != flame_selected(flame)) box->item = child;
+        box->last = child;
+        box->level++;
+        box->folded++;
+    }
+}
+
 static void add_box(Flame *flame, FlameBox box) {
+    box.last = box.item;
+    if (!box.lumped) fold_wrappers(flame, &box);
+
     box.x = (int)lround(box.from);
     box.width = (int)lround(box.to) - box.x;
     vec_push(&flame->boxes, box);
 }
 
 static void divide_box(Flame *flame, FlameBox parent) {
-    const FlameNode *node = &flame->nodes[parent.item];
-    const uint32_t *children = flame_children(flame, parent.item);
+    const FlameNode *node = &flame->nodes[parent.last];
+    const uint32_t *children = flame_children(flame, parent.last);
     double scale = (parent.to - parent.from) / node->shared;
-    FlameBox box = {.row = parent.row + 1, .to = parent.from};
+    FlameBox box = {
+        .level = parent.last == flame_top(flame) ? 0 : parent.level + 1, .row = parent.row + 1, .to = parent.from};
 
     for (uint32_t i = 0; i < node->count; i++) {
         double width = flame->nodes[children[i]].width * scale;
@@ -151,11 +206,12 @@ static void divide_box(Flame *flame, FlameBox parent) {
 }
 
 static void place_boxes(Flame *flame, int width) {
-    FlameBox whole = {.item = flame_top(flame), .row = -1, .to = width};
+    FlameBox whole = {.last = flame_top(flame), .row = -1, .to = width};
     flame->boxes.count = 0;
 
     if (flame->zooms.count) {
-        whole.item = flame->path.at[vec_last(&flame->zooms)].item;
+        whole.level = vec_last(&flame->zooms);
+        whole.item = flame->path.at[whole.level].item;
         whole.row = 0;
         add_box(flame, whole);
     } else {
