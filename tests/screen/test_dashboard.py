@@ -2,7 +2,7 @@
 import re
 import unittest
 
-from replaying import SAMPLES, Case, run, screen
+from replaying import SAMPLES, Case, run, screen, span
 
 TRAINING = ["simulated-training.json.gz"]
 RANKS = ["--merge", *sorted((SAMPLES / "simulated-ranks").iterdir())]
@@ -103,6 +103,18 @@ class Device(Case):
         by_title, by_id = (run("-r", "zones", "-s", name, log).stdout for name in ("End", "end_med_ns"))
         self.assertIn(b"Median end", by_title)
         self.assertEqual(by_title, by_id)
+
+
+class Room(Case):
+    def test_the_longest_calls_have_their_starts_in_a_column(self):
+        shown = screen("1", self.input([span("a", 0, 30), span("longer_name", 40, 20)]), size="200x60")
+        self.assertRegex(shown, r"a {12}30.0 us +at 0 ")
+        self.assertRegex(shown, r"longer_name  20.0 us  at 40.0 us ")
+        self.assertNotIn("█" * 100, "".join(line for line in shown.splitlines() if " us " in line))
+
+    def test_cores_marks_its_launch_among_the_launches(self):
+        self.assertRegex(screen("5", "tenstorrent.csv.gz", size="200x60"), r"◆ +12 ")
+        self.assertRegex(screen("5 {", "tenstorrent.csv.gz", size="200x60"), r"◆ +11 ")
 
 
 if __name__ == "__main__":

@@ -61,6 +61,7 @@ void findings_limit_text(Findings *findings, size_t row, size_t in_text);
 typedef struct {
     const char *heading;
     const char *names[3], *value, *share;
+    const char *moment; /* when the row began */
     PanelPlace place;
     Link home; /* for rows that lead nowhere themselves */
 } Listing;

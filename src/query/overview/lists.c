@@ -36,6 +36,9 @@ static void add_row(Findings *findings, Table *table, uint32_t item, const Listi
     line->value = label_cell(value, column->type);
     line->fraction = (double)cell_size(value);
     if (share) line->share = label_cell(table_cell(table, item, share), share->type);
+
+    Cell moment = table_cell(table, item, table_column(table, listing->moment));
+    if (!isnan(cell_size(moment))) line->note = label_format("at %.20s", label_cell(moment, TYPE_TIME).text);
     vec_free(&name);
 }
 
@@ -84,8 +87,11 @@ static bool lies_on_one_track(Table *calls) {
 }
 
 static void list_calls(const Query *query, Findings *findings) {
-    Listing listing = {
-        .heading = "Longest calls", .names = {"name", "track", "start_ns"}, .value = "dur_ns", .place = PLACE_LATE};
+    Listing listing = {.heading = "Longest calls",
+                       .names = {"name", "track"},
+                       .moment = "start_ns",
+                       .value = "dur_ns",
+                       .place = PLACE_LATE};
     listing.home = link_to(PANE_SLOWEST, "slowest");
 
     enum { CALLS_SEARCHED = 2000 };
@@ -98,6 +104,7 @@ static void list_calls(const Query *query, Findings *findings) {
     if (run_is_aggregated(query->run)) {
         listing.heading = "Longest calls, on average";
         listing.names[2] = query->run->family->renumbered_key;
+        listing.moment = NULL;
     } else if (drop_repeats(calls)) {
         listing.heading = "Longest calls, without equal repeats";
     }

@@ -1,5 +1,6 @@
 #include "companions.h"
 #include "../widgets/pictures.h"
+#include "tracetop/ui/glyphs.h"
 
 enum { FRAME = 2, SMALLEST_BOX = 5, NARROWEST_BOX = 46, MOST_ROWS = 1000 };
 
@@ -24,6 +25,20 @@ static int height_of_main(const TableView *main, int width) {
     return MAX(height, 3 * for_notes);
 }
 
+/* The row that leads to `turn`, which is 0 for the last; or NONE. */
+static uint32_t row_of_turn(Table *table, uint32_t turn) {
+    uint32_t found = NONE, latest = 0;
+
+    for (uint32_t item = 0; item < table->item_count; item++) {
+        uint32_t own = table_describe(table, item).link.turn;
+        if (own <= latest || (turn && own != turn)) continue;
+
+        found = item;
+        latest = own;
+    }
+    return found;
+}
+
 static void add_companion(Companions *companions, Pane *pane, const char *id) {
     const Run *run = session_run(pane->session);
     const View *view = view_with_id(run, id);
@@ -41,6 +56,11 @@ static void add_companion(Companions *companions, Pane *pane, const char *id) {
     companions->count++;
     companion->view = view;
     table_view_set(&companion->widget, table, 0);
+    if (!(pane_view(pane)->takes & TAKES_TURN)) return;
+
+    uint32_t current = row_of_turn(table, pane->session->parameters.turn);
+    companion->marks_turn = current != NONE;
+    table_view_reveal(&companion->widget, current);
 }
 
 void companions_prepare(Companions *companions, Pane *pane, const TableView *main) {
@@ -59,7 +79,7 @@ static int wanted_height(const Companion *companion) {
     return FRAME + 1 + rows_of(&companion->widget);
 }
 
-/* Each that fits gets a small box, and then a line in turn. The last takes what is over. */
+/* Each that fits gets a small box, and then a line in turn. */
 static void share_height(Companions *companions, int room) {
     int wanted[MAX_COMPANIONS] = {0};
     size_t shown = 0;
@@ -84,7 +104,6 @@ static void share_height(Companions *companions, int room) {
             room--;
         }
     }
-    if (shown) companions->at[shown - 1].box.height += room;
 }
 
 static void draw_companion(Companion *companion, Grid *grid) {
@@ -96,9 +115,13 @@ static void draw_companion(Companion *companion, Grid *grid) {
     }
 
     table_view_draw_rows(widget, grid, (Rect){inside.x - 1, inside.y, inside.width + 1, inside.height}, false);
+    if (companion->marks_turn && widget->body.height > 0)
+        grid_put(grid, inside.x, widget->body.y + (int)(widget->cursor - widget->top), glyph(grid, GLYPH_DIAMOND, '*'),
+                 ACCENT);
     if (rows_of(widget) < inside.height) return;
 
     Label shown = label_format(" first %d ", inside.height - 1);
+    if (widget->top) shown = label_format(" %zu above ", widget->top);
     grid_right(grid, inside.x, inside.y + inside.height, inside.width, shown.text, DIM);
 }
 

@@ -7,7 +7,8 @@
 typedef struct {
     const View *view;
     TableView widget;
-    Rect box; /* from the last drawing */
+    bool marks_turn; /* its cursor is on the turn that the pane shows */
+    Rect box;        /* from the last drawing */
 } Companion;
 
 typedef struct {

@@ -36,6 +36,9 @@ void dashboard_free(Dashboard *board);
 /* Shows the page from its line `top`. `cursor` is a finding. */
 void dashboard_draw(const Dashboard *board, const Findings *findings, size_t cursor, int top, Grid *grid, Rect rect);
 
+/* The width of a panel that shows all of a row's label. */
+int row_width(const Finding *line, bool ascii);
+
 /* The lines that a breakdown needs to name its causes. */
 int causes_legend_height(const Finding *finding, int width);
 

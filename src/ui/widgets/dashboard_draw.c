@@ -81,6 +81,9 @@ static void draw_breakdown(const Finding *finding, Grid *grid, Rect rect, Style 
 
 enum { VALUE, SHARE, NOTE, FIGURES };
 
+/* A bar gets at least one of so many parts of a row. */
+enum { BAR_PARTS = 6 };
+
 /* The widths of a list's columns. A figure's includes the gap before it, and is 0 if no line has it. */
 typedef struct {
     int name, figures[FIGURES];
@@ -99,9 +102,17 @@ static void widen_figures(Columns *columns, const Finding *line, const Finding *
     }
 }
 
+int row_width(const Finding *line, bool ascii) {
+    Columns columns = {0};
+    widen_figures(&columns, line, line);
+
+    int width = display_width(line->text, ascii);
+    for (int figure = 0; figure < FIGURES; figure++) width += columns.figures[figure];
+    return width * BAR_PARTS / (BAR_PARTS - 1) + 2 * PANEL_INSET + 1;
+}
+
 /* Names come before bars, and reach beyond the title so that the figures' own titles fit in the frame. */
 static Columns measure_columns(const Dashboard *board, const Panel *panel, const Findings *findings, bool ascii) {
-    enum { BAR_PARTS = 6 };
     Columns columns = {0};
     int room = panel->rect.width - 2 * PANEL_INSET - 1;
 

@@ -89,10 +89,25 @@ static int shortest_column(const int *heights, int columns) {
     return shortest;
 }
 
-/* Returns how badly the plan fills `room`: a line that must be scrolled to is worse than an empty one. */
+/* Of the rows that are always shown. A label that would be cut in half of the page too is not counted. */
+static int count_cut_labels(const Page *page, const Panel *panel) {
+    int cut = 0;
+
+    for (uint32_t i = panel->first; i < panel->end; i++) {
+        const Finding *line = &page->findings->lines.at[i];
+        if (line->kind != LINE_BAR || line->audience != FOR_BOTH) continue;
+
+        int wanted = row_width(line, page->ascii);
+        if (wanted > panel->rect.width && wanted <= page->width / 2) cut++;
+    }
+    return cut;
+}
+
+/* Returns how badly the plan fills `room`: a line that is cut, or must be scrolled to, is worse than an empty one. */
 static int deal_out(const Page *page, Plan plan, int room) {
     enum { OVERFLOW_COST = 4, SCALE = 6 /* which every number of columns divides */ };
     int dealt[MOST_COLUMNS] = {0}, least[MOST_COLUMNS] = {0}, most[MOST_COLUMNS] = {0};
+    int cut = 0;
 
     for (size_t i = 0; i < page->board->panels.count; i++) {
         Panel *panel = &page->board->panels.at[i];
@@ -106,10 +121,12 @@ static int deal_out(const Page *page, Plan plan, int room) {
         dealt[column] += MIN(panel->most, panel->least + plan.allowance);
         least[column] += panel->least;
         most[column] += panel->most;
+        cut += count_cut_labels(page, panel);
     }
 
     /* One wide column is only for panels that would leave two much emptier. */
     int cost = plan.columns == 1 ? MAX(room, 0) * SCALE / 4 : 0;
+    cost += cut * OVERFLOW_COST * SCALE;
     for (int column = 0; column < plan.columns; column++) {
         cost += MAX(least[column] - room, 0) * OVERFLOW_COST * SCALE;
         cost += MAX(room - most[column], 0) * SCALE / plan.columns;
@@ -120,10 +137,11 @@ static int deal_out(const Page *page, Plan plan, int room) {
 static Plan choose_plan(const Page *page, int room) {
     static const int allowances[] = {0, 4, 12, LONGEST_LIST};
     int widest = 1 + (page->width >= TWO_COLUMNS_FROM) + (page->width >= THREE_COLUMNS_FROM);
+    int fewest = widest == MOST_COLUMNS && page->board->panels.count > 2 ? 2 : 1;
     Plan best = {.columns = widest};
     int lowest = INT32_MAX;
 
-    for (int columns = widest; columns > 0; columns--) {
+    for (int columns = widest; columns >= fewest; columns--) {
         for (size_t i = 0; i < COUNT_OF(allowances); i++) {
             Plan plan = {columns, allowances[i]};
             int cost = deal_out(page, plan, room);
@@ -191,6 +209,20 @@ static void place_column(const Page *page, int column, int y) {
     }
 }
 
+/* What the tallest column could fill. */
+static int most_height(const Dashboard *board) {
+    int heights[MOST_COLUMNS] = {0}, most = 0;
+
+    for (size_t i = 0; i < board->panels.count; i++) {
+        const Panel *panel = &board->panels.at[i];
+        if (panel->spans_page) continue;
+
+        heights[panel->column] += panel->most;
+        most = MAX(most, heights[panel->column]);
+    }
+    return most;
+}
+
 void dashboard_lay_out(Dashboard *board, const Findings *findings, int width, int height, bool ascii) {
     Page page = {board, findings, width, ascii};
     board->panels.count = 0;
@@ -206,6 +238,8 @@ void dashboard_lay_out(Dashboard *board, const Findings *findings, int width, in
     int top = board->height, room = height - top;
     Plan plan = choose_plan(&page, room);
     deal_out(&page, plan, room);
+    if (plan.columns > 1) room = MIN(room, most_height(board));
+
     for (int column = 0; column < plan.columns; column++) {
         grow_column(board, column, room);
         place_column(&page, column, top);

@@ -199,12 +199,13 @@ static void draw_axes(const MapLayout *layout, Grid *grid, Rect rect) {
     }
 }
 
+static bool is_flagged(Table *table, uint32_t item) { return cell_by_id(table, item, table->look.map.flag).number > 0; }
+
 static void draw_core(Table *table, uint32_t item, Grid *grid, Rect cell, HeatScale scale) {
     long double value = cell_size(cell_by_id(table, item, table->look.map.value));
-    bool flagged = cell_by_id(table, item, table->look.map.flag).number > 0;
     Rect inside = {cell.x + 1, cell.y, cell.width - 1, cell.height};
 
-    heat_draw_cell(grid, inside, value, scale, flagged);
+    heat_draw_cell(grid, inside, value, scale, is_flagged(table, item));
 }
 
 static void draw_cores(TableView *view, const MapLayout *layout, Grid *grid, HeatScale scale) {
@@ -224,10 +225,17 @@ static void draw_brackets(Grid *grid, Rect cell) {
     grid_fill(grid, (Rect){cell.x + cell.width, cell.y, 1, cell.height}, ']', BOLD);
 }
 
-static void draw_scale(Grid *grid, Rect line, HeatScale scale) {
+static bool any_is_flagged(Table *table) {
+    for (uint32_t item = 0; item < table->item_count; item++)
+        if (is_flagged(table, item)) return true;
+    return false;
+}
+
+/* The mark comes first: after the colours it would read as the name of the last. */
+static void draw_scale(Table *table, Grid *grid, Rect line, HeatScale scale) {
     cut_left(&line, 1);
-    cut_left(&line, heat_draw_scale(grid, line, scale) + COLUMN_GAP);
-    grid_text(grid, line.x, line.y, line.width, "!! straggler", DIM);
+    if (any_is_flagged(table)) cut_left(&line, grid_text(grid, line.x, line.y, line.width, "!! straggler;", DIM) + 1);
+    heat_draw_scale(grid, line, scale);
 }
 
 static void draw_status(Table *table, uint32_t item, Grid *grid, Rect line) {
@@ -262,7 +270,7 @@ Rect map_draw(TableView *view, Grid *grid, Rect rect, long double low, long doub
 
     int width = MIN(MAX(AXIS_WIDTH + layout.field.width, LEGEND_WIDTH), rect.width);
     int below = layout.field.y + layout.field.height;
-    draw_scale(grid, (Rect){rect.x, below, width, 1}, scale);
+    draw_scale(table, grid, (Rect){rect.x, below, width, 1}, scale);
     draw_status(table, selected, grid, (Rect){rect.x, below + 1, width, 1});
     return (Rect){rect.x, rect.y, width, AXIS_HEIGHT + layout.field.height + LEGEND_HEIGHT};
 }
