@@ -16,6 +16,10 @@ typedef struct {
 /* All unknown for a span that is not ROLE_COMM. */
 Message span_message(const Run *run, uint32_t span);
 
+/* "allreduce, 17.6 MB", and unless `ticks` is NaN " at 3.45 GB/s": the bus bandwidth if it took that long. Empty where
+ * the message was not recorded. */
+Label message_label(const Run *run, uint32_t span, long double ticks);
+
 typedef struct {
     long double flop, bytes; /* the bytes are those of its operands and result, each moved once */
     Ticks device;            /* of all the work below it; 0 if none was recorded whole */

@@ -40,6 +40,15 @@ Message span_message(const Run *run, uint32_t span) {
     return message;
 }
 
+Label message_label(const Run *run, uint32_t span, long double ticks) {
+    Message message = span_message(run, span);
+    if (!message.collective || isnan(message.bytes)) return (Label){0};
+
+    Label label = label_format("%.20s, %.10s", message.collective, label_bytes(message.bytes).text);
+    long double rate = isnan(ticks) ? NAN : per_second(run, message.bytes * message.bus_factor, (Wide)ticks);
+    return isnan(rate) ? label : label_format("%.31s at %.10s/s", label.text, label_bytes(rate).text);
+}
+
 enum { NAME, DTYPE, RANKS, BYTES, CALLS, DEVICE, RATE, BUS_RATE, COLUMN_COUNT };
 
 static const TableColumn COLUMNS[COLUMN_COUNT] = {
@@ -85,7 +94,7 @@ static Rows gather_rows(const Query *query, const KeyList *keys) {
     return rows;
 }
 
-static void add_row(Table *table, const KeyList *keys, const Row *row) {
+static void add_row(Table *table, const KeyList *keys, const Row *row, bool on_screen) {
     const Run *run = table->run;
     Message message = span_message(run, row->span);
     long double rate = row->is_cut ? NAN : per_second(run, message.bytes * row->calls, row->device);
@@ -100,6 +109,7 @@ static void add_row(Table *table, const KeyList *keys, const Row *row) {
         [RATE] = number_cell(rate),
         [BUS_RATE] = number_cell(rate * message.bus_factor),
     };
+    if (on_screen && !message.collective) cells[NAME] = text_cell("(not recorded)");
     for (size_t i = COLUMN_COUNT; i < table->columns.count; i++)
         cells[i] = key_cell(run, table->columns.at[i].key, row->span);
 
@@ -129,7 +139,7 @@ Table *messages_table(const Query *query, Error *error) {
     for (size_t i = own_keys; i < keys.count; i++) table_add_key_column(table, keys.at[i], 0, SHOW_ALWAYS);
 
     Rows rows = gather_rows(query, &keys);
-    for (size_t i = 0; i < rows.count; i++) add_row(table, &keys, &rows.at[i]);
+    for (size_t i = 0; i < rows.count; i++) add_row(table, &keys, &rows.at[i], query->on_screen);
     add_notes(table, &rows);
     vec_free(&rows);
 

@@ -30,7 +30,7 @@ static const TableColumn COLUMNS[COLUMN_COUNT] = {
     [BYTES] = {.id = "bytes", .title = "Bytes", .type = TYPE_BYTES, .prominence = SHOW_ON_REQUEST},
     [FLOP_RATE] = {.id = "flop_per_s", .title = "FLOP/s", .type = TYPE_NUMBER},
     [BYTE_RATE] = {.id = "bytes_per_s", .title = "B/s", .type = TYPE_NUMBER, .prominence = SHOW_IF_WIDE},
-    [PCT_PEAK] = {.id = "pct_peak", .title = "Peak", .type = TYPE_PERCENT},
+    [PCT_PEAK] = {.id = "pct_peak", .title = "Of peak", .type = TYPE_PERCENT},
     [BOUND] = {.id = "bound", .title = "Bound", .type = TYPE_TEXT},
     [PCT_FLOP] = {.id = "pct_flop", .title = "Of FLOP/s", .type = TYPE_PERCENT, .prominence = SHOW_ON_REQUEST},
     [PCT_BANDWIDTH] = {.id = "pct_bandwidth", .title = "Of B/s", .type = TYPE_PERCENT, .prominence = SHOW_ON_REQUEST},
@@ -308,11 +308,14 @@ Table *rates_table(const Query *query, Error *error) {
 
     add_totals(table, &survey);
     add_notes(table, &survey);
+    if (query->on_screen && survey.counted.calls)
+        table_note(table, "Of peak is a share of FLOP/s where Bound is compute, and of bandwidth where it is memory.");
     if (query->on_screen && survey.loads.count) add_roofline(table, survey.loads.at);
     survey_free(&survey);
 
-    table->look.empty = "No matrix product, convolution or attention has device work. They are told by PyTorch's "
-                        "operators, which a graph replay lacks, and other profilers have only with emit_nvtx().";
+    table->look.empty = "No rates: they need the PyTorch operator, with its shapes, that launched a matrix product, "
+                        "convolution or attention, and no kernel here has one. A graph replay hides operators, so "
+                        "record a step without graphs. Use record_shapes=True, under nsys or rocprofv3 in emit_nvtx().";
     if (!selection_is_whole(selection))
         table->look.empty = "No matrix product, convolution or attention with device work is in what is chosen.";
     if (!run_has_work(query->run)) table->look.empty = NO_DEVICE_HINT;
