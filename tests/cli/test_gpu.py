@@ -43,12 +43,12 @@ class Findings(Case):
                                                         *launched("gemm", 100 * n + 1, 100 + 1000 * n, 1000))]
         self.assertEqual(pick(rows("steps", stdin=profile(*reversed(events))), "step", "period_ns", "idle_ns"),
                          [(0, 1100000, 100000), (1, 1000000, 0), (2, 1000000, 0)])
-        self.assertIn("A step takes 1.03 ms on average: from 1.00 ms to 1.10 ms over 3.",
+        self.assertIn("A step takes 1.03 ms on average: from 1.00 ms to 1.10 ms over 3 steps.",
                       overview(stdin=profile(*events)))
 
         behind = overview(stdin=profile(*events, launched("earlier", 9999, 0, 100)[1]))
-        self.assertIn("A step takes 1.00 ms on average: from 1.00 ms to 1.00 ms over 2, leaving out 1 that began "
-                      "behind work from before the recording.", behind)
+        self.assertIn("A step takes 1.00 ms on average: from 1.00 ms to 1.00 ms over 2 steps. Not counted: 1 step "
+                      "that first waited for work launched before the recording.", behind)
 
     def test_steps_of_processes_in_one_file_stay_apart(self):
         other = [{**event, "pid": event["pid"] + 1} for event in (step(1, 50, 400), *launched("gemm", 60, 70, 7))]

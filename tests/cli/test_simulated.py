@@ -177,7 +177,7 @@ class Findings(unittest.TestCase):
 
         periods = [step.period / 1e6 for step in truth.steps]
         self.assertIn(f"A step takes {mean(periods):#.3g} ms on average: from {min(periods):#.3g} ms to "
-                      f"{max(periods):#.3g} ms over 3.", self.findings(files(settings)[0]))
+                      f"{max(periods):#.3g} ms over 3 steps.", self.findings(files(settings)[0]))
 
 
 class Gate(unittest.TestCase):

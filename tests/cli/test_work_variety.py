@@ -86,7 +86,8 @@ class Cores(Case):
     def test_each_core_has_its_own_steps(self):
         self.assertEqual(pick(rows("steps", "--step", "TURN", self.log()), "step", "period_ns"),
                          [(1, 100), (2, 100), (3, 100), (1, 200), (2, 200), (3, 200)])
-        self.assertIn("A step takes 150 ns on average: from 100 ns to 200 ns over 6, counting those of every core.",
+        self.assertIn("A step takes 150 ns on average: from 100 ns to 200 ns over 6 steps, counting those of every "
+                      "core.",
                       overview("--step", "TURN", self.log()))
 
     def test_a_processor_follows_its_own_core(self):

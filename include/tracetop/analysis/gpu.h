@@ -88,4 +88,7 @@ extern const Analysis GPU_ANALYSIS;
 /* Likewise: device work by operator, shapes and type. */
 extern const Analysis WORK_ANALYSIS;
 
+/* Precedes it where nearly all device time has no operator, as in a graph replay, so that kernels are shown first. */
+extern const Analysis BARE_KERNEL_ANALYSIS;
+
 #endif

@@ -23,6 +23,26 @@ static IdleCause cause_of_gap(const Run *run, Ticks from, uint32_t after) {
     return run->start[after] - from < KERNEL_WAIT_NS ? IDLE_KERNEL : IDLE_OTHER;
 }
 
+static IdleCause blame_of_gap(const Run *run, const Gap *gap) {
+    uint32_t call = work_launch(run, gap->after);
+    if (call == NONE || gap->cause == IDLE_KERNEL) return gap->cause;
+
+    Ticks queued = gap->to - span_end(run, call);
+    if (queued > (gap->to - gap->from) / 2) return queued > KERNEL_WAIT_NS ? IDLE_OTHER : gap->cause;
+    return run->flags[call] & SPAN_WAITS ? gap->cause : IDLE_HOST;
+}
+
+static void add_gap(const Run *run, Gap gap, bool with_gaps, Gpu *gpu) {
+    Ticks length = gap.to - gap.from;
+    gap.cause = cause_of_gap(run, gap.from, gap.after);
+    gap.blame = blame_of_gap(run, &gap);
+
+    gpu->idle[gap.cause] += length;
+    if (gap.cause == IDLE_HOST && gap.blame == IDLE_OTHER) gpu->queued += length;
+    if (gap.cause == IDLE_OTHER && gap.blame == IDLE_HOST) gpu->launching += length;
+    if (with_gaps) vec_push(&gpu->gaps, gap);
+}
+
 static void add_recording(const Selection *selection, const Work *work, bool with_gaps, Gpu *gpu) {
     const Run *run = selection->run;
     WorkTimes times = NO_WORK_TIMES;
@@ -31,11 +51,8 @@ static void add_recording(const Selection *selection, const Work *work, bool wit
     for (size_t i = 0; i < work->spans.count; i++) {
         uint32_t span = work->spans.at[i];
         Ticks start = selected_start(selection, span), end = selected_end(selection, span), until = times.all.until;
-        if (i && start > until) {
-            Gap gap = {until, start, latest, span, cause_of_gap(run, until, span)};
-            gpu->idle[gap.cause] += start - until;
-            if (with_gaps) vec_push(&gpu->gaps, gap);
-        }
+        if (i && start > until)
+            add_gap(run, (Gap){.from = until, .to = start, .before = latest, .after = span}, with_gaps, gpu);
 
         if (end >= until) latest = span;
         work_times_add(&times, span_role(run, span), start, end);
@@ -176,6 +193,22 @@ static void add_gpu_row(Table *table, const Gpu *gpu, bool alone) {
     vec_free(&filter);
 }
 
+static void note_blame(Table *table, const Gpus *gpus) {
+    Wide queued = 0, launching = 0, span = 0;
+    for (size_t i = 0; i < gpus->count; i++) {
+        queued += gpus->at[i].queued;
+        launching += gpus->at[i].launching;
+        span += gpus->at[i].span;
+    }
+
+    if (100 * queued > span)
+        table_note(table, "Of Idle: host, %s is unexplained: the next work had been launched for most of it.",
+                   run_label(table->run, queued).text);
+    if (100 * launching > span)
+        table_note(table, "Of Idle: other, %s is the host's: it was mostly inside a slow launch call.",
+                   run_label(table->run, launching).text);
+}
+
 Table *gpu_table(const Query *query, Error *error) {
     static const int parts[MAX_STACK] = {COMPUTE, EXPOSED, COPIES, HOST_WAIT, KERNEL_WAIT, OTHER_IDLE};
     (void)error;
@@ -183,6 +216,7 @@ Table *gpu_table(const Query *query, Error *error) {
 
     Gpus gpus = gpus_measure(query->selection, false);
     for (size_t i = 0; i < gpus.count; i++) add_gpu_row(table, &gpus.at[i], gpus.count == 1);
+    note_blame(table, &gpus);
     gpus_free(&gpus);
 
     for (size_t i = 0; i < MAX_STACK; i++) table->look.stack[i] = table->look.breakdown[i] = COLUMNS[parts[i]].id;

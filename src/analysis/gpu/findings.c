@@ -1,11 +1,13 @@
 /* What the Overview says of a GPU run, the largest loss first. */
 #include "measures.h"
+#include "tracetop/analysis/rates.h"
 
 /* Shares, in percent, from which something is worth a sentence or an alert. */
 enum { WORTH_SAYING = 10, ALARMING = 50 };
 
 static double share_of(Wide part, Wide whole) { return percent_of((long double)part, (long double)whole); }
 
+/* Its idle time is divided by blame. */
 static Gpu sum_of(const Gpus *gpus) {
     Gpu sum = {0};
 
@@ -17,6 +19,9 @@ static Gpu sum_of(const Gpus *gpus) {
         sum.exposed += gpu->exposed;
         sum.unattributed += gpu->unattributed;
         for (int cause = 0; cause < IDLE_CAUSES; cause++) sum.idle[cause] += gpu->idle[cause];
+
+        sum.idle[IDLE_HOST] += gpu->launching - gpu->queued;
+        sum.idle[IDLE_OTHER] += gpu->queued - gpu->launching;
     }
     return sum;
 }
@@ -54,7 +59,7 @@ static void say_host_during_gaps(const Query *query, const Gpus *gpus, const Gpu
     for (size_t g = 0; g < gpus->count; g++) {
         for (size_t i = 0; i < gpus->at[g].gaps.count; i++) {
             const Gap *gap = &gpus->at[g].gaps.at[i];
-            uint32_t span = gap->cause == IDLE_HOST ? host_span_during(run, gap) : NONE;
+            uint32_t span = gap->cause == IDLE_HOST || gap->blame == IDLE_HOST ? host_span_during(run, gap) : NONE;
             if (span == NONE || span_role(run, span) == ROLE_STEP || bits_has(&steps, span)) continue;
 
             Wide *total = &by_name[span_slot(run, span, SITE_NAME)];
@@ -137,11 +142,18 @@ static void say_slowest_kernel(const Query *query, Findings *findings) {
     }
     if (slowest == NONE) return;
 
+    Link link = {.pane = PANE_TIMELINE, .span = slowest};
+    Label message = message_label(run, slowest, (long double)run->duration[slowest]);
+    if (*message.text) {
+        findings_say(findings, LINE_FINDING, link, "The slowest kernel is a collective (%s): %s.", message.text,
+                     query_duration(query, run->duration[slowest]).text);
+        return;
+    }
+
     uint32_t owner = telling_owner(run, slowest);
-    findings_say(findings, LINE_FINDING, (Link){.pane = PANE_TIMELINE, .span = slowest},
-                 "The slowest kernel is %s: %s%s%s.", findings_name(findings, span_name(run, slowest)),
-                 query_duration(query, run->duration[slowest]).text, owner == NONE ? "" : ", from ",
-                 owner == NONE ? "" : findings_name(findings, span_name(run, owner)));
+    findings_say(findings, LINE_FINDING, link, "The slowest kernel is %s: %s%s%s.",
+                 findings_name(findings, span_name(run, slowest)), query_duration(query, run->duration[slowest]).text,
+                 owner == NONE ? "" : ", from ", owner == NONE ? "" : findings_name(findings, span_name(run, owner)));
 }
 
 static void say_straggler(const Query *query, Findings *findings) {

@@ -3,7 +3,7 @@
 #include "tracetop/base/sort.h"
 #include "tracetop/query/sheet.h"
 
-enum { GAPS_ON_SCREEN = 1000 };
+enum { GAPS_ON_SCREEN = 1000, SHORTEST_ON_SCREEN_NS = 1000 };
 
 enum { DURATION, START, CAUSE, HOST, OPERATOR, AFTER, BEFORE, RANK, DEVICE, COLUMN_COUNT };
 
@@ -48,12 +48,21 @@ static Cell name_cell(const Run *run, uint32_t span) {
     return span == NONE ? NULL_CELL : text_cell(span_name(run, span));
 }
 
-static void add_gap_row(Table *table, const Gpu *gpu, const Gap *gap) {
+/* Reports keep to the three causes that scripts know. */
+static const char *cause_on_screen(const Run *run, const Gap *gap) {
+    if (gap->blame == IDLE_HOST && gap->cause != IDLE_HOST) return "a slow launch call";
+    if (gap->blame != IDLE_OTHER) return IDLE_WORDS[gap->blame];
+
+    if (run->flags[gap->after] & SPAN_LEFTOVER) return "launched before recording";
+    return work_launch(run, gap->after) == NONE ? "launch not recorded" : "unexplained";
+}
+
+static void add_gap_row(Table *table, const Gpu *gpu, const Gap *gap, bool on_screen) {
     const Run *run = table->run;
     const Cell cells[COLUMN_COUNT] = {
         [DURATION] = duration_cell(run, gap->to - gap->from),
         [START] = duration_cell(run, gap->from),
-        [CAUSE] = text_cell(IDLE_WORDS[gap->cause]),
+        [CAUSE] = text_cell(on_screen ? cause_on_screen(run, gap) : IDLE_WORDS[gap->cause]),
         [HOST] = name_cell(run, host_span_during(run, gap)),
         [OPERATOR] = name_cell(run, span_caller(run, gap->after)),
         [AFTER] = name_cell(run, gap->after),
@@ -65,14 +74,28 @@ static void add_gap_row(Table *table, const Gpu *gpu, const Gap *gap) {
     sheet_add_row(table, cells, link);
 }
 
-static void add_longest_gaps(Table *table, const Gpu *gpu, size_t wanted) {
+/* Returns how many they were. */
+static size_t drop_short_gaps(Gpu *gpu) {
+    size_t kept = 0, count = gpu->gaps.count;
+
+    for (size_t i = 0; i < count; i++) {
+        if (gpu->gaps.at[i].to - gpu->gaps.at[i].from < SHORTEST_ON_SCREEN_NS) continue;
+
+        gpu->gaps.at[kept] = gpu->gaps.at[i];
+        kept++;
+    }
+    gpu->gaps.count = kept;
+    return count - kept;
+}
+
+static void add_longest_gaps(Table *table, const Gpu *gpu, size_t wanted, bool on_screen) {
     size_t count = gpu->gaps.count;
     uint32_t *order = identity_order(count);
     int64_t *keys = xmalloc(count, sizeof *keys);
 
     for (size_t i = 0; i < count; i++) keys[i] = gpu->gaps.at[i].from - gpu->gaps.at[i].to;
     sort_by_key(keys, order, count, NULL, NULL);
-    for (size_t i = 0; i < MIN(count, wanted); i++) add_gap_row(table, gpu, &gpu->gaps.at[order[i]]);
+    for (size_t i = 0; i < MIN(count, wanted); i++) add_gap_row(table, gpu, &gpu->gaps.at[order[i]], on_screen);
 
     free(keys);
     free(order);
@@ -86,12 +109,17 @@ Table *gaps_table(const Query *query, Error *error) {
 
     Gpus gpus = gpus_measure(query->selection, true);
     bool cut_short = false;
+    size_t dropped = 0;
     for (size_t i = 0; i < gpus.count; i++) {
-        add_longest_gaps(table, &gpus.at[i], wanted);
+        if (query->on_screen) dropped += drop_short_gaps(&gpus.at[i]);
+        add_longest_gaps(table, &gpus.at[i], wanted, query->on_screen);
         cut_short |= gpus.at[i].gaps.count > wanted;
     }
     if (query->on_screen && cut_short) table_note(table, "The %d longest gaps of each GPU.", GAPS_ON_SCREEN);
+    if (dropped) table_note(table, "Not listed: %s gap%s under 1 us.", label_count(dropped).text, plural(dropped));
+
     table->look.empty = gpus.count ? "The GPU is never idle." : why_no_work(table->run);
+    if (dropped) table->look.empty = "The GPU is never idle for as long as 1 us.";
     gpus_free(&gpus);
 
     table->look.bar = COLUMNS[DURATION].id;

@@ -21,6 +21,9 @@ Table *operators_table(const Query *query, Error *error) {
     if (!table) return NULL;
 
     table->selection = query->selection;
+    if (query->on_screen && table->item_count && run_has_work(run))
+        table_note(table, "Device includes the operators that one calls; Self dev is what the view Operators shows.");
+
     table->look.bar = "self_ns";
     table->look.bar_part = NULL;
     table->look.empty = "No operator is in view; the view All lists every call.";

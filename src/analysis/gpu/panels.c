@@ -13,11 +13,14 @@ static Table *rates_by_operator(const Query *query) {
     return view_build(view, &by_operator, &ignored);
 }
 
+/* A rate bears the name of the outermost operator, so it is matched by the work that it leads to. */
 static void note_share_of_peak(Table *rates, Finding *line) {
-    const TableColumn *name = table_column(rates, "op"), *share = table_column(rates, "pct_peak");
+    const TableColumn *share = table_column(rates, "pct_peak");
+    const Key *op = run_find_key(rates->run, "op");
 
     for (uint32_t item = 0; item < rates->item_count; item++) {
-        if (!same_text(table_cell(rates, item, name).text, line->text)) continue;
+        uint32_t work = table_describe(rates, item).link.span;
+        if (!same_text(key_cell(rates->run, op, work).text, line->text)) continue;
 
         long double percent = table_cell(rates, item, share).number;
         if (isfinite(percent)) line->note = label_percent((double)percent);
@@ -39,4 +42,7 @@ void gpu_panels(const Query *query, Findings *findings) {
     for (size_t i = heading + 1; rates && i < findings->lines.count; i++)
         note_share_of_peak(rates, &findings->lines.at[i]);
     table_free(rates);
+
+    for (size_t i = heading + 1; i < findings->lines.count; i++)
+        if (same_text(findings->lines.at[i].text, "record_param_comms")) findings->lines.at[i].text = "collectives";
 }

@@ -40,9 +40,11 @@ static bool has_operators(const Run *run) {
 
 #define WORK_VIEW .pane = PANE_OPS, .takes = TAKES_GROUP, .is_offered = run_has_work, .build = work_table
 
+#define KERNELS_VIEW .id = "kernels", .title = "Kernels", .variant_of = "work", .group = "=name", WORK_VIEW
+
 static const View VIEWS[] = {
     {.id = "work", .title = "Operators", .is_report = true, .group = "=op", WORK_VIEW},
-    {.id = "kernels", .title = "Kernels", .variant_of = "work", .group = "=name", WORK_VIEW},
+    {KERNELS_VIEW},
     {.id = "types", .title = "Types", .variant_of = "work", .group = "=kernel_type", WORK_VIEW},
     {.id = "shapes", .title = "Shapes", .variant_of = "work", .group = "=op,op_shapes", WORK_VIEW},
     {.id = "classes", .title = "Modules", .variant_of = "work", .group = "=class", WORK_VIEW},
@@ -81,3 +83,19 @@ const Analysis WORK_ANALYSIS = {
                                          .is_offered = run_has_work},
     .introduce = introduce_work,
 };
+
+static bool mostly_lacks_operators(const Run *run) {
+    enum { NEARLY_ALL_PERCENT = 90 };
+    if (!run_has_launches(run)) return false;
+
+    Wide all = 0, without = 0;
+    for (uint32_t work = run->launches.first_work; work < run->span_count; work++) {
+        all += run->duration[work];
+        if (work_operator(run, work) == NONE) without += run->duration[work];
+    }
+    return 100 * without > NEARLY_ALL_PERCENT * all;
+}
+
+static const View KERNELS_FIRST[] = {{KERNELS_VIEW}, {0}};
+
+const Analysis BARE_KERNEL_ANALYSIS = {.title = "GPUs", .applies = mostly_lacks_operators, .views = KERNELS_FIRST};

@@ -100,7 +100,7 @@ static void count_chosen(WorkGroups *all, const Query *query, const Bits *chosen
     grouper_free(&grouper);
 }
 
-typedef enum { KEY, SHORT_SHAPES, CALLS, EVENTS, DEVICE, SHARE, AVERAGE, LONGEST } Field;
+typedef enum { KEY, SHORT_SHAPES, MODULE, CALLS, EVENTS, DEVICE, SHARE, AVERAGE, LONGEST } Field;
 
 static const TableColumn COLUMNS[] = {
     {"calls", "Calls", TYPE_COUNT, SHOW_ALWAYS, CALLS, NULL},
@@ -111,6 +111,8 @@ static const TableColumn COLUMNS[] = {
     {"max_ns", "Longest kernel", TYPE_TIME, SHOW_ON_REQUEST, LONGEST, NULL},
 };
 
+static Cell module_cell(Cell cell) { return cell.text ? cell : text_cell("(outside any module)"); }
+
 static Cell work_cell(Table *table, uint32_t item, const TableColumn *column) {
     const Run *run = table->run;
     const WorkGroups *all = table->data;
@@ -119,6 +121,7 @@ static Cell work_cell(Table *table, uint32_t item, const TableColumn *column) {
     switch ((Field)column->field) {
     case KEY: return key_cell(run, column->key, group->longest);
     case SHORT_SHAPES: return short_shapes_cell(table, key_cell(run, column->key, group->longest).text);
+    case MODULE: return module_cell(key_cell(run, column->key, group->longest));
     case CALLS: return number_cell(group->calls);
     case EVENTS: return number_cell(group->events);
     case DEVICE: return duration_cell(run, group->device);
@@ -168,10 +171,14 @@ static void free_work(void *data) {
     free(all);
 }
 
+static bool lacks_values(const Run *run, const Key *key) {
+    return key->hint && key_is_text(key) && !key_distinct(run, key)->count;
+}
+
 static void note_missing_values(Table *table, const WorkGroups *all) {
     for (size_t i = 0; all->groups.count && i < all->keys.count; i++) {
         const Key *key = all->keys.at[i];
-        if (key->hint && key_is_text(key) && !key_distinct(table->run, key)->count) table_note(table, "%s", key->hint);
+        if (lacks_values(table->run, key)) table_note(table, "%s", key->hint);
     }
 }
 
@@ -183,14 +190,31 @@ static void note_unlaunched(Table *table, const WorkGroups *all) {
                                                 : "its launches were not recorded");
 }
 
+static bool is_module_key(const Key *key) { return same_text(key->name, "class") || same_text(key->name, "module"); }
+
+static Field field_on_screen(const Key *key) {
+    if (is_module_key(key)) return MODULE;
+    return same_text(key->name, "op_shapes") ? SHORT_SHAPES : KEY;
+}
+
+/* Tells apart the words that mean something else in a neighbouring view. */
+static void explain_columns(Table *table, const WorkGroups *all) {
+    if (all->keys.count != 1 || !all->groups.count) return;
+
+    if (is_module_key(all->keys.at[0]))
+        table_note(table, "Device is a module's own, without the modules inside it. Calls are those of operators.");
+    if (same_text(all->keys.at[0]->name, "kernel_type"))
+        table_note(table,
+                   "Calls are those of operators. copy has kernels that only move data, as well as the GPU's Copies.");
+}
+
 static Table *table_of_groups(const Query *query, const WorkGroups *all) {
     static const TableOps ops = {.cell = work_cell, .describe = describe_work, .find = find_work, .free = free_work};
     Table *table = table_new(query, &ops, xmemdup(all, 1, sizeof *all), (uint32_t)all->groups.count);
 
     for (size_t i = 0; i < all->keys.count; i++) {
         const Key *key = all->keys.at[i];
-        bool is_short = query->on_screen && same_text(key->name, "op_shapes");
-        table_add_key_column(table, key, is_short ? SHORT_SHAPES : KEY, SHOW_ALWAYS);
+        table_add_key_column(table, key, (int)(query->on_screen ? field_on_screen(key) : KEY), SHOW_ALWAYS);
     }
     table_add_columns(table, COLUMNS, COUNT_OF(COLUMNS));
 
@@ -198,6 +222,7 @@ static Table *table_of_groups(const Query *query, const WorkGroups *all) {
     table_add_total(table, "device_ns", TYPE_TIME, duration_cell(query->run, all->device), true);
     note_missing_values(table, all);
     note_unlaunched(table, all);
+    if (query->on_screen) explain_columns(table, all);
 
     table->look.bar = "device_ns";
     table->look.empty = why_no_work(table->run);
@@ -205,11 +230,26 @@ static Table *table_of_groups(const Query *query, const WorkGroups *all) {
     return table;
 }
 
+/* Why all work would fall in one nameless row, or NULL. */
+static const char *why_no_groups(const Query *query, const KeyList *keys) {
+    if (keys->count == 1 && lacks_values(query->run, keys->at[0])) return keys->at[0]->hint;
+    if (keys->count || !same_text(query->group, "=class")) return NULL;
+
+    return "This trace has no modules: only PyTorch's own profiler records them, with with_stack=True.";
+}
+
 Table *work_table(const Query *query, Error *error) {
     const Selection *selection = query->selection;
     WorkGroups all = {0};
     if (!group_replaces(query->group) && !key_list_add(&all.keys, query, "op", error)) return NULL;
     if (!key_list_add(&all.keys, query, group_keys(query->group), error)) return NULL;
+
+    const char *lack = query->on_screen ? why_no_groups(query, &all.keys) : NULL;
+    if (lack) {
+        Table *table = table_of_groups(query, &all);
+        table->look.empty = lack;
+        return table;
+    }
 
     const Bits *matches = selection->ranged ? &selection->unranged : &selection->spans;
     bool is_indirect = selection->has_terms && !has_work_in(query->run, matches);

@@ -61,3 +61,32 @@ void memory_findings(const Query *query, Findings *findings) {
     owners_free(&owners);
     pools_free(&pools);
 }
+
+static void show_peak(const Run *run, const Pool *pool, Findings *findings) {
+    Label subject = pool_subject(pool);
+    Link link = link_to(PANE_DEVICE, "alive");
+    link.subject = subject.text;
+
+    char *name = xformat("%s%s", pool_name(run, pool).text, pool->has_levels ? "" : ", growth while recorded");
+    Finding *line = findings_show(findings, LINE_BAR, link, name);
+    line->value = label_bytes((long double)pool->peak.bytes);
+    line->fraction = (double)pool->peak.bytes;
+    free(name);
+}
+
+/* A few scalars on the host are no news beside a GPU's memory. */
+void memory_panels(const Query *query, Findings *findings) {
+    enum { NEGLIGIBLE_RATIO = 1000 };
+    Pools pools = pools_measure(query->selection);
+    Wide highest = 0;
+    for (size_t i = 0; i < pools.all.count; i++)
+        if (pools.all.at[i].peak.is_known) highest = MAX(highest, pools.all.at[i].peak.bytes);
+
+    if (highest) findings_show(findings, LINE_HEADING, NO_LINK, "Peak memory")->place = PLACE_SECOND;
+    for (size_t i = 0; highest && i < pools.all.count; i++) {
+        const Pool *pool = &pools.all.at[i];
+        bool is_negligible = !pool->device && pool->peak.bytes < highest / NEGLIGIBLE_RATIO;
+        if (pool->peak.is_known && !is_negligible) show_peak(query->run, pool, findings);
+    }
+    pools_free(&pools);
+}

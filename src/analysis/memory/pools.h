@@ -98,5 +98,6 @@ void describe_failure(const Owners *owners, const Pool *pool, Text *text);
 Table *peaks_table(const Query *query, Error *error);
 Table *alive_table(const Query *query, Error *error);
 void memory_findings(const Query *query, Findings *findings);
+void memory_panels(const Query *query, Findings *findings);
 
 #endif

@@ -31,12 +31,12 @@ static void say_average(const Query *query, const Steps *steps, Findings *findin
     Text text = {0};
     text_printf(&text, "A step takes %s", query_label(query, (long double)periods.sum / periods.count).text);
     if (periods.count > 1)
-        text_printf(&text, " on average: from %s to %s over %u", query_duration(query, periods.least).text,
+        text_printf(&text, " on average: from %s to %s over %u steps", query_duration(query, periods.least).text,
                     query_duration(query, periods.most).text, periods.count);
     if (periods.count > 1 && query->run->sums_over_cores) text_add(&text, ", counting those of every core");
     if (periods.count < all.count)
-        text_printf(&text, ", leaving out %u that began behind work from before the recording",
-                    all.count - periods.count);
+        text_printf(&text, ". Not counted: %u step%s that first waited for work launched before the recording",
+                    all.count - periods.count, plural(all.count - periods.count));
 
     findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "steps"), "%s.", text_str(&text));
     vec_free(&text);

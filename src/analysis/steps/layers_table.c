@@ -11,13 +11,16 @@ static const TableColumn COLUMNS[COLUMN_COUNT] = {
     [RANK] = {.id = "rank", .title = "Rank", .type = TYPE_NUMERAL, .prominence = SHOW_IF_ROOM},
     [STACK] = {.id = "stack", .title = "Stack", .type = TYPE_COUNT, .prominence = SHOW_IF_ROOM},
     [LAYER] = {.id = "layer", .title = "Layer", .type = TYPE_COUNT, .prominence = SHOW_ON_REQUEST},
-    [START] = {.id = "start_ns", .title = "Start", .type = TYPE_TIME, .prominence = SHOW_IF_WIDE},
+    [START] = {.id = "start_ns", .title = "GPU start", .type = TYPE_TIME, .prominence = SHOW_IF_WIDE},
     [ELAPSED] = {.id = "dur_ns", .title = "Elapsed", .type = TYPE_TIME},
     [DEVICE] = {.id = "device_ns", .title = "Device", .type = TYPE_TIME},
-    [SHARE] = {.id = "pct_step", .title = "% step", .type = TYPE_PERCENT, .prominence = SHOW_IF_ROOM},
+    [SHARE] = {.id = "pct_step", .title = "% device", .type = TYPE_PERCENT, .prominence = SHOW_IF_ROOM},
     [EVENTS] = {.id = "events", .title = "Kernels", .type = TYPE_COUNT, .prominence = SHOW_IF_ROOM},
     [OPENING] = {.id = "first_kernel", .title = "First kernel", .type = TYPE_NAME, .prominence = SHOW_IF_WIDE},
 };
+
+static const char NO_LAYERS[] =
+    "No layers were found: no sequence of kernels repeats three times for most of the device time.";
 
 /* The work of a step or, in a run without steps, of a recording. */
 typedef struct {
@@ -127,11 +130,22 @@ Table *layers_table(const Query *query, Error *error) {
     if (!run_key(query->run, "step", query->progress, &step, error)) return NULL;
 
     Table *table = sheet_new(query, COLUMNS, COLUMN_COUNT);
-    if (add_passes(table, step))
+    bool has_layers = add_passes(table, step);
+    if (has_layers) {
         table_note(table, "Layers are inferred: each is one repeat of a sequence of kernels, numbered as they ran.");
-    else if (table->item_count)
-        table_note(table,
-                   "No layers were found: no sequence of kernels repeats three times for most of the device time.");
+        if (query->on_screen)
+            table_note(table,
+                       "A stack is a series of like layers; before, between and after are the work around stacks. %% "
+                       "device is of the %s summed device time.",
+                       query->run->steps.count ? "step's" : "recording's");
+    } else if (table->item_count && query->on_screen) {
+        table_free(table);
+        table = sheet_new(query, COLUMNS, COLUMN_COUNT);
+        table->look.empty = NO_LAYERS;
+        return table;
+    } else if (table->item_count) {
+        table_note(table, "%s", NO_LAYERS);
+    }
 
     table->look.bar = COLUMNS[DEVICE].id;
     table->look.empty = query->run->steps.count ? "No device work of a step is in view." : "No device work is in view.";

@@ -30,7 +30,7 @@ static const TableColumn COLUMNS[COLUMN_COUNT] = {
     [PERIOD] = {.id = "period_ns", .title = "Period", .type = TYPE_TIME},
     [VERDICT] = {.id = "verdict", .title = "Bound by", .type = TYPE_TEXT},
     [HOST] = {.id = "dur_ns", .title = "Host", .type = TYPE_TIME},
-    [DEVICE] = {.id = "device_ns", .title = "Device", .type = TYPE_TIME},
+    [DEVICE] = {.id = "device_ns", .title = "Device sum", .type = TYPE_TIME},
     [COMPUTE] = {.id = "compute_ns", .title = "Compute", .type = TYPE_TIME, .prominence = SHOW_IF_ROOM},
     [COMM] = {.id = "comm_ns", .title = "Comm", .type = TYPE_TIME, .prominence = SHOW_IF_ROOM},
     [EXPOSED] = {.id = "exposed_comm_ns", .title = "Exposed comm", .type = TYPE_TIME, .prominence = SHOW_IF_WIDE},
@@ -59,6 +59,7 @@ static Table *new_table(const Query *query) {
     for (int i = 0; i < COLUMN_COUNT; i++) {
         TableColumn column = COLUMNS[i];
         if (i == HOST && !has_launches) column.title = "Duration";
+        if (i == START && has_launches) column.title = "Host start";
         if (has_column(query->run, i)) table_add_column(table, column);
     }
     if (!has_launches) table_add_column(table, TRACK_COLUMN);
@@ -122,6 +123,11 @@ Table *steps_table(const Query *query, Error *error) {
         table_note(table,
                    "Steps are inferred from graph replays: each lasts from one replay, or one cycle of different "
                    "replays, to the next. Host is its first launch call alone. --step names other steps.");
+
+    if (query->on_screen && table->item_count && run_has_work(query->run))
+        table_note(table, "Period runs from the end of the step before until a step's own work ends; the host may run "
+                          "ahead. Device sum adds up its kernels, even where they overlap. Busy and Idle divide the "
+                          "period, earlier work included.");
 
     const Key *key = run_find_key(query->run, "step");
     table->look.bar = COLUMNS[PERIOD].id;
