@@ -90,7 +90,8 @@ class Devices(PathCase):
 
     def test_the_verdict_admits_much_that_is_unexplained(self):
         self.load(kernel("a", 0, 80, 120))
-        self.assertIn("Compute-bound: 60% of the run's 200 us is compute on the device, and 35% is unexplained.",
+        self.assertIn("Compute-bound: 60% of the run's 200 us critical path is compute on the device, and 35% is "
+                      "unexplained.",
                       overview("-r", "summary", *self.run_arguments))
 
     def test_a_gap_before_work_without_a_launch_is_unexplained(self):

@@ -1,4 +1,5 @@
 #include "rows.h"
+#include "tracetop/analysis/rates.h"
 
 typedef struct {
     StrId *values;
@@ -27,17 +28,25 @@ static bool prepare_critical(Run *run, Key *key, Progress *progress, Error *erro
     return true;
 }
 
-/* A collective's operators say less than its kernel does. */
+/* A collective's operators say less than its message, or else its kernel, does. */
+static StrId fix_of(Run *run, uint32_t span) {
+    if (!span_is_work(run, span)) return span_slot(run, span, SITE_NAME);
+    if (run->flags[span] & SPAN_LEFTOVER) return run_intern(run, "(launched before the recording)");
+
+    Label message = message_label(run, span, NAN);
+    if (*message.text) return run_intern(run, message.text);
+
+    uint32_t owner = span_role(run, span) == ROLE_COMM ? NONE : span_caller(run, span);
+    bool has_operator = owner != NONE && span_role(run, owner) == ROLE_OPERATOR;
+    return span_slot(run, has_operator ? owner : span, SITE_NAME);
+}
+
 static bool prepare_fix(Run *run, Key *key, Progress *progress, Error *error) {
     (void)progress, (void)error;
     key->owned = xcalloc(run->drawn_count, sizeof *key->owned);
     key->element = key->owned;
 
-    for (uint32_t span = 0; span < run->span_count; span++) {
-        uint32_t owner = span_is_work(run, span) && span_role(run, span) != ROLE_COMM ? span_caller(run, span) : NONE;
-        bool has_operator = owner != NONE && span_role(run, owner) == ROLE_OPERATOR;
-        key->owned[span] = span_slot(run, has_operator ? owner : span, SITE_NAME);
-    }
+    for (uint32_t span = 0; span < run->span_count; span++) key->owned[span] = fix_of(run, span);
     return true;
 }
 

@@ -1,5 +1,4 @@
 #include "replay.h"
-#include "walk.h"
 
 static double factor_of(const Change *change, uint32_t span) {
     if (span == NONE) return change->removed_gap == UNTRACED ? 0 : 1;
@@ -72,7 +71,8 @@ static Ticks input_length(const Graph *graph, const Change *change, uint32_t nod
     return scaled(change, is_removed ? 0 : 1, from, to);
 }
 
-Ticks *graph_replay(const Graph *graph, const Change *change) {
+/* `last`, unless NULL, gets the place in graph->inputs of the input that now comes last at each node. */
+static Ticks *replay(const Graph *graph, const Change *change, uint32_t *last) {
     Ticks *time = xcalloc(graph->time.count, sizeof *time);
     for (size_t i = 0; i < graph->threads.count; i++) measure_thread(graph, change, graph->threads.at[i], time);
 
@@ -83,9 +83,51 @@ Ticks *graph_replay(const Graph *graph, const Change *change) {
         for (uint32_t k = graph->first_input[node]; k < graph->first_input[node + 1]; k++) {
             const Input *input = &graph->inputs[k];
             Wide ready = (Wide)time[input->from] + input_length(graph, change, node, input, time[node]);
+            if (last && ready > latest) last[node] = k;
             latest = MAX(latest, ready);
         }
         time[node] = bounded_time(latest);
     }
     return time;
+}
+
+Ticks *graph_replay(const Graph *graph, const Change *change) { return replay(graph, change, NULL); }
+
+static PathCause cause_of_input(const Graph *graph, uint32_t node, Input input, Ticks length) {
+    if (input.kind != INPUT_OWN && input.kind != INPUT_OVERLAP)
+        return length > graph->latency_limit ? CAUSE_UNEXPLAINED : CAUSE_LATENCY;
+
+    uint32_t work = work_at_node(graph->run, input.kind == INPUT_OVERLAP ? input.from : node);
+    return work == NONE ? CAUSE_HOST : cause_of_work(graph->run, work);
+}
+
+static void mark_recorded_path(const Graph *graph, Window window, Bits *inputs) {
+    for (uint32_t node = window.end; graph->time.at[node] > window.from && has_input(graph, node);
+         node = last_input(graph, node).from)
+        bits_add(inputs, graph->first_input[node]);
+}
+
+PathCause cause_taking_over(const Graph *graph, const Change *change, const Windows *windows) {
+    uint32_t *last = xcalloc(graph->time.count, sizeof *last);
+    Ticks *time = replay(graph, change, last);
+    Bits recorded = bits_new(graph->first_input[graph->time.count], false);
+    Wide causes[CAUSES] = {0};
+
+    for (size_t i = 0; i < windows->count; i++) {
+        Window window = windows->at[i];
+        Ticks from = window.begin == NONE ? window.from : time[window.begin];
+        mark_recorded_path(graph, window, &recorded);
+
+        for (uint32_t node = window.end; time[node] > from && has_input(graph, node);) {
+            Input input = graph->inputs[last[node]];
+            Ticks length = time[node] - MAX(time[input.from], from);
+            if (!bits_has(&recorded, last[node])) causes[cause_of_input(graph, node, input, length)] += length;
+            node = input.from;
+        }
+    }
+
+    bits_free(&recorded);
+    free(time);
+    free(last);
+    return largest_cause(causes);
 }

@@ -2,7 +2,7 @@
 #ifndef TRACETOP_ANALYSIS_PATH_REPLAY_H
 #define TRACETOP_ANALYSIS_PATH_REPLAY_H
 
-#include "graph.h"
+#include "walk.h"
 
 typedef struct {
     const double *factors;   /* by span; or NULL, and then: */
@@ -16,5 +16,8 @@ Ticks changed_length(const Change *change, uint32_t span, Ticks from, Ticks to);
 
 /* Each node's new time. The caller frees them. */
 ALLOCATES Ticks *graph_replay(const Graph *graph, const Change *change);
+
+/* The cause with most time among what the change brings onto the windows' path; CAUSES if it brings nothing. */
+PathCause cause_taking_over(const Graph *graph, const Change *change, const Windows *windows);
 
 #endif

@@ -2,6 +2,8 @@
 #include "replay.h"
 #include "tracetop/base/sort.h"
 
+enum { FULL_GAIN_PERCENT = 90 };
+
 typedef struct {
     const Run *run;
     const PathQuestion *question;
@@ -21,8 +23,12 @@ static PathRow *row_of(Tally *tally, const PathPiece *piece) {
 
     uint32_t row = map_number(&tally->index, pair_key(gap * CAUSES + piece->cause, group));
     if (row == tally->rows->rows.count)
-        vec_push(&tally->rows->rows,
-                 (PathRow){.group = group, .gap = piece->gap, .cause = piece->cause, .longest = *piece, .saving = NAN});
+        vec_push(&tally->rows->rows, (PathRow){.group = group,
+                                               .gap = piece->gap,
+                                               .cause = piece->cause,
+                                               .longest = *piece,
+                                               .saving = NAN,
+                                               .successor = CAUSES});
     return &tally->rows->rows.at[row];
 }
 
@@ -42,12 +48,20 @@ static void credit_rank(Tally *tally, PathRow *row, const PathPiece *piece) {
     if (*own > most) row->rank = rank;
 }
 
+static bool ends_with_leftover(const Run *run, const PathPiece *piece) {
+    if (piece->gap != UNEXPLAINED || piece->track == NONE) return false;
+
+    uint32_t next = track_span_before(run, &run->tracks.at[piece->track], piece->to);
+    return next != NONE && run->start[next] == piece->to && run->flags[next] & SPAN_LEFTOVER;
+}
+
 static void add_piece(void *context, const PathPiece *piece) {
     Tally *tally = context;
     const Bits *wanted = tally->question->spans;
     Ticks length = piece->to - piece->from;
     tally->rows->causes[piece->cause] += length;
     tally->rows->total += length;
+    if (ends_with_leftover(tally->run, piece)) tally->rows->before_leftover += length;
     if (wanted && (piece->gap || !bits_has(wanted, piece->span))) return;
 
     PathRow *row = row_of(tally, piece);
@@ -86,7 +100,9 @@ static Wide gain_in(const Graph *graph, Window window, const Ticks *replayed) {
     return gain;
 }
 
-static Wide gain_without(const Graph *graph, const Windows *windows, const Bits *spans, const char *gap) {
+/* A successor is looked for only if the gain falls short of `expected`. */
+static Saving saving_without(const Graph *graph, const Windows *windows, const Bits *spans, const char *gap,
+                             Wide expected) {
     Change change = {.removed = spans, .removed_gap = gap, .from = INT64_MAX, .to = INT64_MIN};
     for (size_t i = 0; i < windows->count; i++) {
         change.from = MIN(change.from, windows->at[i].from);
@@ -96,21 +112,26 @@ static Wide gain_without(const Graph *graph, const Windows *windows, const Bits 
     Ticks *replayed = graph_replay(graph, &change);
     Wide gain = 0;
     for (size_t i = 0; i < windows->count; i++) gain += gain_in(graph, windows->at[i], replayed);
-
     free(replayed);
-    return MAX(gain, 0);
+
+    Saving saving = {MAX(gain, 0), CAUSES};
+    if (100 * saving.gain < FULL_GAIN_PERCENT * expected) saving.successor = cause_taking_over(graph, &change, windows);
+    return saving;
 }
 
 /* Between steps that do not follow on each other a row may have more time than it shows, which is not counted. */
-static long double saving_of(Tally *tally, const Graph *graph, const PathRow *row) {
+static void add_saving(Tally *tally, const Graph *graph, PathRow *row) {
+    const PathQuestion *question = tally->question;
     Bits spans = row->gap ? (Bits){0} : spans_of_group(tally, row->group);
-    Wide gain = gain_without(graph, &tally->question->windows, row->gap ? NULL : &spans, row->gap);
+    Wide expected = question->with_successors ? row->time : 0;
+    Saving saving = saving_without(graph, &question->windows, row->gap ? NULL : &spans, row->gap, expected);
 
+    row->saving = (long double)MIN(saving.gain, row->time);
+    row->successor = saving.successor;
     bits_free(&spans);
-    return (long double)MIN(gain, row->time);
 }
 
-Wide saving_of_cause(Run *run, const Windows *windows, PathCause cause) {
+Saving saving_of_cause(Run *run, const Windows *windows, PathCause cause, Wide on_path) {
     Bits spans = bits_new(run->span_count, false);
     for (uint32_t span = 0; span < run->span_count; span++) {
         bool is_wait = span_role(run, span) == ROLE_CALL && run->flags[span] & SPAN_WAITS;
@@ -118,9 +139,9 @@ Wide saving_of_cause(Run *run, const Windows *windows, PathCause cause) {
         if (own == cause && !is_wait) bits_add(&spans, span);
     }
 
-    Wide gain = gain_without(graph_of(run), windows, &spans, cause == CAUSE_HOST ? UNTRACED : NULL);
+    Saving saving = saving_without(graph_of(run), windows, &spans, cause == CAUSE_HOST ? UNTRACED : NULL, on_path);
     bits_free(&spans);
-    return gain;
+    return saving;
 }
 
 static bool add_savings(Tally *tally, const Graph *graph, Progress *progress) {
@@ -130,8 +151,7 @@ static bool add_savings(Tally *tally, const Graph *graph, Progress *progress) {
 
     for (size_t i = 0; i < count; i++) {
         if (!progress_report(progress, "Replaying", (double)i / (double)count)) return false;
-        if (rows->rows.at[i].cause != CAUSE_UNEXPLAINED)
-            rows->rows.at[i].saving = saving_of(tally, graph, &rows->rows.at[i]);
+        if (rows->rows.at[i].cause != CAUSE_UNEXPLAINED) add_saving(tally, graph, &rows->rows.at[i]);
     }
     return true;
 }
@@ -158,6 +178,23 @@ bool path_rows(const Query *query, const PathQuestion *question, PathRows *rows,
     bits_free(&tally.counted);
     free(tally.group_of);
     return ok || fail_cancelled(error);
+}
+
+uint32_t blocked_call(Run *run, const PathPiece *piece) {
+    if (piece->cause != CAUSE_UNEXPLAINED || piece->track == NONE) return NONE;
+    if (!piece->gap) return piece->span;
+
+    const Graph *graph = graph_of(run);
+    Ticks half = (piece->to - piece->from) / 2;
+    for (size_t i = 0; i < graph->threads.count; i++) {
+        const Track *thread = &run->tracks.at[graph->threads.at[i].track];
+        if (thread->origin != run->tracks.at[piece->track].origin) continue;
+
+        uint32_t span = track_span_around(run, thread, piece->from + half);
+        if (span == NONE || span_role(run, span) != ROLE_CALL || !(run->flags[span] & SPAN_WAITS)) continue;
+        if (MIN(span_end(run, span), piece->to) - MAX(run->start[span], piece->from) > half) return span;
+    }
+    return NONE;
 }
 
 bool has_several_causes(const Run *run) {

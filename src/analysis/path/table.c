@@ -3,7 +3,8 @@
 #include "tracetop/analysis/steps.h"
 #include "tracetop/query/sheet.h"
 
-enum { ROWS_WITH_SAVINGS = 10, ROWS_ON_SCREEN = 2000 };
+/* Each saving takes a replay of all spans, so a small run affords more of them. */
+enum { LEAST_SAVINGS = 10, SPANS_TO_REPLAY = 4000000, ROWS_ON_SCREEN = 2000 };
 
 enum { CAUSE, RANK, TIME, SHARE, CALLS, SAVING, COLUMN_COUNT };
 
@@ -84,9 +85,10 @@ static Table *new_table(const Query *query, const KeyList *keys) {
 }
 
 /* Enter goes to the row's longest piece. */
-static Link link_of_row(const PathRow *row) {
+static Link link_of_row(Run *run, const PathRow *row) {
     const PathPiece *piece = &row->longest;
-    if (row->gap) return (Link){.pane = PANE_TIMELINE, .span = NONE, .from = piece->from, .to = piece->to};
+    if (row->gap)
+        return (Link){.pane = PANE_TIMELINE, .span = blocked_call(run, piece), .from = piece->from, .to = piece->to};
 
     return (Link){.pane = PANE_TIMELINE, .span = piece->span};
 }
@@ -105,7 +107,7 @@ static void add_row(Table *table, const PathRows *rows, const PathRow *row) {
     own[SHARE] = number_cell(percent_of((long double)row->time, (long double)rows->total));
     own[CALLS] = number_cell((long double)row->calls);
     own[SAVING] = ticks_cell(run, row->saving);
-    sheet_add_row(table, cells, link_of_row(row));
+    sheet_add_row(table, cells, link_of_row(table->run, row));
 }
 
 static void add_totals(Table *table, const PathRows *rows) {
@@ -119,6 +121,19 @@ static void add_totals(Table *table, const PathRows *rows) {
                         duration_cell(table->run, rows->causes[cause]), true);
 }
 
+/* A simulation's times are rounded, which leaves slivers between its ops. */
+static bool is_sliver(const Run *run, Wide ticks) { return duration_cell(run, ticks).number < 0.5; }
+
+static Label describe_extent(const Table *table, const PathRows *rows, size_t steps) {
+    const Run *run = table->run;
+    if (steps > 1)
+        return label_format(" over %zu steps, %.12s each", steps,
+                            label_ticks(run->clock, (long double)rows->total / (long double)steps).text);
+    if (steps) return label_format(" over 1 step");
+
+    return run->steps.count && !table->selection->ranged ? label_format(" over the whole recording") : (Label){0};
+}
+
 static void note_causes(Table *table, const PathRows *rows, size_t steps) {
     const Run *run = table->run;
     Text text = {0};
@@ -126,12 +141,14 @@ static void note_causes(Table *table, const PathRows *rows, size_t steps) {
     Wide left[CAUSES];
     memcpy(left, rows->causes, sizeof left);
     for (PathCause cause = largest_cause(left); cause != CAUSES; cause = largest_cause(left)) {
+        if (text.count && is_sliver(run, left[cause])) break;
+
         text_join(&text, ", ", CAUSE_WORDS[cause]);
         text_printf(&text, " %s", label_percent(percent_of((long double)left[cause], (long double)rows->total)).text);
         left[cause] = 0;
     }
 
-    Label over = steps ? label_format(" over %zu step%s", steps, plural(steps)) : (Label){0};
+    Label over = describe_extent(table, rows, steps);
     if (text.count)
         table_note(table, "The critical path takes %s%s: %s.", run_label(run, rows->total).text, over.text,
                    text_str(&text));
@@ -158,21 +175,43 @@ static void note_hidden_comm(Table *table, const PathRows *rows, const Window *w
                hidden ? run_label(run, hidden).text : "none", hidden ? "; the filter critical=false lists it" : "");
 }
 
+static void note_unexplained(Table *table, const PathRows *rows) {
+    Run *run = table->run;
+    if (rows->before_leftover && percent_of((long double)rows->before_leftover, (long double)rows->total) >= 1)
+        table_note(table, "Of the unexplained time, %s is spent behind work launched before the recording began.",
+                   run_label(run, rows->before_leftover).text);
+
+    const PathRow *first = rows->rows.at;
+    uint32_t call = rows->rows.count && first->gap ? blocked_call(run, &first->longest) : NONE;
+    if (call != NONE)
+        table_note(table, "In the longest unexplained wait the host was blocked in %s.", span_name(run, call));
+}
+
+static size_t affordable_savings(const Run *run) {
+    size_t affordable = SPANS_TO_REPLAY / MAX(run->span_count, 1);
+    return CLAMP(affordable, LEAST_SAVINGS, ROWS_ON_SCREEN);
+}
+
 static void note_limits(Table *table, const Graph *graph, const PathRows *rows) {
     const Run *run = table->run;
     Text text = {0};
-    text_add(&text, "Savings are predicted, for a row that takes no time.");
+    text_add(&text, "Would save is the predicted gain if a row took no time");
+    if (rows->rows.count > affordable_savings(run))
+        text_printf(&text, ", worked out for the %zu longest only", affordable_savings(run));
+    text_char(&text, '.');
     if (run_ranks(run) > 1) text_add(&text, " Rank is the one with most of a row's time; the saving is for all.");
 
     if (rows->causes[CAUSE_COMM] && lacks_peers(graph))
         text_add(&text, " Communication includes waiting for ranks that are not loaded.");
     if (graph->shifts.count) text_add(&text, " The ranks' clocks were aligned by their collectives.");
-    if (graph->inferred) text_printf(&text, " Inferred waits: %s.", label_count(graph->inferred).text);
+    if (graph->inferred)
+        text_printf(&text, " For %s wait%s the trace does not name the awaited work, so it is inferred.",
+                    label_count(graph->inferred).text, plural(graph->inferred));
     if (graph->unsearched)
         text_printf(&text, " Streams too many to search for waits: %s.", label_count(graph->unsearched).text);
     if (graph->left_out)
-        text_printf(&text, " Threads left out, since nothing is known to wait for them: %s.",
-                    label_count(graph->left_out).text);
+        text_printf(&text, " The path ignores %s background thread%s that nothing is known to wait for.",
+                    label_count(graph->left_out).text, plural(graph->left_out));
     if (!has_several_causes(run) && graph->threads.count > run_origins(run))
         text_add(&text, " No flows say what waits for what, so this is the thread that ends last.");
 
@@ -184,13 +223,19 @@ static Table *table_of_rows(const Query *query, const PathRows *rows, const Wind
     Table *table = new_table(query, &rows->keys);
     size_t wanted = query->top ? query->top : SIZE_MAX;
     if (query->on_screen) wanted = ROWS_ON_SCREEN;
-    for (size_t i = 0; i < MIN(rows->rows.count, wanted); i++) add_row(table, rows, &rows->rows.at[i]);
+    for (size_t i = 0; i < MIN(rows->rows.count, wanted); i++) {
+        const PathRow *row = &rows->rows.at[i];
+        if (!query->on_screen || !row->gap || !is_sliver(query->run, row->time)) add_row(table, rows, row);
+    }
 
     bool by_step = chooses_steps(query->selection);
     add_totals(table, rows);
     note_causes(table, rows, steps_in(windows));
     if (run_has_rivals(query->run) && !by_step)
         note_hidden_comm(table, rows, windows->at, chosen_rival(query->selection));
+    note_unexplained(table, rows);
+    if (query->on_screen && !query->group && run_has_launches(query->run) && run_has_work(query->run))
+        table_note(table, "Device work is listed by kernel here, and by operator on the Overview.");
     note_limits(table, graph_of(query->run), rows);
 
     table->sorted_by = COLUMNS[TIME].id;
@@ -208,7 +253,7 @@ Table *path_table(const Query *query, Error *error) {
         return NULL;
     }
 
-    PathQuestion question = {.windows = windows_of(query), .savings = ROWS_WITH_SAVINGS};
+    PathQuestion question = {.windows = windows_of(query), .savings = affordable_savings(query->run)};
     if (chooses_rows(selection)) question.spans = selection->ranged ? &selection->unranged : &selection->spans;
 
     PathRows rows;

@@ -1,8 +1,11 @@
 /* What the Overview leads with: what bounds the run, and the few things worth fixing. */
 #include "rows.h"
+#include "tracetop/analysis/rates.h"
 #include "tracetop/analysis/steps.h"
 #include "tracetop/base/sort.h"
 #include "tracetop/query/findings.h"
+
+#include <limits.h>
 
 enum { FIXES_TRIED = 6, FIXES_SHOWN = 3, WORTH_FIXING_PERCENT = 1, WORTH_ADMITTING_PERCENT = 10 };
 
@@ -12,14 +15,51 @@ static const struct {
 } WORDS[CAUSES] = {
     [CAUSE_HOST] = {"Host-bound", "time on the host", "With a host that took no time"},
     [CAUSE_COMPUTE] = {"Compute-bound", "compute on the device", NULL},
-    [CAUSE_COMM] = {"Communication-bound", "communication that nothing hides", "Without it"},
-    [CAUSE_COPY] = {"Copy-bound", "copies that nothing hides", "Without them"},
+    [CAUSE_COMM] = {"Communication-bound", "communication", "Without it"},
+    [CAUSE_COPY] = {"Copy-bound", "copies", "Without them"},
     [CAUSE_LATENCY] = {"Latency-bound", "the short gaps between one thing and the next", NULL},
     [CAUSE_UNEXPLAINED] = {"No verdict", "waiting for something that was not recorded", NULL},
 };
 
+/* What takes over the path, in a sentence. */
+static const char *const SUCCESSORS[CAUSES] = {[CAUSE_HOST] = "the host",
+                                               [CAUSE_COMPUTE] = "compute that ran alongside",
+                                               [CAUSE_COMM] = "communication that ran alongside",
+                                               [CAUSE_COPY] = "copying that ran alongside",
+                                               [CAUSE_LATENCY] = "latency",
+                                               [CAUSE_UNEXPLAINED] = "unexplained waiting"};
+
+typedef struct {
+    const Query *query;
+    const Windows *windows;
+    PathRows rows;
+    bool is_untypical;
+    size_t steps; /* that the rows are summed over; 0 for the whole run */
+    Text filter;  /* that chooses them */
+} Verdict;
+
+static void write_steps_filter(Run *run, const Bits *steps, Text *filter) {
+    const Key *key = NULL;
+    Error ignored;
+    if (!bits_count(steps) || !run_key(run, "step", NULL, &key, &ignored) || !key) return;
+
+    long long least = LLONG_MAX, most = LLONG_MIN;
+    FOR_BITS (step, steps) {
+        const char *text = run_text(run, key_value(run, key, run->steps.at[step]));
+        if (!text) return;
+
+        long long number = strtoll(text, NULL, 10);
+        least = MIN(least, number);
+        most = MAX(most, number);
+    }
+
+    if (least == most) text_printf(filter, "step=%lld", least);
+    else text_printf(filter, "step>=%lld step<=%lld", least, most);
+}
+
 /* The finished steps that did not begin behind work from before the recording, if there are any. */
-static Windows typical_steps(const Query *query, bool *are_untypical) {
+static Windows typical_steps(Verdict *verdict) {
+    const Query *query = verdict->query;
     Steps steps = steps_measure(query->run, query->selection);
     Bits finished = bits_new((uint32_t)steps.count, false), typical = bits_new((uint32_t)steps.count, false);
 
@@ -30,21 +70,23 @@ static Windows typical_steps(const Query *query, bool *are_untypical) {
         if (!steps.at[i].behind_leftover) bits_add(&typical, i);
     }
 
-    *are_untypical = bits_count(&finished) && !bits_count(&typical);
-    Windows windows = step_windows(query->run, *are_untypical ? &finished : &typical);
+    verdict->is_untypical = bits_count(&finished) && !bits_count(&typical);
+    const Bits *chosen = verdict->is_untypical ? &finished : &typical;
+    Windows windows = step_windows(query->run, chosen);
+    write_steps_filter(query->run, chosen, &verdict->filter);
+
     bits_free(&finished);
     bits_free(&typical);
     vec_free(&steps);
     return windows;
 }
 
-typedef struct {
-    const Query *query;
-    const Windows *windows;
-    PathRows rows;
-    bool is_untypical;
-    size_t steps; /* that the rows are summed over; 0 for the whole run */
-} Verdict;
+/* The table is to cover the same steps as the verdict. */
+static Link link_to_path(const Verdict *verdict) {
+    Link link = link_to(PANE_SLOWEST, "path");
+    if (verdict->filter.count) link.filter = verdict->filter.at;
+    return link;
+}
 
 static Label each(const Verdict *verdict, long double ticks) {
     return query_label(verdict->query, ticks / (long double)MAX(verdict->steps, 1));
@@ -53,11 +95,48 @@ static Label each(const Verdict *verdict, long double ticks) {
 static bool has_device(const Run *run) { return run->launches.first_work < run->span_count; }
 
 static void add_blocked_call(const Verdict *verdict, Findings *findings, Text *text) {
+    Run *run = verdict->query->run;
     const PathRow *first = verdict->rows.rows.at;
-    if (first->cause != CAUSE_UNEXPLAINED || first->gap) return;
+    uint32_t call = blocked_call(run, &first->longest);
+    if (call == NONE) return;
 
-    text_printf(text, ", above all in %s",
-                findings_name(findings, span_name(verdict->query->run, first->longest.span)));
+    text_add(text, first->gap ? "; in the longest wait the host was blocked in " : ", above all in ");
+    text_add(text, findings_name(findings, span_name(run, call)));
+}
+
+/* A simulation says what bounds each op, which is not the op's being "compute". */
+static void add_memory_bound(const Verdict *verdict, Text *text) {
+    Query by_bound = *verdict->query;
+    by_bound.group = "=bound";
+    PathRows rows;
+    Error ignored;
+    bool ok = path_rows(&by_bound, &(PathQuestion){.windows = *verdict->windows}, &rows, &ignored);
+
+    for (size_t i = 0; ok && i < rows.rows.count; i++) {
+        const PathRow *row = &rows.rows.at[i];
+        if (row->cause != CAUSE_COMPUTE || 2 * row->time <= rows.causes[CAUSE_COMPUTE]) continue;
+
+        const char *bound = run_text(by_bound.run, key_value(by_bound.run, rows.keys.at[0], row->longest.span));
+        if (same_text(bound, "memory_bound"))
+            text_printf(text, "; %s are bound by memory",
+                        row->time == rows.causes[CAUSE_COMPUTE] ? "they" : "by time, most");
+    }
+    vec_free(&rows.rows);
+}
+
+/* A run without steps includes its start-up, which says nothing of the rest. */
+static void add_host_stretch(const Verdict *verdict, Text *text) {
+    const Query *query = verdict->query;
+    const Graph *graph = graph_of(query->run);
+    if (verdict->steps || !has_device(query->run) || graph->shifts.count) return;
+
+    CauseStretch stretch = stretch_of_cause(graph, verdict->windows->at[0], CAUSE_HOST);
+    Wide outside = verdict->rows.total - (stretch.to - stretch.from);
+    if (3 * outside < verdict->rows.total) return;
+
+    text_printf(text, " Nearly all of that lies between %s and %s; of the rest of the run the host has %.0f%%.",
+                query_duration(query, stretch.from).text, query_duration(query, stretch.to).text,
+                percent_of((long double)(verdict->rows.causes[CAUSE_HOST] - stretch.time), (long double)outside));
 }
 
 static void add_unexplained(const PathRows *rows, Text *text) {
@@ -69,9 +148,13 @@ static void add_length_without(const Verdict *verdict, PathCause cause, Text *te
     Run *run = verdict->query->run;
     if (!WORDS[cause].without || !has_device(run)) return;
 
-    Wide left = verdict->rows.total - saving_of_cause(run, verdict->windows, cause);
-    text_printf(text, " %s, %s would take %s (predicted).", WORDS[cause].without, verdict->steps ? "a step" : "the run",
+    Saving saving = saving_of_cause(run, verdict->windows, cause, verdict->rows.causes[cause]);
+    Wide left = verdict->rows.total - saving.gain;
+    text_printf(text, " %s, %s would take %s (predicted)", WORDS[cause].without, verdict->steps ? "a step" : "the run",
                 each(verdict, (long double)MAX(left, 0)).text);
+
+    if (saving.successor != CAUSES) text_printf(text, ", as %s then limits it", SUCCESSORS[saving.successor]);
+    text_char(text, '.');
 }
 
 static void say_cause(const Verdict *verdict, PathCause cause, Findings *findings) {
@@ -79,25 +162,28 @@ static void say_cause(const Verdict *verdict, PathCause cause, Findings *finding
     double share = percent_of((long double)rows->causes[cause], (long double)rows->total);
     Text text = {0};
 
-    text_printf(&text, "%s: %.0f%% of ", WORDS[cause].bound, share);
+    bool is_simulated_op = cause == CAUSE_COMPUTE && run_has_rivals(verdict->query->run);
+    text_printf(&text, "%s: %.0f%% of ", is_simulated_op ? "Limited by its ops" : WORDS[cause].bound, share);
     if (!verdict->steps) text_printf(&text, "the run's %s", each(verdict, (long double)rows->total).text);
     else
         text_printf(&text, "%s step's %s", verdict->steps > 1 ? "a mean" : "the",
                     each(verdict, (long double)rows->total).text);
-    text_printf(&text, " is %s", WORDS[cause].what);
+    text_printf(&text, " critical path is %s", is_simulated_op ? "ops, not transfers" : WORDS[cause].what);
 
+    if (is_simulated_op) add_memory_bound(verdict, &text);
     if (cause == CAUSE_COMM && lacks_peers(graph_of(verdict->query->run)))
         text_add(&text, ", or waiting for other ranks");
     if (cause == CAUSE_UNEXPLAINED) add_blocked_call(verdict, findings, &text);
     else add_unexplained(rows, &text);
     text_char(&text, '.');
 
+    if (cause == CAUSE_HOST) add_host_stretch(verdict, &text);
     add_length_without(verdict, cause, &text);
     if (verdict->is_untypical)
         text_add(&text, " It began behind work from before the recording, so it is not typical.");
 
     LineKind kind = cause == CAUSE_COMPUTE || !has_device(verdict->query->run) ? LINE_FINDING : LINE_ALERT;
-    findings_say(findings, kind, link_to(PANE_SLOWEST, "path"), "%s", text_str(&text));
+    findings_say(findings, kind, link_to_path(verdict), "%s", text_str(&text));
     vec_free(&text);
 }
 
@@ -108,28 +194,56 @@ static int greater_saving_first(const void *left, const void *right) {
     return of_a != of_b ? COMPARE(of_b, of_a) : COMPARE(b->time, a->time);
 }
 
-static const char *name_of_fix(const Verdict *verdict, const PathRow *row) {
+static long double mean_duration_of_alike(const Run *run, const Key *key, uint32_t work) {
+    Wide sum = 0;
+    uint32_t count = 0;
+
+    for (uint32_t other = run->launches.first_work; other < run->span_count; other++) {
+        if (key_value(run, key, other) != key_value(run, key, work)) continue;
+        if (run->flags[other] & (SPAN_UNFINISHED | SPAN_CLIPPED)) continue;
+
+        sum += run->duration[other];
+        count++;
+    }
+    return count ? (long double)sum / count : NAN;
+}
+
+/* The caller frees it. */
+static char *name_of_fix(const Verdict *verdict, const PathRow *row, Findings *findings) {
+    if (row->gap) return xformat("%s", row->gap);
+
     Run *run = verdict->query->run;
-    return row->gap ? row->gap : run_text(run, key_value(run, verdict->rows.keys.at[0], row->longest.span));
+    const Key *key = verdict->rows.keys.at[0];
+    uint32_t span = row->longest.span;
+    const char *name = findings_name(findings, run_text(run, key_value(run, key, span)));
+    if (!span_is_work(run, span)) return xformat("%s", name);
+
+    Label message = message_label(run, span, mean_duration_of_alike(run, key, span));
+    return *message.text ? xformat("%s", message.text) : xformat("%s on the device", name);
 }
 
-static const char *place_of_fix(const Verdict *verdict, const PathRow *row) {
-    return !row->gap && span_is_work(verdict->query->run, row->longest.span) ? " on the device" : "";
+static Link link_to_fix(const Verdict *verdict, const PathRow *row) {
+    return row->gap ? link_to_path(verdict) : (Link){.pane = PANE_TIMELINE, .span = row->longest.span};
 }
 
-static Link link_to_fix(const PathRow *row) {
-    return row->gap ? link_to(PANE_SLOWEST, "path") : (Link){.pane = PANE_TIMELINE, .span = row->longest.span};
-}
-
+/* Work from before the recording belongs to an earlier step. */
 static bool is_worth_fixing(const Verdict *verdict, const PathRow *row) {
+    if (!row->gap && verdict->query->run->flags[row->longest.span] & SPAN_LEFTOVER) return false;
+
     return percent_of(row->saving, (long double)verdict->rows.total) >= WORTH_FIXING_PERCENT;
 }
 
 static void say_fix(const Verdict *verdict, const PathRow *row, Findings *findings) {
-    findings_say(findings, LINE_FINDING, link_to_fix(row), "%s%s: %s on the path; without it, %s less%s (predicted).",
-                 findings_name(findings, name_of_fix(verdict, row)), place_of_fix(verdict, row),
-                 each(verdict, (long double)row->time).text, each(verdict, row->saving).text,
-                 verdict->steps ? " a step" : "");
+    char *name = name_of_fix(verdict, row, findings);
+    Text text = {0};
+    text_printf(&text, "%s: %s on the path; without it, %s less%s (predicted)", name,
+                each(verdict, (long double)row->time).text, each(verdict, row->saving).text,
+                verdict->steps ? " a step" : "");
+    if (row->successor != CAUSES) text_printf(&text, ", as %s then limits it", SUCCESSORS[row->successor]);
+
+    findings_say(findings, LINE_FINDING, link_to_fix(verdict, row), "%s.", text_str(&text));
+    vec_free(&text);
+    free(name);
     vec_last(&findings->lines).audience = FOR_TEXT;
 }
 
@@ -138,16 +252,21 @@ static void say_fixes(Verdict *verdict, Findings *findings) {
     size_t tried = MIN(rows->rows.count, FIXES_TRIED);
     if (tried) qsort(rows->rows.at, tried, sizeof *rows->rows.at, greater_saving_first);
 
-    for (size_t i = 0; i < MIN(tried, FIXES_SHOWN); i++)
-        if (is_worth_fixing(verdict, &rows->rows.at[i])) say_fix(verdict, &rows->rows.at[i], findings);
+    for (size_t i = 0, said = 0; i < tried && said < FIXES_SHOWN; i++) {
+        if (!is_worth_fixing(verdict, &rows->rows.at[i])) continue;
+
+        say_fix(verdict, &rows->rows.at[i], findings);
+        said++;
+    }
 }
 
 static void show_fix(const Verdict *verdict, const PathRow *row, Findings *findings) {
-    char *name = xformat("%s%s", findings_name(findings, name_of_fix(verdict, row)), place_of_fix(verdict, row));
-    Finding *line = findings_show(findings, LINE_STACK, link_to_fix(row), name);
+    char *name = name_of_fix(verdict, row, findings);
+    Finding *line = findings_show(findings, LINE_STACK, link_to_fix(verdict, row), name);
 
     line->value = each(verdict, (long double)row->time);
     line->share = each(verdict, row->saving);
+    if (row->successor != CAUSES) line->note = label_format("%s", CAUSE_WORDS[row->successor]);
     line->fraction = (double)row->saving;
     line->causes_ns[row->cause] = 1;
     free(name);
@@ -159,6 +278,7 @@ static void show_fixes(const Verdict *verdict, Findings *findings) {
     heading->place = PLACE_FIRST;
     heading->value = label_format("on path");
     heading->share = label_format("would save");
+    heading->note = label_format("next limit");
 
     for (size_t i = 0; i < MIN(verdict->rows.rows.count, FIXES_TRIED); i++)
         if (is_worth_fixing(verdict, &verdict->rows.rows.at[i])) show_fix(verdict, &verdict->rows.rows.at[i], findings);
@@ -173,7 +293,7 @@ static void show_path(const Verdict *verdict, Findings *findings) {
     findings_show(findings, LINE_HEADING, NO_LINK, text_str(&title))->place = PLACE_FIRST;
     vec_free(&title);
 
-    Finding *line = findings_show(findings, LINE_BREAKDOWN, link_to(PANE_SLOWEST, "path"), "");
+    Finding *line = findings_show(findings, LINE_BREAKDOWN, link_to_path(verdict), "");
     for (int cause = 0; cause < CAUSES; cause++) {
         long double ticks = (long double)verdict->rows.causes[cause] / (long double)MAX(verdict->steps, 1);
         line->causes_ns[cause] = (double)query_time(verdict->query, ticks).ns;
@@ -239,9 +359,9 @@ void path_verdict(const Query *query, Findings *findings) {
     Run *run = query->run;
     if (path_obstacle(run) || !has_several_causes(run)) return;
 
-    PathQuestion question = {.savings = FIXES_TRIED};
+    PathQuestion question = {.savings = FIXES_TRIED, .with_successors = true};
     Verdict verdict = {.query = query, .windows = &question.windows};
-    if (!run_has_rivals(run)) question.windows = typical_steps(query, &verdict.is_untypical);
+    if (!run_has_rivals(run)) question.windows = typical_steps(&verdict);
     verdict.steps = steps_in(&question.windows);
     if (!verdict.steps) vec_push(&question.windows, whole_window(graph_of(run), 0));
 
@@ -263,5 +383,6 @@ void path_verdict(const Query *query, Findings *findings) {
     }
 
     vec_free(&verdict.rows.rows);
+    vec_free(&verdict.filter);
     vec_free(&question.windows);
 }
