@@ -149,6 +149,7 @@ libtracetop_a_SOURCES = \
 	src/analysis/path/rows.c \
 	src/analysis/path/rows.h \
 	src/analysis/path/streams.c \
+	src/analysis/path/stretch.c \
 	src/analysis/path/syncs.c \
 	src/analysis/path/table.c \
 	src/analysis/path/threads.c \
@@ -331,6 +332,7 @@ libtracetop_a_SOURCES = \
 	src/formats/tenstorrent/tables.h \
 	src/formats/tenstorrent/tenstorrent.c \
 	src/formats/tenstorrent/tenstorrent.h \
+	src/formats/tenstorrent/verdict.c \
 	src/formats/tenstorrent/zones.c \
 	src/formats/ttops/analysis.c \
 	src/formats/ttops/architecture.c \

@@ -137,7 +137,7 @@ class Families(unittest.TestCase):
     def test_overview_leads_into_the_slowest_problem_and_back(self):
         problems = rows("problems", SAMPLES / "tensile-slow.log.gz")
         worst = max(problems, key=lambda row: row["cpu_reference_gemm_ms"])
-        down = "Down " * 9
+        down = "Down " * 11
         inside = screen(down + "Enter", "tensile-slow.log.gz")
         self.assertIn(f"problem {problems.index(worst) + 1}: {worst['M']}x{worst['N']}x{worst['K']}", inside)
         self.assertRegex(inside, rf"cpu_reference_gemm +1 +{worst['cpu_reference_gemm_ms'] / 1000:.2f} s")

@@ -133,10 +133,9 @@ Table *bounds_table(const Query *query, Error *error) {
         table->look.stack[i] = COLUMNS[stacked[i]].id;
         table->look.breakdown[i] = COLUMNS[stacked[i]].id;
     }
-    table_note(table, "Parts of all ops' time: what ops spend on their own bound. MMA is matrix compute, GP general.");
-    table_note(table, "Other is the rest, even of a comm op: launch costs, measured times and stage transfers.");
-    if (query->on_screen)
-        table_note(table, "In By bound, memory to gp are shares of one row's four estimates, and not of the run.");
+    table_note(table, "What ops spend on their own bound. MMA is matrix compute, GP general compute.");
+    table_note(table, "Other is the rest: launch costs, measured times and stage transfers.");
+    if (query->on_screen) table_note(table, "In By bound, memory to gp are shares of that row's own four estimates.");
     return table;
 }
 

@@ -286,6 +286,8 @@ Table *tree_to_table(const Query *query, Tree *tree) {
     if (tree->cores > 1)
         table_note(table, "Times are summed over %u cores; Wall is a share of all their time.", tree->cores);
 
+    if (query->on_screen && run_is_aggregated(query->run) && !tree->is_inverted)
+        table_note(table, "Regions may lie inside each other, so a heading can count time twice.");
     if (tree->lacks_frames) tree_note_frames(table);
 
     table->look.label = "name";

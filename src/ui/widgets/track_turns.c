@@ -95,7 +95,7 @@ static void draw_turn(const TrackView *view, const Turn *turn, Grid *grid, Rect 
 
 void turn_lane_draw(const TrackView *view, const Viewport *viewport, Grid *grid, Rect line, Legend *legend) {
     Rect label = cut_left(&line, track_label_width(line.width));
-    bool follows_device = view->run->steps.count && run_has_launches(view->run);
+    bool follows_device = view->run->steps.count && run_has_work(view->run);
     const char *title = follows_device ? "device steps" : run_sequence_noun(view->run);
     grid_text(grid, label.x + 1, label.y, label.width - 2, title, BOLD);
 
