@@ -33,6 +33,19 @@ class Verdict(Words):
         self.assertIn("would take 600 us (predicted), as compute that ran alongside then limits it.", shown)
         self.assertRegex(shown, r"next limit .* 999 us 400 us compute")
 
+    def test_a_host_that_was_only_ahead_limits_a_long_run(self):
+        def job(host_time):
+            """The device begins late, and then a step is 900 us of communication and 100 of compute."""
+            events = [leftover(0, 2000)]
+            for number in range(3):
+                start = host_time * number
+                events += [step(number, start, host_time), *launched(NCCL, start + 1, 2000 + 1000 * number, 900),
+                           *launched("gemm", start + 3, 2900 + 1000 * number, 100)]
+            return self.show("", events)
+
+        self.assertRegex(job(600), r"take 100 us \(predicted\)\. .* sooner: it spends 600 us on one")
+        self.assertNotIn("sooner", job(50))
+
     def test_a_full_saving_has_no_successor(self):
         self.assertNotRegex(self.show("", launched(NCCL, 0, 1, 999)), "then limits|next limit")
 

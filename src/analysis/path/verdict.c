@@ -34,8 +34,9 @@ typedef struct {
     const Windows *windows;
     PathRows rows;
     bool is_untypical;
-    size_t steps; /* that the rows are summed over; 0 for the whole run */
-    Text filter;  /* that chooses them */
+    size_t steps;     /* that the rows are summed over; 0 for the whole run */
+    Text filter;      /* that chooses them */
+    Ticks host_floor; /* the least that the host spent on one of them, waits for the device aside */
 } Verdict;
 
 static void write_steps_filter(Run *run, const Bits *steps, Text *filter) {
@@ -57,6 +58,26 @@ static void write_steps_filter(Run *run, const Bits *steps, Text *filter) {
     else text_printf(filter, "step>=%lld step<=%lld", least, most);
 }
 
+static Ticks unblocked_time(const Run *run, uint32_t step) {
+    Ticks time = run->duration[step];
+
+    for (uint32_t span = step + 1; span < span_track(run, step)->end && run->start[span] < span_end(run, step); span++)
+        if (span_role(run, span) == ROLE_CALL && run->flags[span] & SPAN_WAITS) time -= run->self[span];
+    return time;
+}
+
+static Ticks host_floor(const Run *run, const Bits *steps) {
+    if (run->steps_are_replays || !bits_count(steps)) return 0;
+
+    Ticks least = INT64_MAX;
+    FOR_BITS (step, steps) {
+        uint32_t span = run->steps.at[step];
+        Ticks time = span_track(run, span)->kind == TRACK_THREAD ? unblocked_time(run, span) : 0;
+        least = MIN(least, time);
+    }
+    return least;
+}
+
 /* The finished steps that did not begin behind work from before the recording, if there are any. */
 static Windows typical_steps(Verdict *verdict) {
     const Query *query = verdict->query;
@@ -74,6 +95,7 @@ static Windows typical_steps(Verdict *verdict) {
     const Bits *chosen = verdict->is_untypical ? &finished : &typical;
     Windows windows = step_windows(query->run, chosen);
     write_steps_filter(query->run, chosen, &verdict->filter);
+    verdict->host_floor = host_floor(query->run, chosen);
 
     bits_free(&finished);
     bits_free(&typical);
@@ -155,6 +177,12 @@ static void add_length_without(const Verdict *verdict, PathCause cause, Text *te
 
     if (saving.successor != CAUSES) text_printf(text, ", as %s then limits it", SUCCESSORS[saving.successor]);
     text_char(text, '.');
+
+    /* The replay lets the device use up the host's lead, which a long run has only once. */
+    bool outruns_host = (Wide)verdict->host_floor * verdict->steps > left + left / 10;
+    if (cause != CAUSE_HOST && outruns_host)
+        text_printf(text, " Over many steps the host may limit it sooner: it spends %s on one.",
+                    query_duration(verdict->query, verdict->host_floor).text);
 }
 
 static void say_cause(const Verdict *verdict, PathCause cause, Findings *findings) {
