@@ -38,12 +38,15 @@ libtracetop_a_SOURCES = \
 	include/tracetop/cli/commands.h \
 	include/tracetop/cli/options.h \
 	include/tracetop/formats/chrome.h \
+	include/tracetop/formats/follow.h \
 	include/tracetop/formats/format.h \
 	include/tracetop/formats/load.h \
 	include/tracetop/io/archives.h \
 	include/tracetop/io/event.h \
 	include/tracetop/io/events_ahead.h \
+	include/tracetop/io/file_state.h \
 	include/tracetop/io/foreign.h \
+	include/tracetop/io/growing.h \
 	include/tracetop/io/inflater.h \
 	include/tracetop/io/json.h \
 	include/tracetop/io/json_tree.h \
@@ -196,6 +199,7 @@ libtracetop_a_SOURCES = \
 	src/cli/batch.h \
 	src/cli/commands.c \
 	src/cli/compare.c \
+	src/cli/follow.c \
 	src/cli/gate.c \
 	src/cli/options.c \
 	src/cli/report_names.c \
@@ -235,6 +239,11 @@ libtracetop_a_SOURCES = \
 	src/formats/detect.c \
 	src/formats/draft.c \
 	src/formats/draft.h \
+	src/formats/follow/feed.c \
+	src/formats/follow/feed.h \
+	src/formats/follow/follower.c \
+	src/formats/follow/watch.c \
+	src/formats/follow/watch.h \
 	src/formats/formats.c \
 	src/formats/inputs.c \
 	src/formats/kineto/host.c \
@@ -359,6 +368,7 @@ libtracetop_a_SOURCES = \
 	src/io/event.c \
 	src/io/event_path.c \
 	src/io/events_ahead.c \
+	src/io/file_state.c \
 	src/io/foreign.c \
 	src/io/inflater.c \
 	src/io/json.c \
@@ -369,6 +379,10 @@ libtracetop_a_SOURCES = \
 	src/io/outfile.c \
 	src/io/scan.c \
 	src/io/source.c \
+	src/io/source_growing.c \
+	src/io/source_read.c \
+	src/io/source_state.h \
+	src/io/source_view.c \
 	src/io/stream.c \
 	src/io/trace_scan.c \
 	src/io/unpack.c \
@@ -438,6 +452,7 @@ libtracetop_a_SOURCES = \
 	src/store/absorb.c \
 	src/store/allocations.c \
 	src/store/builder.c \
+	src/store/copy.c \
 	src/store/edges.c \
 	src/store/flows.c \
 	src/store/keys.c \
@@ -467,12 +482,17 @@ libtracetop_a_SOURCES = \
 	src/ui/dialogs/what_if.c \
 	src/ui/dialogs/what_if.h \
 	src/ui/explorer.c \
+	src/ui/following.c \
+	src/ui/following.h \
 	src/ui/footer.c \
 	src/ui/footer.h \
 	src/ui/frame.c \
 	src/ui/frame.h \
 	src/ui/grid.c \
 	src/ui/keys.c \
+	src/ui/live.c \
+	src/ui/live.h \
+	src/ui/live_draw.c \
 	src/ui/narrowing.c \
 	src/ui/narrowing.h \
 	src/ui/navigation.c \

@@ -27,6 +27,13 @@ void map_put(Map *map, uint64_t key, uint32_t value) {
     *slot = (MapSlot){.high = (uint32_t)(key >> 32), .low = (uint32_t)key, .value = value};
 }
 
+Map map_copy(const Map *map) {
+    Map copy = *map;
+
+    copy.slots = xmemdup(map->slots, map->slot_count, sizeof *map->slots);
+    return copy;
+}
+
 void map_free(Map *map) {
     free(map->slots);
     *map = (Map){0};

@@ -129,6 +129,17 @@ StrId strings_find(const Strings *strings, Slice text) {
     return find_slot(strings, text, hash_bytes(text))->id;
 }
 
+Strings strings_copy(const Strings *strings) {
+    Strings copy = {.slot_count = strings->slot_count};
+    copy.slots = xmemdup(strings->slots, strings->slot_count, sizeof *strings->slots);
+
+    for (size_t i = 0; i < strings->texts.count; i++) {
+        Slice text = store_copy(&copy, strings->texts.at[i]);
+        vec_push(&copy.texts, text);
+    }
+    return copy;
+}
+
 void strings_free(Strings *strings) {
     text_list_free(&strings->chunks);
     vec_free(&strings->texts);

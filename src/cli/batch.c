@@ -48,23 +48,29 @@ void complain(const char *format, ...) {
     vec_free(&shown);
 }
 
-/* Notes what loading had to say, and frees all of `loaded` but its run. */
-static void note_loaded(Batch *batch, Loaded *loaded) {
-    for (size_t i = 0; i < loaded->failures.count; i++) {
-        const char *failure = loaded->failures.at[i];
-        complain("%s", failure);
-        warn(&batch->warnings, WARN_UNREADABLE, (Location){0}, "%s", failure);
+static void note_failures(Batch *batch, const TextList *failures) {
+    for (size_t i = 0; i < failures->count; i++) {
+        if (!batch->is_interim) complain("%s", failures->at[i]);
+        warn(&batch->warnings, WARN_UNREADABLE, (Location){0}, "%s", failures->at[i]);
         batch->unreadable = true;
     }
+}
+
+static void note_run(Batch *batch, const Run *run) {
+    batch->runs_read++;
+    warnings_add(&batch->warnings, &run->warnings, false);
+    if (run->is_growing) batch->is_growing = true;
+}
+
+/* Notes what loading had to say, and frees all of `loaded` but its run. */
+static void note_loaded(Batch *batch, Loaded *loaded) {
+    note_failures(batch, &loaded->failures);
     text_list_free(&loaded->failures);
 
     warn_of_empty_files(&batch->warnings, &loaded->empty_files);
     text_list_free(&loaded->empty_files);
 
-    if (loaded->run) {
-        batch->runs_read++;
-        warnings_add(&batch->warnings, &loaded->run->warnings, false);
-    }
+    if (loaded->run) note_run(batch, loaded->run);
 }
 
 static bool fail_without_runs(Batch *batch) {
@@ -76,7 +82,19 @@ static bool fail_without_runs(Batch *batch) {
     return false;
 }
 
-bool batch_each_run(Batch *batch, size_t at_once, bool (*use)(Batch *, Run *, void *), void *context) {
+static bool each_followed_run(Batch *batch, bool (*use)(Batch *, Run *, void *), void *context) {
+    for (size_t i = 0; i < batch->feeds->count; i++) {
+        const Update *feed = &batch->feeds->at[i];
+        note_failures(batch, &feed->failures);
+        if (!feed->run) continue;
+
+        note_run(batch, feed->run);
+        if (!use(batch, feed->run, context)) return false;
+    }
+    return true;
+}
+
+static bool each_loaded_run(Batch *batch, size_t at_once, bool (*use)(Batch *, Run *, void *), void *context) {
     const RunSpecs *specs = &batch->options->request.runs;
     assert(at_once > 0);
 
@@ -98,9 +116,40 @@ bool batch_each_run(Batch *batch, size_t at_once, bool (*use)(Batch *, Run *, vo
     }
     free(loaded);
     clear_progress();
+    return ok;
+}
 
+bool batch_each_run(Batch *batch, size_t at_once, bool (*use)(Batch *, Run *, void *), void *context) {
+    bool ok = batch->feeds ? each_followed_run(batch, use, context) : each_loaded_run(batch, at_once, use, context);
     if (ok && !batch->runs_read) return fail_without_runs(batch);
     return ok;
+}
+
+void batch_release(const Batch *batch, Run *run) {
+    if (!batch->feeds) run_free(run);
+}
+
+void batch_init(Batch *batch, const Options *options) {
+    *batch = (Batch){
+        .options = options,
+        .load = options->request.load,
+        .progress = {.show = batch_show_progress, .owner = pthread_self()},
+    };
+}
+
+void batch_free(Batch *batch) {
+    filter_free(&batch->filter);
+    key_check_free(&batch->keys);
+    warnings_free(&batch->warnings);
+}
+
+bool batch_parse_request(Batch *batch) {
+    const Request *request = &batch->options->request;
+    if (!batch_add_filters(batch, &request->filters, &batch->filter)) return false;
+    if (request->range && !range_parse(request->range, &batch->range, &batch->error)) return false;
+
+    key_check_want(&batch->keys, &batch->filter, request->group);
+    return true;
 }
 
 bool batch_add_filters(Batch *batch, const TextList *expressions, Filter *filter) {
@@ -156,7 +205,7 @@ static bool sort_as_asked(Batch *batch, const char *name, Table *table) {
 
 bool batch_write_table(Batch *batch, const char *name, Table *table) {
     const Options *options = batch->options;
-    bool is_one_of_several = options->format == FORMAT_FOLDED && options->request.runs.count > 1;
+    bool is_one_of_several = options->format == FORMAT_FOLDED && batch_run_count(batch) > 1;
 
     /* A key may be known only to a later run. */
     if (!is_one_of_several && !batch_check_keys(batch)) return false;
@@ -174,8 +223,10 @@ bool batch_write_table(Batch *batch, const char *name, Table *table) {
         .width = terminal_width(),
         .warnings = &batch->warnings,
         .names_run = is_one_of_several,
+        .on_one_line = options->request.follow,
+        .is_growing = batch->is_growing,
     };
-    if (report.format == FORMAT_FOLDED && folded_omits_device(&report, table))
+    if (report.format == FORMAT_FOLDED && !batch->is_interim && folded_omits_device(&report, table))
         complain("%s: these stacks have host time; -f target=gpu gives those of device time", table->run->name);
 
     clear_progress();

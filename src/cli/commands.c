@@ -53,9 +53,7 @@ static bool do_work(Batch *batch) {
     const Options *options = batch->options;
     const Request *request = &options->request;
 
-    if (!batch_add_filters(batch, &request->filters, &batch->filter)) return false;
-    if (request->range && !range_parse(request->range, &batch->range, &batch->error)) return false;
-    key_check_want(&batch->keys, &batch->filter, request->group);
+    if (!batch_parse_request(batch)) return false;
 
     if (request->load.validate) return batch_each_run(batch, 1, validate_run, NULL);
     if (options->save) return batch_each_run(batch, 1, save_run, NULL);
@@ -87,23 +85,22 @@ static Status status_of(const Batch *batch, bool ok) {
     return STATUS_DONE;
 }
 
+Status batch_run(Batch *batch) {
+    batch->output = output_to_fd(STDOUT_FILENO, "standard output");
+    bool ok = do_work(batch);
+    ok = output_finish(batch->output, ok, &batch->error);
+    if (batch->is_interim) return ok ? STATUS_DONE : STATUS_TROUBLE;
+
+    if (!batch->load.validate) print_warnings(batch);
+    if (!ok && batch->error.message[0]) complain("%s", batch->error.message);
+    return status_of(batch, ok);
+}
+
 Status run_command(const Options *options) {
-    Batch batch = {
-        .options = options,
-        .load = options->request.load,
-        .progress = {.show = batch_show_progress, .owner = pthread_self()},
-        .output = output_to_fd(STDOUT_FILENO, "standard output"),
-    };
+    Batch batch;
+    batch_init(&batch, options);
+    Status status = batch_run(&batch);
 
-    bool ok = do_work(&batch);
-    ok = output_finish(batch.output, ok, &batch.error);
-
-    if (!options->request.load.validate) print_warnings(&batch);
-    if (!ok && batch.error.message[0]) complain("%s", batch.error.message);
-    Status status = status_of(&batch, ok);
-
-    filter_free(&batch.filter);
-    key_check_free(&batch.keys);
-    warnings_free(&batch.warnings);
+    batch_free(&batch);
     return status;
 }

@@ -117,6 +117,6 @@ bool batch_diff(Batch *batch) {
     Pair pair = {0};
     bool ok = batch_each_run(batch, COUNT_OF(pair.runs), keep_run, &pair) && compare_pair(batch, &pair);
 
-    for (size_t i = 0; i < pair.count; i++) run_free(pair.runs[i]);
+    for (size_t i = 0; i < pair.count; i++) batch_release(batch, pair.runs[i]);
     return ok;
 }

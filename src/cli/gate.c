@@ -97,7 +97,7 @@ static bool check_limit(Batch *batch, const Diff *diff) {
 bool gate_check_diff(Batch *batch, Table *table) {
     const Options *options = batch->options;
     const Diff *diff = table->data;
-    if (!options_gate(options)) return true;
+    if (!options_gate(options) || batch->is_interim) return true;
 
     const char *option = options_limit_share(options) ? "--fail-over" : "--fail-above";
     if (!can_be_judged(diff, option, false)) {
@@ -117,7 +117,7 @@ bool gate_check_diff(Batch *batch, Table *table) {
 }
 
 bool gate_check_run(Batch *batch, Run *run, Selection *selection) {
-    if (!options_gate(batch->options)) return true;
+    if (!options_gate(batch->options) || batch->is_interim) return true;
     if (batch->options->request.per_step &&
         !selection_keep_steps(selection, run, batch->options->request.skip_first, &batch->error))
         return false;

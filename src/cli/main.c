@@ -117,7 +117,7 @@ static Status run(Options *options) {
     if (!locale_is_utf8()) options->request.ascii = true;
 
     if (on_terminal && !asks_for_batch(options)) return run_explorer(options);
-    return run_command(options);
+    return options->request.follow ? follow_command(options) : run_command(options);
 }
 
 int main(int argc, char **argv) {

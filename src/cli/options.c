@@ -18,6 +18,7 @@ typedef enum {
     PER_STEP,
     FAIL_OVER,
     FAIL_ABOVE,
+    FOLLOW,
     MERGE,
     COMBINE,
     SAVE,
@@ -65,6 +66,7 @@ static const Option OPTIONS[] = {
     {"fail-over", FAIL_OVER, "PCT", "exit 1 if B is more than PCT % slower"},
     {"fail-above", FAIL_ABOVE, "TIME", "exit 1 if the run takes longer than TIME"},
     {"what-if", WHAT_IF, "FACTOR:FILTER", "predict the run with those spans scaled"},
+    {"follow", FOLLOW, NULL, "keep up with a file, pipe or folder"},
     {"merge", MERGE, NULL, "all files are parts of one run"},
     {"combine", COMBINE, NULL, "daisy: unite the counters of several runs"},
     {"save", SAVE, "FILE", "write the filtered run as a Chrome trace"},
@@ -227,6 +229,7 @@ static bool read_option(Options *options, const Option *option, const char *valu
     switch (option->code) {
     case 'd': request->compare = true; break;
     case PER_STEP: request->per_step = true; break;
+    case FOLLOW: request->follow = true; break;
     case MERGE: options->merge = true; break;
     case COMBINE: options->combine = true; break;
     case VALIDATE: request->load.validate = true; break;
@@ -342,9 +345,21 @@ static bool check_gate(const Options *options, Error *error) {
     return true;
 }
 
+static bool check_follow(const Options *options, Error *error) {
+    const Request *request = &options->request;
+    if (!request->follow) return true;
+
+    if (options->save || request->load.validate)
+        return fail(error, "%s takes a finished trace; leave out --follow", options->save ? "--save" : "--validate");
+    if (request->compare && request->load.what_if.count)
+        return fail(error, "--follow cannot compare a run with its prediction; leave out --diff or --what-if");
+    if (options->ops_reports.count > 1) return fail(error, "--follow takes one --ops-csv");
+    return true;
+}
+
 static bool check_together(const Options *options, Error *error) {
     if (!check_report(options->report, error)) return false;
-    if (!check_gate(options, error)) return false;
+    if (!check_gate(options, error) || !check_follow(options, error)) return false;
 
     bool is_of_tree = options->report ? same_text(options->report, "tree") : !options->request.compare;
     if (options->format == FORMAT_FOLDED && !is_of_tree) return fail(error, "only the report tree can be folded");
@@ -373,6 +388,7 @@ void options_free(Options *options) {
     Request *request = &options->request;
 
     specs_free(&request->runs);
+    text_list_free(&request->folders);
     text_list_free(&request->filters);
     text_list_free(&request->load.what_if);
     for (size_t side = 0; side < COUNT_OF(request->side_filters); side++) text_list_free(&request->side_filters[side]);

@@ -18,7 +18,7 @@ typedef struct {
     bool written;
 } Job;
 
-static bool has_several_runs(const Batch *batch) { return batch->options->request.runs.count > 1; }
+static bool has_several_runs(const Batch *batch) { return batch_run_count(batch) > 1; }
 
 static bool gather_table(Batch *batch, Job *job, Table *table) {
     if (!job->gathered) job->gathered = gather_new(&batch->error);
@@ -91,8 +91,9 @@ static void pass_over_run(Batch *batch, const Run *run, const char *report) {
     Text names = {0};
     list_reports(run, &names);
 
-    complain("%s: the %s report does not apply to this family (%s); these do: %s", run->name, report, run->family->name,
-             text_str(&names));
+    error_set(&batch->notice, ERROR_FAILED, "%s: the %s report does not apply to this family (%s); these do: %s",
+              run->name, report, run->family->name, text_str(&names));
+    if (!batch->is_interim) complain("%s", batch->notice.message);
     batch->unreadable = true;
     vec_free(&names);
 }
@@ -105,7 +106,7 @@ static bool report_on_run(Batch *batch, Run *run, void *context) {
     if (view) ok = answer_and_judge(batch, job, view, run);
     else pass_over_run(batch, run, job->name);
 
-    run_free(run);
+    batch_release(batch, run);
     return ok;
 }
 

@@ -2,6 +2,8 @@
 #include "tracetop/cli/options.h"
 #include "tracetop/io/archives.h"
 
+#include <sys/stat.h>
+
 enum { COMPARED_RUNS = 2 };
 
 static bool narrows_a_side(const Request *request) {
@@ -25,6 +27,15 @@ static void add_joined_run(Options *options, char *const *paths, size_t count) {
     vec_push(&options->request.runs, spec);
 }
 
+static bool add_each_file(Request *request, const char *path, Error *error) {
+    struct stat status;
+    bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    if (is_folder) vec_push(&request->folders, xstrdup(path));
+
+    if ((is_folder && request->follow) || specs_add_each(&request->runs, path)) return true;
+    return fail(error, "%s: the %s has no files", path, is_folder ? "folder" : "archive");
+}
+
 static bool add_runs(Options *options, Error *error) {
     Request *request = &options->request;
     const TextList *files = &options->files;
@@ -36,9 +47,7 @@ static bool add_runs(Options *options, Error *error) {
 
     for (size_t i = 0; i < files->count; i++) {
         if (request->compare) add_joined_run(options, &files->at[i], 1);
-        else if (!specs_add_each(&request->runs, files->at[i]))
-            return fail(error, "%s: the %s has no files", files->at[i],
-                        input_size(files->at[i]) ? "archive" : "folder");
+        else if (!add_each_file(request, files->at[i], error)) return false;
     }
     return true;
 }

@@ -4,6 +4,19 @@
 #include "tracetop/analysis/path.h"
 #include "tracetop/analysis/steps.h"
 #include "tracetop/io/archives.h"
+#include "tracetop/io/growing.h"
+
+struct Reading {
+    Stream stream;
+    Warnings early; /* from before there was a run */
+    Draft into;     /* zeroed until the format is known */
+    const Watcher *watcher;
+
+    /* Without a watcher, the reading stops where the source runs dry. */
+    bool has_stopped;
+    Builder *as_stopped; /* or NULL, and `why_not` */
+    Error why_not;
+};
 
 static void warn_of_bad_ending(Run *run, const Source *source) {
     static const struct {
@@ -112,34 +125,127 @@ static bool read_database(Draft *draft, Source *source, const LoadOptions *optio
     return ok;
 }
 
-bool draft_read(Draft *draft, Source *source, const LoadOptions *options, Error *error) {
-    if (is_database(source_head(source))) return read_database(draft, source, options, error);
+/* The copy borrows the run's parts. NULL on failure. */
+static Builder *ended_copy(const Reading *reading, Error *error) {
+    const Builder *builder = reading->into.builder;
+    const Stream *stream = &reading->stream;
 
-    Stream stream;
-    Warnings early = {.fault_kinds = options->validate ? REPAIR_KINDS : 0};
-    stream_open(&stream, source, options->progress);
+    bool has_record = stream->patience == 0;
+    if (!has_record && !stream->is_at_close) {
+        error_set(error, ERROR_PENDING, "%s: no record has come yet", source_name(stream->source));
+        return NULL;
+    }
 
-    const Format *format = format_detect(&stream, &early, error);
+    Builder *copy = builder_copy(builder);
+    if (!stream->is_at_close) copy->run->is_growing = true;
+    if (!builder->ender.end_copy || builder->ender.end_copy(builder->ender.reader, copy, error)) return copy;
+
+    copy->run->parts.count = 0;
+    builder_free(copy);
+    return NULL;
+}
+
+bool reading_has_format(const Reading *reading) { return reading->into.format != NULL; }
+
+bool reading_preview(const Reading *reading, Draft *preview, Error *error) {
+    Builder *copy = ended_copy(reading, error);
+    if (!copy) return false;
+
+    Run *run = copy->run;
+    assert(run->parts.count == 1);
+    run->parts.at[0] = source_so_far(reading->stream.source, error);
+    if (!run->parts.at[0]) {
+        builder_free(copy);
+        return false;
+    }
+
+    warnings_add(&run->warnings, &reading->early, true);
+    *preview = (Draft){reading->into.format, copy};
+    return true;
+}
+
+static bool pause_reading(void *context, bool is_dry) {
+    Reading *reading = context;
+    if (reading->watcher) return reading->watcher->pause(reading->watcher->context, reading, is_dry);
+    if (!is_dry) return true;
+
+    if (reading_has_format(reading)) {
+        reading->as_stopped = ended_copy(reading, &reading->why_not);
+        reading->has_stopped = true;
+    }
+    return false;
+}
+
+/* The reader took the stop for the file's end, so its builder gives way to the copy from just before. */
+static bool use_copy(Reading *reading, bool is_part, Error *error) {
+    Builder *builder = reading->into.builder, *copy = reading->as_stopped;
+    if (!copy) {
+        if (is_part) builder->run->parts.count--;
+        *error = reading->why_not;
+        return false;
+    }
+
+    Builder spoilt = *builder;
+    *builder = *copy;
+    *copy = spoilt;
+    copy->run->parts.count = 0;
+    builder_free(copy);
+    return true;
+}
+
+/* NULL on failure. */
+static const Format *detect(Reading *reading, Error *error) {
+    Stream *stream = &reading->stream;
+    const Format *format = format_detect(stream, &reading->early, error);
+    if (!source_is_dry(stream->source)) return format;
+
+    /* To look further was refused, but the reader has yet to ask. */
+    stream->ended = false;
+    if (!format && error->kind == ERROR_EMPTY)
+        error_set(error, ERROR_PENDING, "%s: nothing has come yet", source_name(stream->source));
+    return format;
+}
+
+static bool read_text(Draft *draft, Source *source, const Watcher *watcher, const LoadOptions *options, Error *error) {
+    Reading reading = {.early.fault_kinds = options->validate ? REPAIR_KINDS : 0, .watcher = watcher};
+    Pacer pacer = {pause_reading, &reading};
+    if (source_may_grow(source))
+        stream_open_growing(&reading.stream, source, &pacer, watcher != NULL, options->progress);
+    else stream_open(&reading.stream, source, options->progress);
+
+    const Format *format = detect(&reading, error);
     bool appends = format && format == draft->format && format->appends_files;
-    Draft into = appends ? *draft : (Draft){0};
-    if (format && !appends) into = draft_new(format, source_name(source), options);
+    if (appends) reading.into = *draft;
+    else if (format) reading.into = draft_new(format, source_name(source), options);
 
-    bool is_part = format && read_as_part(into, &stream, options, error);
-    stream_close(&stream);
-    if (!is_part) source_check_limit(source, error); /* the cause of whatever else went wrong */
+    bool is_part = format && read_as_part(reading.into, &reading.stream, options, error);
+    if (reading.has_stopped) is_part = use_copy(&reading, is_part, error);
+    stream_close(&reading.stream);
+
     if (is_part) {
-        warnings_add(&into.builder->run->warnings, &early, true);
-        warn_of_bad_ending(into.builder->run, source);
+        warnings_add(&reading.into.builder->run->warnings, &reading.early, true);
+        warn_of_bad_ending(reading.into.builder->run, source);
         source_rest(source);
     } else {
+        source_check_limit(source, error); /* the cause of whatever else went wrong */
         source_free(source);
     }
-    warnings_free(&early);
+    warnings_free(&reading.early);
 
     bool ok = progress_cancelled(options->progress) ? fail_cancelled(error) : is_part;
-    if (ok) *draft = into;
-    else if (!appends) builder_free(into.builder);
+    if (ok) *draft = reading.into;
+    else if (!appends) builder_free(reading.into.builder);
     return ok;
+}
+
+bool draft_read(Draft *draft, Source *source, const LoadOptions *options, Error *error) {
+    if (is_database(source_head(source))) return read_database(draft, source, options, error);
+    return read_text(draft, source, NULL, options, error);
+}
+
+bool draft_follow(Draft *draft, Source *source, const Watcher *watcher, const LoadOptions *options, Error *error) {
+    assert(source_may_grow(source) && !draft->format);
+    return read_text(draft, source, watcher, options, error);
 }
 
 Run *draft_finish(Draft draft, const LoadOptions *options, Error *error) {
@@ -157,7 +263,8 @@ Run *draft_finish(Draft draft, const LoadOptions *options, Error *error) {
 
     if (draft.format->analysis) run_add_analysis(run, draft.format->analysis);
     run_add_shared_analyses(run);
-    if (!run->span_count) warn(&run->warnings, WARN_EMPTY, run_whole(run), "the trace has no events with a duration");
+    if (!run->span_count && !run->is_growing)
+        warn(&run->warnings, WARN_EMPTY, run_whole(run), "the trace has no events with a duration");
     if (!options->what_if.count) warn_of_prediction(run);
     if (!options->what_if.count || run_predict(run, &options->what_if, options->progress, error)) return run;
 

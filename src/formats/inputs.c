@@ -168,6 +168,7 @@ static bool add_archive(RunSpec *spec, const char *path, Progress *progress) {
 void spec_add_path(RunSpec *spec, const char *path, Progress *progress) {
     struct stat status;
     if (!spec->name) spec->name = xstrdup(strcmp(path, "-") == 0 ? STDIN_NAME : path);
+    vec_push(&spec->paths, xstrdup(path));
 
     if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) add_files_below(spec, path);
     else if (!add_archive(spec, path, progress)) vec_push(&spec->files, (InputFile){.path = xstrdup(path)});
@@ -179,6 +180,7 @@ RunSpec spec_copy(const RunSpec *spec) {
                     .joins = spec->joins,
                     .ops_csv = copy_or_null(spec->ops_csv)};
 
+    for (size_t i = 0; i < spec->paths.count; i++) vec_push(&copy.paths, xstrdup(spec->paths.at[i]));
     for (size_t i = 0; i < spec->files.count; i++) {
         InputFile file = spec->files.at[i];
 
@@ -195,6 +197,7 @@ void spec_free(RunSpec *spec) {
         free(spec->files.at[i].ops_csv);
     }
     vec_free(&spec->files);
+    text_list_free(&spec->paths);
     free(spec->name);
     free(spec->ops_csv);
     *spec = (RunSpec){0};

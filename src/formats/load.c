@@ -5,10 +5,12 @@
 #include "tracetop/analysis/path.h"
 #include "tracetop/base/parallel.h"
 #include "tracetop/io/archives.h"
+#include "tracetop/io/growing.h"
 
 typedef struct {
     Draft draft; /* on entry, the one to append to if it can be */
     bool ok;
+    bool awaits_settling;
     Error error;
 } Part;
 
@@ -40,6 +42,31 @@ static Source *open_again(const PartBatch *batch, const InputFile *file, Error *
     return NULL;
 }
 
+static bool is_recent(const FileState *state) {
+    const int64_t ns_per_second = 1000000000;
+    return time(NULL) - state->modified_ns / ns_per_second < SETTLING_SECONDS;
+}
+
+static bool is_cut(const Run *run) {
+    return warning_count(&run->warnings, WARN_TRUNCATED) || warning_count(&run->warnings, WARN_CORRUPT);
+}
+
+/* What cannot be read as it comes is taken for damaged only once its writer has left it alone. */
+static void wait_for_whole_file(Part *part, const InputFile *file, const Builder *appended_to) {
+    char *path = input_file(file->path);
+    FileState state;
+    file_look(path, &(FileState){0}, &state);
+    free(path);
+
+    bool is_faulty = part->ok ? part->draft.builder != appended_to && is_cut(part->draft.builder->run)
+                              : part->error.kind == ERROR_FAILED;
+    if (!is_faulty || (state.exists && !is_recent(&state))) return;
+
+    if (part->ok) builder_free(part->draft.builder);
+    *part = (Part){.awaits_settling = state.exists};
+    error_set(&part->error, ERROR_PENDING, "%s: it is not whole yet", file->path);
+}
+
 static void read_file(void *context, size_t index) {
     const PartBatch *batch = context;
     const InputFile *file = &batch->files[index];
@@ -48,9 +75,14 @@ static void read_file(void *context, size_t index) {
     LoadOptions options = *batch->options;
     options.ops_csv = spec_ops_report(batch->spec, file, batch->options);
 
-    Source *source = batch->earlier ? open_again(batch, file, &part->error)
-                                    : source_open(file->path, options.progress, &part->error);
+    Source *source = options.may_grow ? source_open_growing(file->path, options.progress) : NULL;
+    bool must_be_whole = options.may_grow && !source;
+    if (batch->earlier) source = open_again(batch, file, &part->error);
+    else if (!source) source = source_open(file->path, options.progress, &part->error);
+
+    const Builder *appended_to = part->draft.builder;
     part->ok = source && draft_read(&part->draft, source, &options, &part->error);
+    if (must_be_whole) wait_for_whole_file(part, file, appended_to);
     if (part->ok && file->other_reports && options.ops_csv == file->ops_csv)
         warn_of_other_reports(part->draft.builder->run, file);
 }
@@ -62,6 +94,8 @@ static void note_failure(Loaded *loaded, const InputFile *file, const Error *err
         return;
 
     if (error->kind == ERROR_CANCELLED) loaded->cancelled = true;
+    else if (error->kind == ERROR_PENDING)
+        loaded->pending_parts += !file || !file->found_in_folder || is_named_like_a_trace(file->path);
     else if (error->kind == ERROR_FAILED || !file || !file->found_in_folder)
         vec_push(&loaded->failures, xstrdup(error->message));
     else if (error->kind == ERROR_EMPTY && is_named_like_a_trace(file->path))
@@ -111,6 +145,7 @@ static bool may_hold_a_part(const char *path) {
 static void take_part(Loaded *loaded, Draft *whole, const InputFile *file, const Part *part) {
     if (!part->ok) {
         note_failure(loaded, file, &part->error);
+        if (part->awaits_settling) loaded->awaits_settling = true;
         if (part->error.kind == ERROR_NOT_A_TRACE && file->found_in_folder && may_hold_a_part(file->path))
             loaded->foreign_parts++;
         return;
@@ -197,6 +232,8 @@ static Loaded load_combined(const RunSpec *spec, const LoadOptions *options) {
         move_texts(&result.failures, &one.failures);
         move_texts(&result.empty_files, &one.empty_files);
         result.cancelled |= one.cancelled;
+        result.awaits_settling |= one.awaits_settling;
+        result.pending_parts += one.pending_parts;
         if (one.run) vec_push(&runs, one.run);
     }
 
@@ -242,23 +279,30 @@ static void load_companion(const Format *format, Run *run, const LoadOptions *op
     if (companion) format->take_companion(run, companion);
 }
 
+Run *load_draft(const RunSpec *spec, Draft draft, const LoadOptions *options, Error *error) {
+    Run *run = draft.builder->run;
+    if (run->parts.count > 1 || spec->files.at[0].ops_csv) {
+        free(run->name);
+        run->name = xstrdup(spec->name);
+    }
+
+    run = draft_finish(draft, options, error);
+    if (run) load_companion(draft.format, run, options);
+    return run;
+}
+
 static Loaded load_merged(const RunSpec *spec, const Run *earlier, const LoadOptions *options) {
     Loaded loaded = {0};
     Draft draft = read_parts(spec, earlier, options, &loaded);
     if (loaded.cancelled) builder_free(draft.builder);
     if (loaded.cancelled || !draft.builder) return loaded;
 
-    Run *run = draft.builder->run;
-    if (spec->files.count > 1) note_empty_parts(&loaded, run);
-    if (run->parts.count > 1 || spec->files.at[0].ops_csv) {
-        free(run->name);
-        run->name = xstrdup(spec->name);
-    }
+    if (spec->files.count > 1) note_empty_parts(&loaded, draft.builder->run);
+    if (loaded.pending_parts) draft.builder->run->is_growing = true;
 
     Error error;
-    loaded.run = draft_finish(draft, options, &error);
-    if (loaded.run) load_companion(draft.format, loaded.run, options);
-    else note_failure(&loaded, NULL, &error);
+    loaded.run = load_draft(spec, draft, options, &error);
+    if (!loaded.run) note_failure(&loaded, NULL, &error);
     return loaded;
 }
 

@@ -43,7 +43,8 @@ static const char *read_to_ending(Lines *lines, bool *coloured) {
     lines->shortened = false;
     for (;;) {
         const char *ending = find_ending(stream, coloured);
-        if (stream->end - ending >= 2 || stream->ended) return ending; /* two, to see the LF after a CR */
+        bool is_whole = stream->end - ending >= 2 || *ending == '\n'; /* a CR may yet have its LF */
+        if (is_whole || stream->ended) return ending;
 
         if (ending - stream->at > LINE_LIMIT) {
             stream->at = ending - LINE_LIMIT / 2;

@@ -1,5 +1,6 @@
 #include "tracetop/io/stream.h"
 #include "tracetop/base/parallel.h"
+#include "tracetop/io/growing.h"
 #include "tracetop/io/scan.h"
 
 #include <assert.h>
@@ -11,6 +12,7 @@ enum { BLOCK_BYTES = 256 * 1024, HEADROOM = 16 * 1024, BLOCKS = 12, LEAD_TO_STUD
 typedef struct {
     char *memory; /* HEADROOM, where the last block's unread tail is put, then the data and its padding */
     size_t length;
+    bool is_last;
     uint64_t newlines;
     void *notes;
     bool studied; /* otherwise the notes are stale */
@@ -23,6 +25,7 @@ struct ReadAhead {
     bool stop;                   /* likewise */
     const BlockStudy *study;     /* likewise */
     uint64_t taken;
+    size_t least_block; /* of a growing source: how much the next block waits for */
     bool threaded;
     pthread_t thread;
     pthread_mutex_t lock;
@@ -34,22 +37,47 @@ struct ReadAhead {
 };
 
 static char *block_data(const Block *block) { return block->memory + HEADROOM; }
-static bool is_last(const Block *block) { return block->length < BLOCK_BYTES; }
 static Block *block_numbered(ReadAhead *ahead, uint64_t number) { return &ahead->blocks[number % BLOCKS]; }
 
-/* `study` may be NULL. */
-static void fill_block(ReadAhead *ahead, uint64_t number, const BlockStudy *study) {
+static Block *empty_block(ReadAhead *ahead, uint64_t number) {
     Block *block = block_numbered(ahead, number);
     if (!block->memory) block->memory = xmalloc(HEADROOM + BLOCK_BYTES + INPUT_PADDING, 1);
 
-    char *data = block_data(block);
-    block->length = source_read(ahead->source, data, BLOCK_BYTES);
-    memset(data + block->length, 0, INPUT_PADDING);
+    block->length = 0;
+    block->studied = false;
+    return block;
+}
 
-    Slice text = {data, block->length};
-    block->newlines = scan_count(text, '\n');
-    block->studied = study != NULL;
-    if (study) block->notes = study->make_notes(block->notes, text, number * BLOCK_BYTES);
+static void add_to_block(Block *block, Source *source) {
+    char *data = block_data(block);
+
+    block->length += source_read(source, data + block->length, BLOCK_BYTES - block->length);
+    block->is_last = block->length < BLOCK_BYTES && !source_is_dry(source);
+    block->newlines = scan_count((Slice){data, block->length}, '\n');
+    memset(data + block->length, 0, INPUT_PADDING);
+}
+
+/* `study` may be NULL. */
+static void fill_block(ReadAhead *ahead, uint64_t number, const BlockStudy *study) {
+    Block *block = empty_block(ahead, number);
+    add_to_block(block, ahead->source);
+    if (!study) return;
+
+    block->notes = study->make_notes(block->notes, (Slice){block_data(block), block->length}, number * BLOCK_BYTES);
+    block->studied = true;
+}
+
+/* False if the pacer abandons the reading. */
+static bool fill_growing_block(ReadAhead *ahead, const Pacer *pacer) {
+    Block *block = empty_block(ahead, ahead->taken);
+    size_t least = ahead->least_block;
+    ahead->least_block = 1;
+
+    for (bool is_dry = false; pacer->pause(pacer->context, is_dry); is_dry = true) {
+        add_to_block(block, ahead->source);
+        if (block->length >= least || block->is_last) return true;
+    }
+    return false;
 }
 
 static void *read_ahead(void *argument) {
@@ -68,7 +96,7 @@ static void *read_ahead(void *argument) {
 
         pthread_mutex_unlock(&ahead->lock);
         fill_block(ahead, number, study);
-        ended = is_last(block_numbered(ahead, number));
+        ended = block_numbered(ahead, number)->is_last;
         pthread_mutex_lock(&ahead->lock);
 
         ahead->produced++;
@@ -98,6 +126,7 @@ static bool await_block(Stream *stream) {
     ReadAhead *ahead = stream->ahead;
 
     while (progress_report_load(stream->progress)) {
+        if (stream->pacer) return fill_growing_block(ahead, stream->pacer);
         if (!ahead->threaded) {
             fill_block(ahead, ahead->taken, NULL);
             return true;
@@ -120,7 +149,7 @@ static const Block *next_block(Stream *stream) {
     const Block *block = block_numbered(ahead, ahead->taken);
     ahead->taken++;
     ahead->newlines += block->newlines;
-    stream->ended = is_last(block);
+    stream->ended = block->is_last;
     stream->end_offset += block->length;
     return block;
 }
@@ -135,6 +164,7 @@ static void refill_by_spilling(Stream *stream) {
         if (!block) break;
 
         text_append(&window, (Slice){block_data(block), block->length});
+        if (stream->pacer && source_is_dry(stream->source)) break;
     }
 
     size_t length = window.count;
@@ -167,20 +197,31 @@ bool stream_refill(Stream *stream) {
     return true;
 }
 
-void stream_open(Stream *stream, Source *source, Progress *progress) {
+static void start(Stream *stream, Source *source, const Pacer *pacer, size_t least_block, Progress *progress) {
     static const char nothing[INPUT_PADDING];
     ReadAhead *ahead = xcalloc(1, sizeof *ahead);
 
     ahead->source = source;
+    ahead->least_block = least_block;
     pthread_mutex_init(&ahead->lock, NULL);
     pthread_cond_init(&ahead->changed, NULL);
-    *stream = (Stream){.at = nothing, .end = nothing, .source = source, .progress = progress, .ahead = ahead};
+    *stream =
+        (Stream){.at = nothing, .end = nothing, .pacer = pacer, .source = source, .progress = progress, .ahead = ahead};
 
     stream_refill(stream);
     if (slice_starts(stream_unread(stream), UTF8_BYTE_ORDER_MARK)) stream->at += strlen(UTF8_BYTE_ORDER_MARK);
+}
 
+void stream_open(Stream *stream, Source *source, Progress *progress) {
+    start(stream, source, NULL, BLOCK_BYTES, progress);
+
+    ReadAhead *ahead = stream->ahead;
     ahead->produced = ahead->taken;
     if (!stream->ended && parallel_threads() > 1) ahead->threaded = thread_start(&ahead->thread, read_ahead, ahead);
+}
+
+void stream_open_growing(Stream *stream, Source *source, const Pacer *pacer, bool awaits_block, Progress *progress) {
+    start(stream, source, pacer, awaits_block ? BLOCK_BYTES : 1, progress);
 }
 
 void stream_study_blocks(Stream *stream, const BlockStudy *study) {

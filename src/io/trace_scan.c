@@ -89,12 +89,27 @@ static bool skip_huge(Stream *stream) {
     return false;
 }
 
+/* Whether an event that failed at `fault` reads the same whatever follows. The last of a growing file must not wait for
+ * text that may never come. */
+static bool is_settled(Scanner *scanner, const char *fault) {
+    static const char phase_key[] = "\"ph\"";
+    const Stream *stream = scanner->stream;
+    if (!stream->pacer || fault >= stream->end) return false;
+
+    Json json = cursor(stream);
+    if (event_parse_leniently(&json, &scanner->event)) return json.at + 1 < stream->end || *json.at == '\n';
+
+    /* No repair reaches into the next event, and the first such key may be its own. */
+    const char *key = slice_find(slice_between(fault, stream->end), phase_key);
+    return key && slice_find(slice_between(key + 1, stream->end), phase_key);
+}
+
 /* Reads the event at stream->at into scanner->event, without stepping over it. */
 static inline bool parse_event(Scanner *scanner, Json *json) {
     do {
         *json = cursor(scanner->stream);
         if (event_parse(json, &scanner->event)) return true;
-    } while (refill_for_retry(scanner->stream, json, EVENT_BYTES_LIMIT));
+    } while (!is_settled(scanner, json->at) && refill_for_retry(scanner->stream, json, EVENT_BYTES_LIMIT));
 
     *json = cursor(scanner->stream);
     return event_parse_leniently(json, &scanner->event);
@@ -407,8 +422,11 @@ bool trace_scan(Stream *stream, const TraceHandler *handler) {
     bool first = true;
 
     while (!scanner.stopped && peek(stream) != END_OF_INPUT) {
+        stream->is_at_close = false;
         if (first || at_further_document(stream)) read_document(&scanner);
         else stop_at_trailing_text(&scanner);
+
+        stream->is_at_close = true;
         first = false;
     }
 

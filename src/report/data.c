@@ -187,7 +187,7 @@ static void write_json_cell(Text *out, const Table *table, const TableColumn *co
 }
 
 static void write_json_row(Text *out, Table *table, uint32_t item) {
-    text_add(out, "\n{");
+    text_char(out, '{');
     for (size_t c = 0; c < table->columns.count; c++) {
         const TableColumn *column = &table->columns.at[c];
 
@@ -206,15 +206,15 @@ static void write_json_totals(Text *out, const Table *table) {
     }
 }
 
-static void write_json_warnings(Text *out, const Warnings *warnings) {
+static void write_json_warnings(Text *out, const Warnings *warnings, const char *line_break) {
     for (size_t i = 0; i < warnings->list.count; i++) {
         const Warning *warning = &warnings->list.at[i];
         Text message = {0};
         warning_describe(warning, &message);
 
         if (i) text_char(out, ',');
-        text_printf(out, "\n{\"kind\": \"%s\", \"count\": %" PRIu64 ", \"message\": ", warning_word(warning->kind),
-                    warning->count);
+        text_printf(out, "%s{\"kind\": \"%s\", \"count\": %" PRIu64 ", \"message\": ", line_break,
+                    warning_word(warning->kind), warning->count);
         text_json_string(out, text_str(&message));
         text_char(out, '}');
         vec_free(&message);
@@ -222,6 +222,7 @@ static void write_json_warnings(Text *out, const Warnings *warnings) {
 }
 
 static void write_json(const Report *report, Table *table, Output *output) {
+    const char *line_break = report->on_one_line ? "" : "\n";
     Text *out = output_text(output);
     text_add(out, "{\"report\": ");
     text_json_string(out, report->name);
@@ -231,19 +232,21 @@ static void write_json(const Report *report, Table *table, Output *output) {
         write_member(out, PREDICTED, text_cell(table->prediction), TYPE_TEXT);
     }
 
+    if (report->is_growing) text_add(out, ", \"growing\": true");
     text_add(out, ", \"rows\": [");
     for (size_t row = 0; row < report_rows(report, table); row++) {
         if (!output_drain(output)) break;
 
         if (row) text_char(out, ',');
+        text_add(out, line_break);
         write_json_row(out, table, table->rows.at[row]);
     }
 
-    text_add(out, "\n], \"totals\": {");
+    text_printf(out, "%s], \"totals\": {", line_break);
     write_json_totals(out, table);
 
     text_add(out, "}, \"warnings\": [");
-    if (report->warnings) write_json_warnings(out, report->warnings);
+    if (report->warnings) write_json_warnings(out, report->warnings, line_break);
     text_add(out, "]}\n");
 }
 

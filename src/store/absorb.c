@@ -158,6 +158,8 @@ void builder_absorb(Builder *builder, Builder *absorbed) {
 
     run->world_size = MAX(run->world_size, part->world_size);
     if (part->states_nesting) run->states_nesting = true;
+    if (part->is_growing) run->is_growing = true;
+    run->running += part->running;
     builder->stated_wall = 0;
     warnings_add(&run->warnings, &part->warnings, true);
 

@@ -3,6 +3,7 @@
 #include "dialogs/choices.h"
 #include "dialogs/filtering.h"
 #include "dialogs/what_if.h"
+#include "following.h"
 #include "frame.h"
 #include "navigation.h"
 #include "opening.h"
@@ -16,6 +17,9 @@ struct App {
     Export export;
     WhatIfDialog what_if;
     bool has_quit;
+
+    bool is_waiting; /* for the first runs that are followed */
+    Error obstacle;  /* why those that have come cannot be shown as asked */
 };
 
 App *app_new(const Request *request, const Host *host) {
@@ -32,17 +36,73 @@ void app_free(App *app) {
 
 void app_add_run(App *app, Run *run, const RunSpec *spec) { session_add_run(&app->workspace.session, run, spec); }
 
-bool app_start(App *app, TextList *failures) { return open_request(&app->workspace, failures); }
+bool app_start(App *app, TextList *failures) {
+    if (!app->workspace.session.request->follow) return open_request(&app->workspace, failures);
+
+    Error error;
+    app->is_waiting = follow_request(&app->workspace, &error);
+    if (!app->is_waiting) vec_push(failures, xstrdup(error.message));
+    return app->is_waiting;
+}
 
 void app_resize(App *app, int width, int height) { grid_reset(&app->workspace.session.grid, width, height); }
 
 const Grid *app_draw(App *app) {
-    frame_draw(&app->workspace, &app->tabs);
-    return &app->workspace.session.grid;
+    Workspace *workspace = &app->workspace;
+    Session *session = &workspace->session;
+
+    if (app->is_waiting) {
+        const char *obstacle = app->obstacle.message[0] ? app->obstacle.message : NULL;
+        live_draw_waiting(&workspace->live, session->request, obstacle, &session->grid);
+    } else {
+        frame_draw(workspace, &app->tabs);
+        if (workspace->live.follower) note_wish(workspace);
+    }
+    return &session->grid;
+}
+
+/* A prompt or a picker holds on to what it was opened about. */
+static bool wants_news(const App *app) {
+    const Workspace *workspace = &app->workspace;
+    bool is_asking = app->filtering.is_open || prompt_is_open(&workspace->prompt) || picker_is_open(&workspace->picker);
+
+    return live_is_on(&workspace->live) && !is_asking && !page_is_open(&workspace->page);
+}
+
+int app_news_fd(const App *app) { return wants_news(app) ? follower_fd(app->workspace.live.follower) : -1; }
+
+/* A key that the request names may come only with later records. */
+static void try_to_begin(App *app) {
+    Workspace *workspace = &app->workspace;
+    Session *session = &workspace->session;
+    bool has_all = !session->request->compare || session->runs.count == session->request->runs.count;
+
+    session_begin_work(session, false);
+    if (session->runs.count && has_all && apply_request(workspace, &app->obstacle)) app->is_waiting = false;
+    else selection_free(&session->selection);
+
+    if (app->is_waiting && follower_has_ended(workspace->live.follower)) app->has_quit = true;
+}
+
+bool app_take_news(App *app) {
+    if (!wants_news(app) || !take_updates(&app->workspace)) return false;
+
+    if (app->is_waiting) try_to_begin(app);
+    return true;
+}
+
+void app_add_failures(const App *app, TextList *failures) {
+    const Live *live = &app->workspace.live;
+
+    for (size_t i = 0; i < live->feeds.count; i++)
+        for (size_t f = 0; f < live->feeds.at[i].failures.count; f++)
+            vec_push(failures, xstrdup(live->feeds.at[i].failures.at[f]));
+    if (app->is_waiting && app->obstacle.message[0]) vec_push(failures, xstrdup(app->obstacle.message));
 }
 
 bool app_catch_up(App *app) {
     Pane *pane = app->workspace.pane;
+    if (app->is_waiting) return false;
 
     session_begin_work(&app->workspace.session, true);
     if (pane->class->catch_up && pane->class->catch_up(pane)) return true;
@@ -106,6 +166,7 @@ static bool act_anywhere(App *app, Action action) {
     case DO_FILTER: filtering_open(&app->filtering, workspace); return true;
     case DO_OPEN: prompt_open(&workspace->prompt, "Open: ", "", accept_path, workspace); return true;
     case DO_RELOAD: reload_run(workspace); return true;
+    case DO_FOLLOW: toggle_following(workspace); return true;
     case DO_DETAILS: workspace->drawer.is_open = !workspace->drawer.is_open; return true;
     case DO_DETAILS_UP: drawer_scroll(&workspace->drawer, false); return true;
     case DO_DETAILS_DOWN: drawer_scroll(&workspace->drawer, true); return true;
@@ -172,6 +233,7 @@ void app_press(App *app, Press press) {
     session_begin_work(session, false);
 
     if (press.key == CONTROL('C')) app->has_quit = true;
+    else if (app->is_waiting) app->has_quit = action_of_key(press.key) == DO_QUIT;
     else if (app->filtering.is_open) filtering_press(&app->filtering, workspace, press.key);
     else if (prompt_is_open(&workspace->prompt)) prompt_press(&workspace->prompt, press.key);
     else if (picker_is_open(&workspace->picker)) picker_press(&workspace->picker, press);

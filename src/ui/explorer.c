@@ -16,7 +16,8 @@ static void interact(App *app) {
         if (!TERMINAL_HOST.waiting_key() && app_catch_up(app)) TERMINAL_HOST.present(app_draw(app));
 
         Press press;
-        result = terminal_wait(&press);
+        do result = terminal_wait(app_news_fd(app), &press);
+        while (result == WAIT_NEWS && !app_take_news(app));
         if (result == WAIT_PRESS) app_press(app, press);
     }
 }
@@ -35,6 +36,7 @@ int explore(const Request *request, TextList *failures, bool *repaired) {
     if (app_start(app, failures)) interact(app);
     terminal_close();
 
+    app_add_failures(app, failures);
     *repaired = app_has_repairs(app);
     app_free(app);
     return failures->count ? 2 : 0;

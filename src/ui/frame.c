@@ -10,17 +10,17 @@ static bool changed_on_disk(const OpenRun *open) {
     if (open->superseded) return false;
 
     for (size_t i = 0; i < MIN(open->run->parts.count, FILES_WATCHED); i++)
-        if (source_changed(open->run->parts.at[i])) return true;
+        if (source_change(open->run->parts.at[i]) != FILE_SAME) return true;
     return false;
 }
 
 /* Returns the columns used. */
-static int draw_alerts(const OpenRun *open, Grid *grid, Rect line) {
+static int draw_alerts(const OpenRun *open, bool is_followed, Grid *grid, Rect line) {
     uint64_t repairs = repair_count(&open->run->warnings);
     Text text = {0};
 
     if (open->run->prediction) text_add(&text, "PREDICTED");
-    if (changed_on_disk(open)) text_join(&text, "  ", "changed: R reloads");
+    if (!is_followed && changed_on_disk(open)) text_join(&text, "  ", "changed: R reloads, T follows");
     if (repairs)
         text_join(&text, "  ", label_format("! %.20s repair%s", label_count(repairs).text, plural(repairs)).text);
 
@@ -42,9 +42,10 @@ static void draw_facts(Slice facts, Grid *grid, Rect line) {
     }
 }
 
-static void draw_title(const Session *session, Grid *grid, Rect line) {
+static void draw_title(const Workspace *workspace, Grid *grid, Rect line) {
+    const Session *session = &workspace->session;
     const OpenRun *open = session_open_run(session);
-    line.width -= draw_alerts(open, grid, line) + 2;
+    line.width -= draw_alerts(open, workspace->live.follower && open->feed != NONE, grid, line) + 2;
 
     Text facts = {0};
     if (session->runs.count > 1)
@@ -213,7 +214,8 @@ void frame_draw(Workspace *workspace, Tabs *tabs) {
         return;
     }
 
-    draw_title(session, grid, cut_top(&body, 1));
+    draw_title(workspace, grid, cut_top(&body, 1));
+    live_draw_status(&workspace->live, session_open_run(session), grid, &body);
     draw_pane_tabs(workspace, tabs, grid, cut_top(&body, 1));
     Rect footer = cut_bottom(&body, 1);
     draw_breadcrumb(workspace->pane, grid, &body);

@@ -70,6 +70,7 @@ const Binding BINDINGS[] = {
     {NULL, DO_REPAIRS, {'!'}, "repairs", "repairs and notes"},
     {NULL, DO_OPEN, {'o'}, "open", "open another file"},
     {NULL, DO_RELOAD, {'R'}, "reload", "reload, keeping a baseline"},
+    {NULL, DO_FOLLOW, {'T'}, "follow", "follow changes, or stop"},
     {NULL, DO_HELP, {'?', PRESS_F1}, "help", "this help"},
     {NULL, DO_REPAINT, {CONTROL('L')}, NULL, "repaint"},
     {NULL, DO_QUIT, {'q', CONTROL('C')}, "quit", "quit"},

@@ -77,13 +77,13 @@ static bool predict_as_asked(Session *session, Error *error) {
     return true;
 }
 
-static bool apply_request(Workspace *workspace, Error *error) {
+bool apply_request(Workspace *workspace, Error *error) {
     Session *session = &workspace->session;
     const Request *request = session->request;
 
     if (request->compare && session->runs.count < request->runs.count)
         return fail(error, "--diff needs a trace on both sides");
-    if (request->load.what_if.count && !predict_as_asked(session, error)) return false;
+    if (request->load.what_if.count && !request->follow && !predict_as_asked(session, error)) return false;
 
     if (request->group || request->sort) turn_to_ops_report(workspace->panes[PANE_OPS]);
     workspace->panes[PANE_OPS]->group = request->group;
@@ -195,6 +195,10 @@ void reload_run(Workspace *workspace) {
     Session *session = &workspace->session;
     OpenRun *open = session_open_run(session);
 
+    if (workspace->live.follower && open->feed != NONE) {
+        session_say(session, "Following keeps this run up to date; T turns that off and on.");
+        return;
+    }
     if (!spec_bytes(&open->spec) && !source_changed(open->run->parts.at[0])) {
         session_say(session, "Piped input cannot be read again.");
         return;

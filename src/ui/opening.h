@@ -13,4 +13,7 @@ void open_path(Workspace *workspace, const char *path);
 /* The run before it stays open as side A. */
 void reload_run(Workspace *workspace);
 
+/* Sets the filter, the sides and the first pane as the request asks, once its runs are open. */
+bool apply_request(Workspace *workspace, Error *error);
+
 #endif

@@ -52,7 +52,7 @@ void session_init(Session *session, const Request *request, const Host *host) {
     session->narrowing = session_whole_run(session, 0);
 }
 
-static void open_run_free(OpenRun *open) {
+void open_run_free(OpenRun *open) {
     query_cache_free(&open->cache);
     track_index_free(&open->tracks);
     spec_free(&open->spec);
@@ -88,6 +88,7 @@ void session_add_run(Session *session, Run *run, const RunSpec *spec) {
 
     open->spec = spec_copy(spec);
     open->run = run;
+    open->feed = NONE;
     open->reading = session->readings;
     session->readings++;
     vec_push(&session->runs, open);

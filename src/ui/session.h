@@ -7,6 +7,14 @@
 #include "tracetop/ui/host.h"
 #include "tracetop/ui/tracks.h"
 
+/* The time by which a run is judged. */
+typedef struct {
+    Time time;
+    const char *basis; /* a literal, as in "wall"; NULL if the time has not been found */
+} Judgement;
+
+enum { EARLIER_RUNS = 8 };
+
 typedef struct {
     RunSpec spec;
     Run *run;
@@ -15,6 +23,11 @@ typedef struct {
     bool superseded;  /* by a reload */
     TextList changes; /* under which it was predicted here, each FACTOR:FILTER */
     size_t reading;   /* the same for runs that were made of the same bytes */
+
+    uint32_t feed; /* that keeps it up to date, or NONE */
+    Judgement judgement;
+    Time earlier[EARLIER_RUNS]; /* of the runs that its file held before, the latest first */
+    size_t earlier_count;
 } OpenRun;
 
 typedef enum { ARRIVED_BY_RETURN, ARRIVED_BY_SWITCH, ARRIVED_BY_LINK } ArrivalKind;
@@ -95,6 +108,9 @@ bool session_predict(Session *session, size_t run, const TextList *further, Erro
 
 /* The run that this one is a prediction of; itself if there is none. */
 size_t session_real_run(const Session *session, size_t run);
+
+/* Frees its run too. */
+void open_run_free(OpenRun *open);
 
 /* Nothing may be looking at the run. */
 void session_close_run(Session *session, size_t run);

@@ -341,15 +341,18 @@ static Press translate(int kind, wint_t code) {
     return (Press){.key = key_of_code(code)};
 }
 
-/* True if the keyboard is ready. `wake` may be -1, and `limit` NULL for none. macOS cannot poll /dev/tty. */
-static bool wait_for_input(int wake, struct timeval *limit) {
+/* Waits for any of the descriptors, and is true if the first is ready. Each may be -1, and `limit` NULL for none. macOS
+ * cannot poll /dev/tty. */
+static bool wait_for_input(const int *fds, size_t count, struct timeval *limit) {
     fd_set ready;
+    int highest = -1;
     FD_ZERO(&ready);
-    FD_SET(terminal.fd, &ready);
-    if (wake >= 0) FD_SET(wake, &ready);
 
-    if (select(MAX(terminal.fd, wake) + 1, &ready, NULL, NULL, limit) <= 0) return false;
-    return FD_ISSET(terminal.fd, &ready);
+    for (size_t i = 0; i < count; i++) {
+        if (fds[i] >= 0) FD_SET(fds[i], &ready);
+        highest = MAX(highest, fds[i]);
+    }
+    return select(highest + 1, &ready, NULL, NULL, limit) > 0 && fds[0] >= 0 && FD_ISSET(fds[0], &ready);
 }
 
 static Escape after_parameter(uint32_t key) {
@@ -391,7 +394,7 @@ static void take_press(Press press) {
 static bool more_input_comes(void) {
     bool in_sequence = terminal.escape == ESCAPE_PARAMETERS || terminal.escape == ESCAPE_LAST_LETTER;
     struct timeval patience = {.tv_usec = in_sequence ? ESCAPE_DELAY_MS * 1000 : 0};
-    return wait_for_input(-1, &patience);
+    return wait_for_input(&terminal.fd, 1, &patience);
 }
 
 /* The hang-up signal may be ignored or never sent, so input that stays ready and yields nothing is one too. */
@@ -449,8 +452,8 @@ static void drain_wake_pipe(void) {
     while (read(terminal.wake[PIPE_READ], signals, sizeof signals) > 0) {}
 }
 
-WaitResult terminal_wait(Press *press) {
-    for (;;) {
+WaitResult terminal_wait(int news, Press *press) {
+    for (bool has_news = false;;) {
         drain_wake_pipe();
         if (suspending) suspend();
 
@@ -463,7 +466,10 @@ WaitResult terminal_wait(Press *press) {
             if (terminal.queued) drop_presses(1);
             return terminal.hung_up ? WAIT_CLOSED : WAIT_PRESS;
         }
-        wait_for_input(terminal.wake[PIPE_READ], NULL);
+        if (has_news) return WAIT_NEWS;
+
+        const int awaited[] = {news, terminal.fd, terminal.wake[PIPE_READ]};
+        has_news = wait_for_input(awaited, COUNT_OF(awaited), NULL);
     }
 }
 

@@ -17,6 +17,7 @@ void workspace_init(Workspace *workspace, const Request *request, const Host *ho
 }
 
 void workspace_free(Workspace *workspace) {
+    live_stop(&workspace->live);
     for (PaneId id = 0; id < PANE_COUNT; id++) pane_free(workspace->panes[id]);
 
     vec_free(&workspace->history);
@@ -69,11 +70,11 @@ static void leave_run(Workspace *workspace, const Run *left, const Run *next) {
     for (PaneId id = 0; id < PANE_COUNT; id++) workspace->panes[id]->view = 0;
 }
 
-/* Not where runs are to be compared: their maps choose for themselves what differs. */
+/* Not where runs are to be compared: their maps choose for themselves what differs. Nor where the last is the news. */
 static void take_first_look(Session *session) {
     Run *run = session_run(session);
     if (session->request->runs.count > 1 || session->parameters.turn) return;
-    if (!selection_is_whole(&session->selection)) return;
+    if (!selection_is_whole(&session->selection) || session->request->follow) return;
 
     Query whole = {.run = run, .selection = &session->selection};
     for (size_t i = 0; i < run->analyses.count; i++)
@@ -107,6 +108,52 @@ bool workspace_narrow_or_say(Workspace *workspace, const Narrowing *narrowing) {
 
     session_say(&workspace->session, "%s", error.message);
     return false;
+}
+
+/* The span of `after` that has the same record, or NONE. */
+static uint32_t same_span(const Run *before, const Run *after, uint32_t span) {
+    if (span >= before->drawn_count) return NONE;
+
+    for (uint32_t other = 0; other < after->drawn_count; other++)
+        if (after->offset[other] == before->offset[span] &&
+            span_track(after, other)->part == span_track(before, span)->part)
+            return other;
+    return NONE;
+}
+
+static void select_again(Workspace *workspace) {
+    Session *session = &workspace->session;
+    Narrowing whole = session_whole_run(session, session->narrowing.run);
+    Error error;
+
+    selection_free(&session->selection);
+    if (make_selection(session, &session->narrowing, &session->selection, &error)) return;
+
+    session_say(session, "The filter was dropped: %s", error.message);
+    session->narrowing = whole;
+    query_whole(&(Query){.run = session_run(session)}, &session->selection);
+}
+
+OpenRun *workspace_replace_run(Workspace *workspace, size_t run, OpenRun *next, bool is_rewritten) {
+    Session *session = &workspace->session;
+    OpenRun *old = session->runs.at[run];
+    const Run *before = old->run;
+    Succession succession = {before, next->run, .shift = is_rewritten ? 0 : before->origin - next->run->origin};
+
+    for (PaneId id = 0; id < PANE_COUNT; id++)
+        workspace->panes[id]->class->keep_place(workspace->panes[id], &succession);
+    workspace_invalidate(workspace, STALE_ANSWERS);
+    session->runs.at[run] = next;
+
+    for (size_t i = 0; i < workspace->history.count; i++)
+        if (workspace->history.at[i].narrowing.run == run) workspace->history.at[i].span = NONE;
+    if (run != session->narrowing.run) return old;
+
+    session->span = is_rewritten ? NONE : same_span(before, next->run, session->span);
+    session_begin_work(session, false);
+    if (before->family != next->run->family) leave_run(workspace, before, next->run);
+    select_again(workspace);
+    return old;
 }
 
 Place workspace_place(const Workspace *workspace) {

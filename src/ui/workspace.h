@@ -2,6 +2,7 @@
 #ifndef TRACETOP_UI_WORKSPACE_H
 #define TRACETOP_UI_WORKSPACE_H
 
+#include "live.h"
 #include "overlays/drawer.h"
 #include "overlays/picker.h"
 #include "overlays/prompt.h"
@@ -23,6 +24,7 @@ typedef struct {
     Pane *panes[PANE_COUNT];
     Pane *pane; /* the one in view */
     VEC(Place) history;
+    Live live;
 
     Drawer drawer;
     Strip strip;
@@ -44,6 +46,10 @@ bool workspace_prepare(Workspace *workspace, bool yields);
 /* Nothing changes on failure. */
 bool workspace_narrow(Workspace *workspace, const Narrowing *narrowing, Error *error);
 bool workspace_narrow_or_say(Workspace *workspace, const Narrowing *narrowing);
+
+/* Puts `next`, which it takes over, in the place of a run, and keeps the user where they are. Returns the one that was
+ * there, for the caller to free or to add again. */
+ALLOCATES OpenRun *workspace_replace_run(Workspace *workspace, size_t run, OpenRun *next, bool is_rewritten);
 
 Place workspace_place(const Workspace *workspace);
 

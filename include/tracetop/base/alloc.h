@@ -60,6 +60,11 @@ ALLOCATES void *vec_grow(void *items, size_t *capacity, size_t needed, size_t si
                                 (void)((vec)->count = (length)))                                                       \
                              : (void)0)
 
+/* Gives a VEC that was copied by assignment items of its own. */
+#define vec_unshare(vec)                                                                                               \
+    ((vec)->at = xmemdup((const void *)(vec)->at, (vec)->count, sizeof *(vec)->at),                                    \
+     (void)((vec)->capacity = (vec)->count))
+
 #define vec_last(vec) ((vec)->at[(vec)->count - 1])
 #define vec_free(vec) (free((vec)->at), (vec)->at = NULL, (void)((vec)->count = (vec)->capacity = 0))
 

@@ -8,6 +8,7 @@ typedef enum {
     ERROR_FAILED,
     ERROR_NOT_A_TRACE, /* the file is something else: directories pass over these */
     ERROR_EMPTY,       /* the file holds nothing */
+    ERROR_PENDING,     /* it is still being written, and has nothing to show yet */
     ERROR_CANCELLED,
 } ErrorKind;
 

@@ -60,6 +60,7 @@ static inline uint32_t map_count(Map *map, uint64_t key) {
     return earlier;
 }
 
+Map map_copy(const Map *map);
 void map_free(Map *map);
 
 #endif

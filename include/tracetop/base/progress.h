@@ -16,6 +16,14 @@ static inline int64_t monotonic_ms(void) {
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+/* The processor time that this thread has used. */
+static inline int64_t thread_time_us(void) {
+    struct timespec used;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * 1000000 + used.tv_nsec / 1000;
+}
+
 typedef struct Progress Progress;
 struct Progress {
     /* Shows `fraction` of `task` as done; false calls the work off. Runs only on the `owner` thread. */

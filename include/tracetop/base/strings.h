@@ -44,6 +44,9 @@ static inline const char *strings_keep(Strings *strings, const char *text) {
 /* One more than the highest id: the length of an array indexed by id. */
 static inline uint32_t strings_limit(const Strings *strings) { return (uint32_t)strings->texts.count + 1; }
 
+/* With the same ids. */
+Strings strings_copy(const Strings *strings);
+
 uint32_t hash_bytes(Slice bytes);
 void strings_free(Strings *strings);
 

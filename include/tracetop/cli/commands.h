@@ -6,4 +6,7 @@
 
 Status run_command(const Options *options);
 
+/* The same at each update, until the pipes end or a signal comes, and once more then. */
+Status follow_command(const Options *options);
+
 #endif

@@ -33,6 +33,10 @@ typedef struct {
     /* Sees the top-level members beside the events, but for tracetop's own. */
     void (*member)(ChromeReader *reader, const JsonMember *member);
 
+    /* Follows the last event. While a file grows it runs on each copy of the run, and so must leave the state fit to
+     * read on. */
+    bool (*end)(ChromeReader *reader, Builder *builder, Error *error);
+
     bool strict_commas; /* a stray comma between events is a repair */
 } Dialect;
 

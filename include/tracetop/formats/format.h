@@ -11,6 +11,7 @@ typedef struct Database Database;
 
 typedef struct {
     bool validate;
+    bool may_grow;         /* the files are read as far as they go, and may end anywhere */
     const char *hierarchy; /* TensileLite: a file, or NULL for the built-in tree */
     double mhz;            /* Tenstorrent: 0 to trust the header */
     const char *ops_csv, *labels;

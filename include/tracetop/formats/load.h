@@ -16,6 +16,7 @@ typedef struct {
 /* The files of one run. */
 typedef struct {
     char *name;
+    TextList paths; /* as they were given, before folders and archives were listed */
     VEC(InputFile) files;
     bool combine;  /* daisy runs whose counters are united, rather than parts to merge */
     bool joins;    /* whatever a piped archive turns out to hold is one run */
@@ -46,6 +47,8 @@ void specs_list_inputs(const RunSpecs *specs, const LoadOptions *options, TextLi
 /* The size of the files on disk, or 0 if any is a pipe. */
 uint64_t spec_bytes(const RunSpec *spec);
 
+enum { SETTLING_SECONDS = 60 };
+
 typedef struct {
     Run *run;          /* NULL if nothing could be read */
     TextList failures; /* a message for each file that could not be */
@@ -54,6 +57,8 @@ typedef struct {
     TextList empty_files;
 
     uint32_t spanless_parts, foreign_parts; /* of a merge: traces with no span, and files that are no trace */
+    uint32_t pending_parts;                 /* with LoadOptions.may_grow: files that have nothing to show yet */
+    bool awaits_settling; /* one of those counts as damaged if it stays as it is for SETTLING_SECONDS */
     bool cancelled;
 } Loaded;
 

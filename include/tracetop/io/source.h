@@ -5,6 +5,7 @@
 #include "tracetop/base/error.h"
 #include "tracetop/base/progress.h"
 #include "tracetop/base/text.h"
+#include "tracetop/io/file_state.h"
 
 typedef struct Source Source;
 
@@ -47,6 +48,8 @@ bool source_check_limit(const Source *source, Error *error);
 /* Its first few bytes, before the first reading. */
 Slice source_head(Source *source);
 
+static inline bool is_database(Slice head) { return slice_starts(head, "SQLite format 3"); }
+
 /* In place of a first reading: unpacks it if need be, so that the three functions below work. */
 bool source_allow_random_access(Source *source, Error *error);
 
@@ -71,7 +74,10 @@ void source_rest(Source *source);
  * the next call. Fails, rather than return other bytes, when the file has changed. */
 bool source_view(Source *source, uint64_t offset, size_t wanted, Slice *view, Error *error);
 
-/* Whether a named file is no longer the one that was opened. */
+/* What has become of a named file since it was opened. */
+FileChange source_change(const Source *source);
+
+/* Whether its bytes can no longer be trusted. One that was opened as growing may have grown. */
 bool source_changed(const Source *source);
 
 #endif

@@ -6,12 +6,21 @@
 
 typedef struct ReadAhead ReadAhead;
 
+/* What a stream over a growing source does before each block, when its reader stands between two records. */
+typedef struct {
+    /* With `is_dry`, waits until the source has been extended. False abandons the reading. */
+    bool (*pause)(void *context, bool is_dry);
+    void *context;
+} Pacer;
+
 typedef struct {
     const char *at, *end; /* the unread bytes; the reader advances `at`. INPUT_PADDING zeros follow `end` */
     uint64_t end_offset;  /* of `end` in the input */
     bool ended;           /* nothing follows `end` */
     uint64_t patience;    /* unless 0, the offset at which to give up; a reader clears it at its first record */
     bool gave_up;
+    bool is_at_close;   /* its reader has met the end of a document, and nothing after that */
+    const Pacer *pacer; /* or NULL */
     Source *source;
     Progress *progress;
     ReadAhead *ahead;
@@ -27,6 +36,10 @@ typedef struct {
 
 /* Borrows both. The window starts with the first block, past any byte order mark. */
 void stream_open(Stream *stream, Source *source, Progress *progress);
+
+/* The same for a source that may grow. It has no second thread, and a refill adds only what has come. With
+ * `awaits_block` the window starts as a finished file's would. */
+void stream_open_growing(Stream *stream, Source *source, const Pacer *pacer, bool awaits_block, Progress *progress);
 
 /* A stream of exactly these bytes, which INPUT_PADDING zeros must follow. Needs no closing. */
 Stream stream_over(Slice bytes);

@@ -15,6 +15,10 @@ typedef struct {
     int width; /* of text; 0 never shortens a name */
     const Warnings *warnings;
 
+    /* Of JSON. */
+    bool on_one_line;
+    bool is_growing; /* its runs are still being written */
+
     /* Of folded stacks. */
     bool names_run; /* as the root of each */
     bool of_device; /* device time, though there is host time too */

@@ -7,16 +7,28 @@
 
 #include <assert.h>
 
+typedef struct Builder Builder;
+
+/* What a reader does at the end of its file, but to a copy of its builder, and so that it can itself read on. */
 typedef struct {
+    bool (*end_copy)(const void *reader, Builder *copy, Error *error);
+    const void *reader;
+} Ender;
+
+struct Builder {
     Run *run;        /* until it is sorted, its spans are in the order in which they were added */
     uint32_t *track; /* by span; NULL once sorted */
     size_t capacity;
     Map site_index;
     Ticks stated_wall; /* of a saved log; 0 if none is */
-} Builder;
+    Ender ender;       /* while a reader is at work */
+};
 
 /* Its run starts with the keys that every family has. */
 ALLOCATES Builder *builder_new(const Family *family, const char *name);
+
+/* Of one that is not sorted. The copy's run only borrows its parts: replace them before freeing it. */
+ALLOCATES Builder *builder_copy(const Builder *builder);
 
 /* Abandons the run too. */
 void builder_free(Builder *builder);

@@ -247,6 +247,8 @@ typedef struct {
     uint32_t world_size;       /* the ranks of the whole job; 0 if not stated */
     DevicePeaks stated_peaks;  /* by the user, for all its devices */
     uint32_t empty_parts;      /* files of a merge that hold no span */
+    bool is_growing;           /* more is yet to be written, so what is unfinished is no fault */
+    uint32_t running;          /* then, the spans that have begun and not ended */
     bool sums_over_cores;      /* each process is a core, and the same code runs on many */
     bool is_simulated;         /* so its times have no noise */
     bool states_nesting;       /* its parents cannot be told from its times */
@@ -262,7 +264,8 @@ typedef struct {
     VEC(const Analysis *) analyses; /* those that apply to it */
     void *detail;                   /* what its format keeps for an analysis of its own */
     void (*free_detail)(void *detail);
-    void *graph; /* what analysis/path.h keeps, or NULL */
+    void *(*copy_detail)(const void *detail); /* while its files are read; NULL if they cannot grow */
+    void *graph;                              /* what analysis/path.h keeps, or NULL */
     void (*free_graph)(void *graph);
 } Run;
 
@@ -316,6 +319,11 @@ static inline Ticks span_end(const Run *run, uint32_t span) { return run->start[
 
 /* Some of its spans stand for many calls, so it has totals but no intervals. */
 static inline bool run_is_aggregated(const Run *run) { return run->aggregates.calls != NULL; }
+
+static inline bool run_may_have_unfinished(const Run *run) {
+    const Warnings *warnings = &run->warnings;
+    return run->running || warning_count(warnings, WARN_UNFINISHED) || warning_count(warnings, WARN_NEGATIVE_DURATION);
+}
 
 /* Its ledgers are estimates of the same calls, each with a wall time of its own. */
 static inline bool run_has_rivals(const Run *run) { return run->ledger_walls.count > 0; }

@@ -27,6 +27,15 @@ const Grid *app_draw(App *app);
 /* Does work that the last frame left for later, until a key comes. True if there is a new frame to draw. */
 bool app_catch_up(App *app);
 
+/* Can be read when app_take_news may have some; -1 while none is wanted. */
+int app_news_fd(const App *app);
+
+/* Takes in what following has found. True if there is a new frame to draw. */
+bool app_take_news(App *app);
+
+/* Adds a message for each followed input that cannot be read. */
+void app_add_failures(const App *app, TextList *failures);
+
 bool app_has_quit(const App *app);
 bool app_has_repairs(const App *app);
 

@@ -7,6 +7,7 @@
 
 typedef struct {
     RunSpecs runs;
+    TextList folders; /* whose files are runs of their own; with `follow`, those are not among `runs` */
     LoadOptions load;
     TextList filters; /* all must hold */
     TextList side_filters[2];
@@ -14,7 +15,7 @@ typedef struct {
     const char *range, *group, *sort;
     uint32_t skip_first, launch;
     Stat stat;
-    bool compare, per_step;
+    bool compare, per_step, follow;
     bool ascii, colour, mouse;
 } Request;
 

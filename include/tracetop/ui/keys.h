@@ -104,6 +104,7 @@ typedef enum {
     DO_REPAIRS,
     DO_OPEN,
     DO_RELOAD,
+    DO_FOLLOW,
     DO_HELP,
     DO_REPAINT,
     DO_QUIT,

@@ -20,11 +20,18 @@ typedef enum { UNFOLD_HOT_PATH, UNFOLD_ALL, UNFOLD_NONE } Unfolding;
 /* What a column adds to the others. */
 typedef enum { WORTH_SHOWING, WORTH_SPARE_ROOM, WORTH_NOTHING } ColumnWorth;
 
+/* What finds a row again in a later table. */
+typedef struct {
+    bool is_set;
+    uint64_t name, identity; /* hashes */
+} RowMark;
+
 typedef struct {
     Table *table;    /* owned; NULL until the pane builds one */
     IndexList shown; /* the items that no fold hides, in order */
     size_t cursor, top;
-    bool moved; /* the user has chosen a row */
+    bool moved;     /* the user has chosen a row */
+    RowMark sought; /* in the next table */
 
     char *sort; /* a column's id, or NULL for the table's own order */
     bool ascending;
@@ -56,6 +63,9 @@ void table_view_free(TableView *view);
 
 /* Back to the first row, in the table's own order. */
 void table_view_reset(TableView *view);
+
+/* The next table is a later state of this one: the row that the user has chosen stays selected, and the folds stay. */
+void table_view_keep_place(TableView *view);
 
 /* The selected item, or NONE if there are no rows. */
 static inline uint32_t table_view_item(const TableView *view) {

@@ -16,9 +16,10 @@ void terminal_rescue(void);
 
 void terminal_size(int *width, int *height);
 
-typedef enum { WAIT_PRESS, WAIT_REDRAW, WAIT_CLOSED } WaitResult;
+typedef enum { WAIT_PRESS, WAIT_REDRAW, WAIT_NEWS, WAIT_CLOSED } WaitResult;
 
-/* Sleeps until something happens. `press` means something only after WAIT_PRESS. */
-WaitResult terminal_wait(Press *press);
+/* Sleeps until something happens, or `news`, which may be -1, can be read. `press` means something only after
+ * WAIT_PRESS. */
+WaitResult terminal_wait(int news, Press *press);
 
 #endif

@@ -47,6 +47,12 @@ void viewport_fit(Viewport *viewport, long double from, long double to);
 /* Moves the cursor to `time`, panning if need be. */
 void viewport_show(Viewport *viewport, long double time);
 
+/* Whether it is in the last column or two of the run. */
+bool viewport_cursor_is_at_end(const Viewport *viewport);
+
+/* After the limits have grown. Moves the view by `by`, or if it showed the time `end`, to the new end. */
+void viewport_keep_up(Viewport *viewport, long double end, long double by);
+
 /* False unless the action zooms or pans. */
 bool viewport_act(Viewport *viewport, Action action);
 
@@ -202,6 +208,10 @@ void track_view_follow(TrackView *view, Viewport *viewport, uint32_t span);
 
 /* Frees what the view holds and leaves it ready for another run. */
 void track_view_reset(TrackView *view);
+
+/* Carries the folds and the cursor's line over to the tracks of the same names in `next`, which becomes its run. The
+ * lines must be listed again. */
+void track_view_pass_to(TrackView *view, Run *next);
 
 /* Does nothing if neither the selection nor the height has changed. */
 void track_view_list_lines(TrackView *view, int height);

@@ -3,14 +3,18 @@
 #include "tracetop/formats/format.h"
 #include "tracetop/store/index.h"
 
-static bool read_plain(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
-    static const Dialect plain = {0};
-    (void)options;
-
-    if (!chrome_read(builder, stream, &plain, NULL, error)) return false;
+static bool end(ChromeReader *reader, Builder *builder, Error *error) {
+    (void)reader, (void)error;
 
     builder_drop_lost_times(builder);
     return true;
+}
+
+static bool read_plain(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
+    static const Dialect plain = {.end = end};
+    (void)options;
+
+    return chrome_read(builder, stream, &plain, NULL, error);
 }
 
 /* Tracks that their producers fill with copies of other tracks' spans. */

@@ -158,6 +158,29 @@ static void reader_free(ChromeReader *reader) {
     vec_free(&reader->steps);
 }
 
+static bool end_document(ChromeReader *reader) {
+    reader_close_spans(reader);
+    reader_arrange_async(reader);
+    reader_place_flows(reader);
+    reader_label_tracks(reader);
+    return !reader->dialect->end || reader->dialect->end(reader, reader->builder, reader->error);
+}
+
+/* Of the reader's own state, ending changes only its threads' tracks. */
+static bool end_copy(const void *original, Builder *copy, Error *error) {
+    ChromeReader reader = *(const ChromeReader *)original;
+    reader.builder = copy;
+    reader.run = copy->run;
+    reader.error = error;
+    vec_unshare(&reader.threads);
+    vec_unshare(&reader.thread_of_track);
+
+    bool ok = end_document(&reader);
+    vec_free(&reader.threads);
+    vec_free(&reader.thread_of_track);
+    return ok;
+}
+
 bool chrome_read(Builder *builder, Stream *stream, const Dialect *dialect, void *state, Error *error) {
     assert(!builder_is_sorted(builder));
 
@@ -165,13 +188,9 @@ bool chrome_read(Builder *builder, Stream *stream, const Dialect *dialect, void 
         .builder = builder, .run = builder->run, .stream = stream, .dialect = dialect, .state = state, .error = error};
     reader.source = run_intern(reader.run, base_name(source_name(stream->source)));
 
-    bool ok = scan_document(&reader);
-    if (ok) {
-        reader_close_spans(&reader);
-        reader_arrange_async(&reader);
-        reader_place_flows(&reader);
-        reader_label_tracks(&reader);
-    }
+    builder->ender = (Ender){end_copy, &reader};
+    bool ok = scan_document(&reader) && end_document(&reader);
+    builder->ender = (Ender){0};
 
     reader_free(&reader);
     return ok;

@@ -209,7 +209,8 @@ static void close_unfinished(ChromeReader *reader) {
         run->duration[span] = last[reader_thread_of_span(reader, span)] - run->start[span];
 
         bool was_reported = run->flags[span] & SPAN_UNFINISHED;
-        if (!was_reported)
+        if (!was_reported && run->is_growing) run->running++;
+        else if (!was_reported)
             warn(&run->warnings, WARN_UNFINISHED, run_location(run, run->offset[span]),
                  "a span never ends; it is drawn to the end of its track and kept out of averages");
         run->flags[span] |= SPAN_UNFINISHED;

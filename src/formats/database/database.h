@@ -19,8 +19,6 @@ struct Database {
     bool is_cut;               /* shorter than its header says */
 };
 
-static inline bool is_database(Slice head) { return slice_starts(head, "SQLite format 3"); }
-
 /* Borrows `source`, after source_allow_random_access. NULL on failure. */
 Database *database_open(Source *source, Error *error);
 void database_close(Database *database);

@@ -203,19 +203,24 @@ static void set_derived_tracks_apart(Run *run) {
     }
 }
 
+static bool end(ChromeReader *reader, Builder *builder, Error *error) {
+    const State *state = reader_state(reader);
+    (void)error;
+
+    set_derived_tracks_apart(builder->run);
+    set_device_models(builder->run, &state->devices);
+    builder_drop_lost_times(builder);
+    return true;
+}
+
 bool kineto_read(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
-    static const Dialect dialect = {.route = route, .describe = describe, .added = added, .member = member};
+    static const Dialect dialect = {.route = route, .describe = describe, .added = added, .member = member, .end = end};
     (void)options;
 
     Run *run = builder->run;
     State state = {.correlation = run_column(run, CORRELATION_COLUMN, COLUMN_INDEX)};
 
     bool ok = chrome_read(builder, stream, &dialect, &state, error);
-    if (ok) {
-        set_derived_tracks_apart(run);
-        set_device_models(run, &state.devices);
-        builder_drop_lost_times(builder);
-    }
 
     map_free(&state.category_roles);
     strings_free(&state.raw_shapes);

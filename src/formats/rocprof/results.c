@@ -92,8 +92,7 @@ static uint32_t track_of(Recorder *recorder, const Result *result, int64_t pid) 
 }
 
 /* An event that names no process goes with the first that does. */
-static bool add_spans(Results *results, Error *error) {
-    Recorder *recorder = &results->recorder;
+static bool add_spans(const Results *results, Recorder *recorder, Error *error) {
     int64_t usual = -1;
     for (size_t i = 0; usual < 0 && i < results->all.count; i++) usual = results->all.at[i].process;
 
@@ -109,17 +108,23 @@ static bool add_spans(Results *results, Error *error) {
     return true;
 }
 
+static bool end(ChromeReader *reader, Builder *builder, Error *error) {
+    Results *results = reader_state(reader);
+    link_results(results);
+
+    Recorder recorder = recorder_begin(builder, NULL, NULL, NULL);
+    bool ok = add_spans(results, &recorder, error);
+    recorder_end(&recorder);
+    return ok;
+}
+
 static bool read_results(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
-    static const Dialect dialect = {.route = route};
-    Results results = {.recorder = recorder_begin(builder, NULL, NULL, options->progress)};
+    static const Dialect dialect = {.route = route, .end = end};
+    Results results = {.recorder = {.builder = builder, .run = builder->run}};
+    (void)options;
 
     bool ok = chrome_read(builder, stream, &dialect, &results, error);
-    if (ok) {
-        link_results(&results);
-        ok = add_spans(&results, error);
-    }
 
-    recorder_end(&results.recorder);
     vec_free(&results.all);
     vec_free(&results.departures);
     vec_free(&results.arrivals);

@@ -25,7 +25,7 @@ typedef struct {
 } FlowEnd;
 
 typedef struct {
-    Recorder recorder;
+    Recorder recorder; /* only makes sites */
     VEC(Result) all;
     VEC(FlowEnd) departures, arrivals;
     Text scratch;

@@ -46,6 +46,7 @@ void link_results(Results *results) {
     IndexList candidates = {0};
     Map departures = {0};
 
+    for (uint32_t i = 0; i < results->all.count; i++) results->all.at[i].launch = NONE;
     for (uint32_t i = 0; i < results->all.count; i++)
         if (may_be_linked(run, &run->sites.at[results->all.at[i].site])) vec_push(&candidates, i);
     sort_indexes(candidates.at, candidates.count, by_spot, results->all.at);

@@ -344,6 +344,35 @@ bool hierarchy_load(Hierarchy *hierarchy, const char *path, Error *error) {
     return ok;
 }
 
+static void keep_texts(Hierarchy *hierarchy, const char **texts, size_t count) {
+    for (size_t i = 0; i < count; i++) texts[i] = strings_keep(&hierarchy->texts, texts[i]);
+}
+
+Hierarchy hierarchy_copy(const Hierarchy *hierarchy) {
+    Hierarchy copy = *hierarchy;
+    copy.names = strings_copy(&hierarchy->names);
+    copy.texts = (Strings){0};
+    vec_unshare(&copy.categories);
+    vec_unshare(&copy.groups);
+    vec_unshare(&copy.insights);
+    vec_unshare(&copy.wrappers);
+    vec_unshare(&copy.outside);
+
+    keep_texts(&copy, &copy.remainder, 1);
+    keep_texts(&copy, copy.groups.at, copy.groups.count);
+    keep_texts(&copy, copy.parts, PARTS);
+    keep_texts(&copy, copy.wrappers.at, copy.wrappers.count);
+    keep_texts(&copy, copy.outside.at, copy.outside.count);
+
+    for (size_t i = 0; i < copy.insights.count; i++) {
+        Insight *insight = &copy.insights.at[i];
+        keep_texts(&copy, &insight->name, 1);
+        keep_texts(&copy, &insight->note, 1);
+        vec_unshare(&insight->categories);
+    }
+    return copy;
+}
+
 void hierarchy_free(Hierarchy *hierarchy) {
     for (size_t i = 0; i < hierarchy->insights.count; i++) vec_free(&hierarchy->insights.at[i].categories);
 

@@ -63,6 +63,7 @@ extern const char TENSILE_HIERARCHY[];
 
 /* `path` may be NULL for the built-in one. Free the hierarchy also after a failure. */
 bool hierarchy_load(Hierarchy *hierarchy, const char *path, Error *error);
+Hierarchy hierarchy_copy(const Hierarchy *hierarchy);
 void hierarchy_free(Hierarchy *hierarchy);
 
 static inline const char *category_name(const Hierarchy *hierarchy, uint32_t category) {

@@ -26,6 +26,7 @@ typedef struct {
     Column *stretch_column;
     uint32_t stretch;   /* the open one, or NONE */
     uint32_t solutions; /* of the open problem */
+    uint32_t first_span;
     uint64_t records;
 } Reader;
 
@@ -338,12 +339,27 @@ static void free_log(void *detail) {
     free(log);
 }
 
+static void *copy_log(const void *detail) {
+    Log *log = xmemdup(detail, 1, sizeof *log);
+    assert(!log->violations.count);
+
+    log->hierarchy = hierarchy_copy(&log->hierarchy);
+    log->context_keys = strings_copy(&log->context_keys);
+    vec_unshare(&log->kinds);
+    vec_unshare(&log->problems);
+    vec_unshare(&log->stretches);
+    vec_unshare(&log->tests);
+    vec_unshare(&log->file_ends);
+    return log;
+}
+
 static bool start_log(Run *run, const LoadOptions *options, Error *error) {
     static const char *const sizes[STANDARD_SIZES] = {"M", "N", "K", "batch", "typeA", "typeD"};
     Log *log = xcalloc(1, sizeof *log);
 
     run->detail = log;
     run->free_detail = free_log;
+    run->copy_detail = copy_log;
     run->clock = PICOSECOND_CLOCK;
 
     for (size_t i = 0; i < STANDARD_SIZES; i++) intern_text(&log->context_keys, sizes[i]);
@@ -381,6 +397,15 @@ static void roll_back(Reader *reader, Checkpoint checkpoint) {
     reader->log->tests.count = checkpoint.tests;
 }
 
+static bool end_file(const void *context, Builder *builder, Error *error) {
+    const Reader *reader = context;
+    TestScan tests = reader->tests;
+    tests.run = builder->run;
+
+    tests_end_file(&tests);
+    return lay_out_records(builder->run, reader->first_span, error);
+}
+
 bool read_log(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
     Run *run = builder->run;
     if (!run->detail && !start_log(run, options, error)) return false;
@@ -400,15 +425,16 @@ bool read_log(Builder *builder, Stream *stream, const LoadOptions *options, Erro
         .tests = {.run = run, .first_mark = log->tests.count},
         .stretch_column = run_column(run, STRETCH_COLUMN, COLUMN_INDEX),
         .stretch = NONE,
+        .first_span = run->span_count,
     };
 
     add_tracks(&reader);
-    bool ok = read_lines(&reader, error);
-    tests_end_file(&reader.tests);
+    builder->ender = (Ender){end_file, &reader};
+    bool ok = read_lines(&reader, error) && end_file(&reader, builder, error);
+    builder->ender = (Ender){0};
+
     lines_free(&reader.lines);
     map_free(&reader.site_of_name);
-
-    if (ok) ok = lay_out_records(run, before.spans, error);
     if (!ok) roll_back(&reader, before);
     return ok;
 }

@@ -126,8 +126,14 @@ static void drop_open_zones(Pairer *pairer, uint32_t site) {
     for (size_t i = 0; i < open->count; i++) {
         const Row *start = &pairer->rows[open->at[i]];
 
+        bool is_of_last_launch = start->time >= pairer->firmware_edge;
+        if (pairer->run->is_growing && (is_of_last_launch || pairer->kind[site] == ZONE_DISPATCH)) {
+            pairer->run->running++;
+            continue;
+        }
+
         report_unpaired(pairer, start);
-        if (pairer->kind[site] == ZONE_FIRMWARE && start->time >= pairer->firmware_edge) log->ends_inside_launch = true;
+        if (pairer->kind[site] == ZONE_FIRMWARE && is_of_last_launch) log->ends_inside_launch = true;
     }
     vec_free(open);
 }

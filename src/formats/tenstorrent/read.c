@@ -43,21 +43,28 @@ static Location here(const Reader *reader) {
 
 static bool has_failed(const Reader *reader) { return reader->error->message[0] != '\0'; }
 
-static void end_section(Reader *reader) {
-    const Run *run = reader->run;
-
-    pair_zones(reader->builder, reader->rows.at, reader->rows.count);
-    reader->rows.count = 0;
+static void end_section(const Reader *reader, Builder *builder) {
+    const Run *run = builder->run;
+    DeviceLog *log = run->detail;
+    pair_zones(builder, reader->rows.at, reader->rows.count);
 
     Section section = {.mhz = reader->mhz, .end_span = run->span_count, .end_mark = (uint32_t)run->marks.count};
-    section.report = intern_text(&reader->log->reports, reader->ops_csv);
-    vec_push(&reader->log->sections, section);
+    section.report = intern_text(&log->reports, reader->ops_csv);
+    vec_push(&log->sections, section);
+}
+
+static bool end_file(const void *reader, Builder *builder, Error *error) {
+    (void)error;
+
+    end_section(reader, builder);
+    return true;
 }
 
 static bool read_header(Reader *reader) {
     if (!parse_device_header(reader->lines.text, &reader->header)) return false;
 
-    if (reader->has_header) end_section(reader);
+    if (reader->has_header) end_section(reader, reader->builder);
+    reader->rows.count = 0;
     reader->has_header = true;
     reader->lines.stream->patience = 0;
     reader->mhz = reader->next_mhz;
@@ -329,8 +336,7 @@ static bool read_sections(Reader *reader) {
     if (!reader->has_header)
         return fail(reader->error, "%s: the device log ends before its header; record it again", here(reader).file);
 
-    end_section(reader);
-    return true;
+    return end_file(reader, reader->builder, reader->error);
 }
 
 static void free_log(void *detail) {
@@ -350,11 +356,25 @@ static void free_log(void *detail) {
     free(log);
 }
 
+/* The rest is made only when the run is finished. */
+static void *copy_log(const void *detail) {
+    DeviceLog *log = xmemdup(detail, 1, sizeof *log);
+
+    log->keys = strings_copy(&log->keys);
+    log->reports = strings_copy(&log->reports);
+    log->counter_at = map_copy(&log->counter_at);
+    vec_unshare(&log->core_of_track);
+    vec_unshare(&log->sections);
+    vec_unshare(&log->counters);
+    return log;
+}
+
 bool read_device_log(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
     Run *run = builder->run;
 
     if (!run->detail) run->detail = xcalloc(1, sizeof(DeviceLog));
     run->free_detail = free_log;
+    run->copy_detail = copy_log;
 
     DeviceLog *log = run->detail;
     uint32_t spans_before = run->span_count;
@@ -368,7 +388,10 @@ bool read_device_log(Builder *builder, Stream *stream, const LoadOptions *option
                      .lines = {.stream = stream},
                      .error = error,
                      .ops_csv = options->ops_csv};
+    builder->ender = (Ender){end_file, &reader};
     bool ok = read_sections(&reader);
+    builder->ender = (Ender){0};
+
     if (!ok) {
         run->span_count = spans_before;
         run->marks.count = marks_before;

@@ -32,6 +32,7 @@ static bool is_last_of_origin(const OpsReport *report, size_t op) {
 void ttops_warn_of_cuts(Run *run) {
     const OpsReport *report = run->detail;
     Pattern before = {.origin = NONE};
+    if (run->is_growing) return;
 
     for (size_t i = 0; i < report->ops.count; i++) {
         uint32_t head = report->ops.at[i];

@@ -246,7 +246,19 @@ static bool read_line(Reader *reader, Error *error) {
     return true;
 }
 
-bool ttops_read_report(Run *run, Stream *stream, Error *error) {
+static bool end_copy(const void *original, Builder *copy, Error *error) {
+    Reader reader = *(const Reader *)original;
+    (void)error;
+
+    reader.run = copy->run;
+    vec_unshare(&reader.held);
+    end_table(&reader);
+    vec_free(&reader.held);
+    return true;
+}
+
+bool ttops_read_report(Builder *builder, Stream *stream, Error *error) {
+    Run *run = builder->run;
     OpsReport *report = report_of(run);
     size_t earlier_rows = report->rows.count;
     Reader reader = {.run = run, .lines = {.stream = stream}, .where = {.file = source_name(stream->source)}};
@@ -254,7 +266,9 @@ bool ttops_read_report(Run *run, Stream *stream, Error *error) {
     reader.cells = xmalloc(MOST_COLUMNS, sizeof *reader.cells);
 
     bool ok = true;
+    builder->ender = (Ender){end_copy, &reader};
     while (ok && lines_next(&reader.lines)) ok = read_line(&reader, error);
+    builder->ender = (Ender){0};
     end_table(&reader);
 
     if (ok && !reader.columns)

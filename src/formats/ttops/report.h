@@ -115,14 +115,14 @@ bool ttops_add_row(Run *run, Row *row, Location where);
 /* read.c */
 
 bool ttops_claims_report(Slice head);
-bool ttops_read_report(Run *run, Stream *stream, Error *error);
+bool ttops_read_report(Builder *builder, Stream *stream, Error *error);
 
 /* saved.c */
 
 extern const Records REPORT_RECORDS;
 
 bool claims_saved_report(const JsonMember *member);
-bool read_saved_report(Run *run, Stream *stream, Error *error);
+bool read_saved_report(Builder *builder, Stream *stream, Error *error);
 
 /* The steps from rows to spans, in their order. */
 

@@ -11,10 +11,19 @@ static void report_free(void *detail) {
     free(report);
 }
 
+/* The other lists are made only when the run is finished. */
+static void *report_copy(const void *detail) {
+    OpsReport *report = xmemdup(detail, 1, sizeof *report);
+
+    vec_unshare(&report->rows);
+    return report;
+}
+
 OpsReport *report_of(Run *run) {
     if (!run->detail) {
         run->detail = xcalloc(1, sizeof(OpsReport));
         run->free_detail = report_free;
+        run->copy_detail = report_copy;
     }
     return run->detail;
 }

@@ -156,12 +156,22 @@ static void on_fault(void *context, ScanFault fault, const char *at) {
     else warn(warnings, WARN_SYNTAX, where, "invalid JSON; an op may be missing");
 }
 
-bool read_saved_report(Run *run, Stream *stream, Error *error) {
-    OpsReport *report = report_of(run);
-    Reader reader = {.run = run, .stream = stream, .first_origin = report->origins};
+static bool end_file(const void *context, Builder *builder, Error *error) {
+    const Reader *reader = context;
+    (void)error;
 
+    report_of(builder->run)->origins += (uint32_t)reader->origins.count;
+    return true;
+}
+
+bool read_saved_report(Builder *builder, Stream *stream, Error *error) {
+    Reader reader = {.run = builder->run, .stream = stream, .first_origin = report_of(builder->run)->origins};
+
+    builder->ender = (Ender){end_file, &reader};
     bool has_events = trace_scan(stream, &(TraceHandler){on_event, on_member, on_fault, &reader});
-    report->origins += (uint32_t)reader.origins.count;
+    builder->ender = (Ender){0};
+
+    end_file(&reader, builder, error);
     map_free(&reader.origins);
 
     if (has_events) return true;

@@ -5,8 +5,8 @@
 static bool read_either(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
     (void)options;
 
-    if (*json_skip_blanks(stream->at) == '{') return read_saved_report(builder->run, stream, error);
-    return ttops_read_report(builder->run, stream, error);
+    if (*json_skip_blanks(stream->at) == '{') return read_saved_report(builder, stream, error);
+    return ttops_read_report(builder, stream, error);
 }
 
 static bool finish(Builder *builder, const LoadOptions *options, Error *error) {

@@ -143,7 +143,7 @@ static bool is_summary(const Run *run, uint32_t span) { return span >= run->span
 static const char *remark_on_duration(const Run *run, uint32_t span) {
     uint8_t flags = run->flags[span];
 
-    if (flags & SPAN_UNFINISHED) return ", unfinished";
+    if (flags & SPAN_UNFINISHED) return run->is_growing ? " so far: running" : ", unfinished";
     if (flags & SPAN_CLIPPED) return ", cut short: the recorded one is impossible";
     if (flags & SPAN_APPROXIMATE) return ", approximate";
     if (is_summary(run, span)) return ", a summary: not counted";

@@ -206,7 +206,7 @@ static IndexList spans_by_start(const Selection *selection, const uint32_t *dept
 }
 
 static void add_event_columns(Table *table) {
-    bool any_unfinished = warning_count(&table->run->warnings, WARN_UNFINISHED) > 0;
+    bool any_unfinished = table->run->running || warning_count(&table->run->warnings, WARN_UNFINISHED);
 
     add_chrome_keys(table, SHOW_IF_ROOM);
     add_column(table, "start_ns", "Start", TYPE_TIME, START, SHOW_ALWAYS);
@@ -247,9 +247,7 @@ static bool skip_warm_up(const Query *query, Bits *calls, Error *error) {
 
 static uint32_t count_finished(const Run *run, const Bits *calls) {
     uint32_t count = bits_count(calls);
-    bool any_unfinished =
-        warning_count(&run->warnings, WARN_UNFINISHED) || warning_count(&run->warnings, WARN_NEGATIVE_DURATION);
-    if (!any_unfinished) return count;
+    if (!run_may_have_unfinished(run)) return count;
 
     FOR_BITS (span, calls) {
         if (run->flags[span] & SPAN_UNFINISHED) count--;

@@ -56,11 +56,13 @@ static int draw_lines(const Details *details, Grid *grid, Rect rect, int top) {
 static void turn_to(Drawer *drawer, Run *run, uint32_t span) {
     if (drawer->details && drawer->span == span && drawer->run == run) return;
 
+    /* After an update of the run, the reader stays at their line. */
+    if (drawer->details) drawer->top = 0;
+
     drawer_forget(drawer);
     drawer->details = details_of_span(run, span, NULL);
     drawer->run = run;
     drawer->span = span;
-    drawer->top = 0;
 }
 
 void drawer_draw(Drawer *drawer, Grid *grid, Rect *body, Run *run, uint32_t span, uint64_t calls) {

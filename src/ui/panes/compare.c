@@ -101,6 +101,13 @@ static void invalidate(Pane *pane, Stale stale) {
     }
 }
 
+static void keep_place(Pane *pane, const Succession *succession) {
+    Compare *compare = (Compare *)pane;
+
+    table_view_keep_place(&compare->table);
+    twins_keep_place(&compare->timelines, succession);
+}
+
 static void free_compare(Pane *pane) {
     Compare *compare = (Compare *)pane;
 
@@ -434,6 +441,7 @@ const PaneClass COMPARE_PANE = {
     .zoom_out = zoom_out,
     .free = free_compare,
     .invalidate = invalidate,
+    .keep_place = keep_place,
     .views = views,
     .hints = hints,
     .bookmark = bookmark,

@@ -11,6 +11,7 @@ typedef struct {
     Findings *findings; /* NULL until prepared */
     size_t cursor;      /* among the findings */
     bool moved, ascii;
+    const char *sought; /* the text of the cursor's line, in the findings of a later state; or NULL */
     Dashboard board;
     Rect area; /* that it was laid out for */
     int top;   /* the first line of the page that shows */
@@ -67,6 +68,28 @@ static size_t current_finding(const Overview *overview) {
     return overview->board.slots.count ? overview->board.slots.at[current_slot(overview)].finding : NONE;
 }
 
+static void keep_place(Pane *pane, const Succession *succession) {
+    Overview *overview = (Overview *)pane;
+    (void)succession;
+
+    bool has_line = overview->findings && overview->moved && overview->cursor < overview->findings->lines.count;
+    if (has_line) overview->sought = session_keep(pane->session, overview->findings->lines.at[overview->cursor].text);
+}
+
+/* Of the lines that read the same, the nearest. A sentence whose numbers have changed is found by its place. */
+static void return_to_sought(Overview *overview) {
+    size_t before = overview->cursor, least = SIZE_MAX;
+
+    for (size_t i = 0; overview->moved && i < overview->findings->lines.count; i++) {
+        size_t distance = MAX(i, before) - MIN(i, before);
+        if (distance >= least || !same_text(overview->findings->lines.at[i].text, overview->sought)) continue;
+
+        least = distance;
+        overview->cursor = i;
+    }
+    overview->sought = NULL;
+}
+
 /* Scrolls so that the cursor's finding shows, with the frame above and below it if there is room. */
 static void lay_out(Overview *overview, Rect rect) {
     Dashboard *board = &overview->board;
@@ -91,6 +114,7 @@ static bool prepare(Pane *pane, Error *error) {
     if (!overview->findings) return false;
 
     overview->ascii = query.ascii;
+    if (overview->sought) return_to_sought(overview);
     lay_out(overview, overview->area.width ? overview->area : pane->session->body);
     return true;
 }
@@ -185,7 +209,7 @@ static SelectedSpan selected(Pane *pane) {
 static const Action *hints(Pane *pane) {
     static const Action actions[] = {DO_NEXT_RUN,    DO_ENTER,       DO_NEXT_PANE,    DO_FILTER,
                                      DO_PICK_TARGET, DO_PICK_MODULE, DO_PICK_ELEMENT, DO_DETAILS,
-                                     DO_OPEN,        DO_RELOAD,      DO_NOTHING};
+                                     DO_OPEN,        DO_RELOAD,      DO_FOLLOW,       DO_NOTHING};
     return pane->session->runs.count > 1 ? actions : actions + 1;
 }
 
@@ -196,6 +220,7 @@ const PaneClass OVERVIEW_PANE = {
     .has_choice = has_choice,
     .free = free_overview,
     .invalidate = invalidate,
+    .keep_place = keep_place,
     .views = views,
     .hints = hints,
     .bookmark = bookmark,

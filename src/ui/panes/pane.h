@@ -62,6 +62,13 @@ typedef struct {
     uint32_t span; /* or NONE */
 } SelectedSpan;
 
+/* A run is about to give way to a later state of itself, or to what its file holds now. Both are still there. */
+typedef struct {
+    const Run *before;
+    Run *after;
+    Ticks shift; /* what its times gain, as the first span may now be an earlier one */
+} Succession;
+
 struct PaneClass {
     const char *title;
     const char *purpose; /* shown where it does not apply */
@@ -84,8 +91,9 @@ struct PaneClass {
 
     void (*free)(Pane *pane);
     void (*invalidate)(Pane *pane, Stale stale);
-    ViewList (*views)(Pane *pane);      /* at least one, where it applies */
-    const Action *(*hints)(Pane *pane); /* ends with DO_NOTHING */
+    void (*keep_place)(Pane *pane, const Succession *succession); /* STALE_ANSWERS follows */
+    ViewList (*views)(Pane *pane);                                /* at least one, where it applies */
+    const Action *(*hints)(Pane *pane);                           /* ends with DO_NOTHING */
     Bookmark (*bookmark)(const Pane *pane);
     void (*restore)(Pane *pane, const Bookmark *bookmark, bool with_cursor);
 

@@ -7,9 +7,7 @@
 
 static const char *side_file_name(const Session *session, int side) {
     const char *own = side_run(session, side)->run->name, *other = side_run(session, !side)->run->name;
-    bool is_same_file =
-        same_text(own, other) && (side_run(session, 0)->changes.count || side_run(session, 1)->changes.count);
-    bool is_ambiguous = session->runs.count > 1 && !is_same_file && same_text(base_name(own), base_name(other));
+    bool is_ambiguous = !same_text(own, other) && same_text(base_name(own), base_name(other));
 
     return is_ambiguous ? own : base_name(own);
 }
@@ -20,7 +18,7 @@ void draw_side_name(const Session *session, Grid *grid, Rect line, int side, boo
 
     Text scope = {0};
     narrowing_describe(&narrowing, &scope);
-    if (open->superseded) text_join(&scope, ", ", "before reload");
+    if (open->superseded) text_join(&scope, ", ", "the run before");
     if (!scope.count && open->run->wall >= 0) text_add(&scope, run_label(open->run, open->run->wall).text);
     if (open->run->prediction) {
         text_join(&scope, ", ", "what if ");
@@ -42,6 +40,13 @@ void twins_reset(TwinTimelines *twins) {
     track_view_reset(&twins->tracks[1]);
 }
 
+void twins_keep_place(TwinTimelines *twins, const Succession *succession) {
+    for (int side = 0; side < 2; side++)
+        if (twins->tracks[side].run == succession->before) track_view_pass_to(&twins->tracks[side], succession->after);
+
+    twins->keeps_place = twins->viewport.step != 0;
+}
+
 static Ticks first_selected_start(const Selection *selection) {
     const Run *run = selection->run;
     Ticks first = INT64_MAX;
@@ -55,13 +60,17 @@ static Ticks first_selected_start(const Selection *selection) {
 }
 
 /* Each side starts at 0. */
-static void attach(TrackView *tracks, Viewport *viewport, OpenRun *open, const Selection *selection, int height) {
-    track_view_reset(tracks);
-    *tracks = (TrackView){.run = open->run, .selection = selection, .index = &open->tracks, .span = NONE};
+static void attach(TwinTimelines *twins, int side, OpenRun *open, const Selection *selection, int height) {
+    TrackView *tracks = &twins->tracks[side];
+    if (!twins->keeps_place || tracks->run != open->run) track_view_reset(tracks);
+    if (!twins->keeps_place) twins->viewport.step = 0;
 
-    tracks->shift = -track_view_time(tracks, viewport, first_selected_start(selection));
+    tracks->run = open->run;
+    tracks->selection = selection;
+    tracks->index = &open->tracks;
+    tracks->shift = 0;
+    tracks->shift = -track_view_time(tracks, &twins->viewport, first_selected_start(selection));
     track_view_list_lines(tracks, height);
-    viewport->step = 0;
 }
 
 static bool starts_squeezed_alone(const TrackView *tracks, bool in_cycles) {
@@ -88,7 +97,7 @@ bool twins_prepare(TwinTimelines *twins, Session *session, const Selection *sele
         if (!turn_lane_fill(&open->tracks.sequence, open->run, &session->progress)) return fail_cancelled(error);
 
         if (tracks->lines_version != selections[side].version)
-            attach(tracks, viewport, open, &selections[side], session->body.height / 2 - 2);
+            attach(twins, side, open, &selections[side], session->body.height / 2 - 2);
         tracks->palette = &side_run(session, 0)->tracks;
         track_view_hide_frames(tracks, timeline_hides_frames(session, open->run));
         track_view_limit(tracks, viewport);
@@ -102,7 +111,8 @@ bool twins_prepare(TwinTimelines *twins, Session *session, const Selection *sele
 
     bool is_fresh = viewport->step == 0;
     viewport_prepare(viewport, session->body.width - track_label_width(session->body.width));
-    if (is_fresh) track_view_act(&twins->tracks[focus], viewport, DO_NOTHING);
+    if (is_fresh || twins->keeps_place) track_view_act(&twins->tracks[focus], viewport, DO_NOTHING);
+    twins->keeps_place = false;
 
     track_view_find(&twins->tracks[!focus], session->sought);
     if (track_view_find(&twins->tracks[focus], session->sought))

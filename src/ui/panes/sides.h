@@ -14,9 +14,11 @@ void draw_side_name(const Session *session, Grid *grid, Rect line, int side, boo
 typedef struct {
     TrackView tracks[2];
     Viewport viewport;
+    bool keeps_place; /* when it is next prepared */
 } TwinTimelines;
 
 void twins_reset(TwinTimelines *twins);
+void twins_keep_place(TwinTimelines *twins, const Succession *succession);
 
 /* Borrows the two selections. */
 bool twins_prepare(TwinTimelines *twins, Session *session, const Selection *selections, int focus, Error *error);

@@ -24,6 +24,11 @@ static void invalidate(Pane *pane, Stale stale) {
     if (stale == STALE_ANSWERS || stale == STALE_VIEW) companions_clear(&tables->companions);
 }
 
+static void keep_place(Pane *pane, const Succession *succession) {
+    (void)succession;
+    table_view_keep_place(table(pane));
+}
+
 static void free_tables(Pane *pane) {
     Tables *tables = (Tables *)pane;
 
@@ -102,9 +107,10 @@ static bool build(Tables *tables, Error *error) {
 
     if (exceeds_the_wall(table))
         table_note(table, "Calls that run at the same time can add up to over 100%% of the wall time.");
+    bool keeps_place = tables->main.sought.is_set;
     table_view_set(&tables->main, table, pane->session->body.height - 2);
 
-    if (view->lands_on_leaf) land_on_heaviest_leaf(pane->session, &tables->main);
+    if (view->lands_on_leaf && !keeps_place) land_on_heaviest_leaf(pane->session, &tables->main);
     if (view->form == FORM_MAP && !tables->main.moved) table_view_reveal(&tables->main, table->look.map_focus);
     if (view->subjects) list_subjects(tables, &query, view->subjects, error);
     return true;
@@ -240,8 +246,8 @@ static const Action *hints(Pane *pane) {
 
 #define TABLE_PANE                                                                                                     \
     .size = sizeof(Tables), .table = table, .default_group = default_group, .free = free_tables,                       \
-    .invalidate = invalidate, .views = views, .hints = hints, .bookmark = bookmark, .restore = restore,                \
-    .prepare = prepare, .draw = draw, .act = act, .click = click, .selected = selected
+    .invalidate = invalidate, .keep_place = keep_place, .views = views, .hints = hints, .bookmark = bookmark,          \
+    .restore = restore, .prepare = prepare, .draw = draw, .act = act, .click = click, .selected = selected
 
 const PaneClass TREE_PANE = {
     .title = "Tree", .selects_names = true, .zoom_out = zoom_out, .has_choice = has_moved, TABLE_PANE};

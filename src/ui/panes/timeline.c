@@ -18,6 +18,12 @@ typedef struct {
     long double range_anchor; /* NaN unless a range is being marked */
     bool has_returned;        /* to a span that the user had chosen */
     View by_key;
+
+    /* From a succession until it is next prepared. */
+    bool has_grown;
+    bool holds_end;    /* the cursor is to stay there */
+    long double end;   /* before */
+    long double shift; /* of the times */
 } Timeline;
 
 static void invalidate(Pane *pane, Stale stale) {
@@ -29,6 +35,7 @@ static void invalidate(Pane *pane, Stale stale) {
         path_lane_free(&timeline->path);
         timeline->viewport = (Viewport){0};
         timeline->range_anchor = NAN;
+        timeline->has_grown = false;
         break;
     case STALE_EXTENT: timeline->viewport.step = 0; break;
     case STALE_ROWS:
@@ -85,6 +92,23 @@ static void restore(Pane *pane, const Bookmark *bookmark, bool with_cursor) {
 
 static long double place_of(const Timeline *timeline, Ticks time) {
     return track_view_time(&timeline->tracks, &timeline->viewport, time);
+}
+
+static void keep_place(Pane *pane, const Succession *succession) {
+    Timeline *timeline = (Timeline *)pane;
+    if (timeline->tracks.run != succession->before) return;
+
+    if (!timeline->has_grown) {
+        timeline->holds_end = viewport_cursor_is_at_end(&timeline->viewport);
+        timeline->end = timeline->viewport.last;
+        timeline->shift = 0;
+    }
+    timeline->has_grown = true;
+    timeline->shift += place_of(timeline, succession->shift);
+    timeline->range_anchor += place_of(timeline, succession->shift);
+
+    path_lane_free(&timeline->path);
+    track_view_pass_to(&timeline->tracks, succession->after);
 }
 
 static void select_at_cursor(Timeline *timeline) { track_view_act(&timeline->tracks, &timeline->viewport, DO_NOTHING); }
@@ -168,6 +192,7 @@ static void lay_out(Timeline *timeline) {
     viewport->last = NAN;
     viewport->finest = 1;
     track_view_limit(tracks, viewport);
+    if (timeline->has_grown) viewport_keep_up(viewport, timeline->end, timeline->shift);
 
     Lulls lulls = {0};
     track_views_lulls(tracks, tracks, viewport, &lulls);
@@ -192,8 +217,14 @@ static bool prepare(Pane *pane, Error *error) {
 
     track_view_hide_frames(tracks, timeline_hides_frames(session, tracks->run));
     lay_out(timeline);
-    if (session->narrowing.scope_count && (is_fresh || (reselected && timeline->viewport.is_whole)))
-        fit_selection(timeline);
+    bool is_rescoped = is_fresh || (reselected && timeline->viewport.is_whole && !timeline->has_grown);
+    if (session->narrowing.scope_count && is_rescoped) fit_selection(timeline);
+
+    /* Zooming is about the cursor, so from there it keeps the live edge in view. */
+    bool starts_at_end = is_fresh && tracks->run->is_growing && !session->narrowing.scope_count;
+    if (starts_at_end || (timeline->has_grown && timeline->holds_end))
+        viewport_show(&timeline->viewport, timeline->viewport.last - timeline->viewport.finest);
+    timeline->has_grown = false;
 
     if (session->arrival.pending) arrive(timeline, &session->arrival, session->span);
     else if (reselected) select_first(timeline, is_fresh);
@@ -427,6 +458,7 @@ const PaneClass TIMELINE_PANE = {
     .is_over_time = is_over_time,
     .free = free_timeline,
     .invalidate = invalidate,
+    .keep_place = keep_place,
     .views = views,
     .hints = hints,
     .bookmark = bookmark,

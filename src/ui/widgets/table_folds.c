@@ -220,8 +220,8 @@ static uint64_t *hash_paths(Table *table) {
     return hashes;
 }
 
-/* What names a row across tables. Made on first use: most trees are never folded by hand. */
-static uint64_t path_hash(TableView *view, uint32_t item) {
+/* Made on first use: most trees are never folded by hand. */
+uint64_t table_view_path_hash(TableView *view, uint32_t item) {
     if (!view->path_hash) view->path_hash = hash_paths(view->table);
     return view->path_hash[item];
 }
@@ -235,7 +235,7 @@ static void apply_folds(TableView *view, int page) {
     if (!view->folds.count) return;
 
     for (uint32_t item = 0; item < table->item_count; item++) {
-        uint32_t opened = map_get(&view->folds, path_hash(view, item));
+        uint32_t opened = map_get(&view->folds, table_view_path_hash(view, item));
         if (opened != NONE) set_open(view, item, opened != 0);
     }
 }
@@ -254,7 +254,16 @@ void table_view_index_tree(TableView *view, int page) {
 
 static void fold_by_hand(TableView *view, uint32_t item, bool open) {
     set_open(view, item, open);
-    map_put(&view->folds, path_hash(view, item), open);
+    map_put(&view->folds, table_view_path_hash(view, item), open);
+}
+
+void table_view_fix_folds(TableView *view) {
+    if (view->unfolding != UNFOLD_HOT_PATH) return;
+
+    for (size_t row = 0; row < view->shown.count; row++) {
+        uint32_t item = view->shown.at[row];
+        if (view->children[item]) fold_by_hand(view, item, is_open(view, item));
+    }
 }
 
 void table_view_reveal(TableView *view, uint32_t item) {

@@ -29,6 +29,12 @@ void table_view_index_tree(TableView *view, int page);
 /* Lists the rows that no fold hides, and selects `item` or the row that hides it. With NONE the cursor stays. */
 void table_view_list_rows(TableView *view, uint32_t item);
 
+/* What names a tree's row across tables. */
+uint64_t table_view_path_hash(TableView *view, uint32_t item);
+
+/* From now on the listed rows of a tree are open or folded as if by hand. */
+void table_view_fix_folds(TableView *view);
+
 /* Applies DO_FOLD, DO_EXPAND, DO_COLLAPSE, DO_LEFT or DO_RIGHT to a tree. */
 void table_view_fold(TableView *view, Action action);
 

@@ -19,6 +19,46 @@ static void drop_table(TableView *view) {
     view->measured_bar = NULL;
 }
 
+static uint64_t name_of_row(TableView *view, uint32_t item) {
+    Table *table = view->table;
+    if (table->parent) return table_view_path_hash(view, item);
+
+    Cell first = table_cell(table, item, &table->columns.at[0]);
+    return hash_bytes(slice_of(first.text ? first.text : label_format("%Lg", cell_size(first)).text));
+}
+
+/* Tells apart the rows of one name: groups by their filters, and calls by their places in the file. */
+static uint64_t identity_of_row(TableView *view, uint32_t item) {
+    RowInfo info = table_describe(view->table, item);
+    const char *text = info.link.filter ? info.link.filter : info.identity;
+
+    if (text) return hash_bytes(slice_of(text));
+    return info.link.span < view->table->run->drawn_count ? view->table->run->offset[info.link.span] : 0;
+}
+
+void table_view_keep_place(TableView *view) {
+    uint32_t item = view->table ? table_view_item(view) : NONE;
+    if (item == NONE || !view->moved) return;
+
+    view->sought = (RowMark){true, name_of_row(view, item), identity_of_row(view, item)};
+    if (view->table->parent) table_view_fix_folds(view);
+}
+
+/* The row stays on its line of the screen. If it is gone, the cursor does. */
+static void return_to_sought(TableView *view) {
+    size_t line = view->cursor - MIN(view->top, view->cursor);
+
+    for (size_t row = 0; row < view->shown.count; row++) {
+        uint32_t item = view->shown.at[row];
+        if (name_of_row(view, item) != view->sought.name || identity_of_row(view, item) != view->sought.identity)
+            continue;
+
+        view->cursor = row;
+        view->top = row - MIN(line, row);
+        return;
+    }
+}
+
 void table_view_set(TableView *view, Table *table, int page) {
     drop_table(view);
     if (!table) return;
@@ -29,6 +69,9 @@ void table_view_set(TableView *view, Table *table, int page) {
 
     if (table->parent) table_view_index_tree(view, page);
     table_view_list_rows(view, NONE);
+
+    if (view->sought.is_set && view->moved) return_to_sought(view);
+    view->sought.is_set = false;
 }
 
 void table_view_reset(TableView *view) {

@@ -41,6 +41,52 @@ void track_view_reset(TrackView *view) {
     *view = (TrackView){.span = NONE};
 }
 
+static uint64_t track_mark(const Run *run, uint32_t number) {
+    const Track *track = &run->tracks.at[number];
+    uint32_t hash = track->origin * TRACK_KINDS + track->kind;
+
+    for (int slot = TRACK_PID; slot <= TRACK_TID; slot++)
+        hash = hash * (uint32_t)GOLDEN_RATIO_64 + hash_bytes(slice_of(run_text(run, track->slot[slot])));
+    return pair_key(hash,
+                    track->kind == TRACK_COUNTER ? hash_bytes(slice_of(run_text(run, track->slot[TRACK_LABEL]))) : 0);
+}
+
+/* A rerun has other ids, so then the same place serves if it has the same kind of track. */
+static uint32_t successor_of(const TrackView *view, const Run *next, const Map *marks, uint32_t track) {
+    uint32_t same = map_get(marks, track_mark(view->run, track));
+    if (same != NONE) return same;
+
+    bool is_alike = next->tracks.count == view->run->tracks.count &&
+                    next->tracks.at[track].kind == view->run->tracks.at[track].kind;
+    return is_alike ? track : NONE;
+}
+
+void track_view_pass_to(TrackView *view, Run *next) {
+    Map marks = {0};
+    for (uint32_t track = 0; track < next->tracks.count; track++) map_put(&marks, track_mark(next, track), track);
+
+    TrackView passed = {.run = next, .span = NONE, .hides_frames = view->hides_frames, .sought = view->sought};
+    passed.lines_height = view->lines_height;
+    passed.body = view->body;
+    passed.top = view->top;
+
+    vec_extend(&passed.states, next->tracks.count, 0);
+    for (uint32_t track = 0; track < view->states.count; track++) {
+        uint32_t successor = successor_of(view, next, &marks, track);
+        if (successor != NONE) passed.states.at[successor] = view->states.at[track];
+    }
+
+    if (track_view_line(view)) {
+        TrackLine line = *track_view_line(view);
+        line.track = successor_of(view, next, &marks, line.track);
+        if (line.track != NONE) vec_push(&passed.lines, line);
+    }
+
+    map_free(&marks);
+    track_view_reset(view);
+    *view = passed;
+}
+
 bool tracks_share_process(const Track *a, const Track *b) {
     return a->origin == b->origin && a->slot[TRACK_PID] == b->slot[TRACK_PID] &&
            a->slot[TRACK_PROCESS] == b->slot[TRACK_PROCESS];

@@ -46,7 +46,7 @@ static void describe_span(const TrackView *view, const StatusLine *status) {
     add_name(status, run, span);
     text_add(text, run->flags[span] & SPAN_APPROXIMATE ? "  ~" : "  ");
     text_printf(text, "%s at %s", run_label(run, run->duration[span]).text, start_label(run, span).text);
-    if (run->flags[span] & SPAN_UNFINISHED) text_add(text, "  unfinished");
+    if (run->flags[span] & SPAN_UNFINISHED) text_add(text, run->is_growing ? "  running" : "  unfinished");
 
     if (span >= run->span_count) {
         text_add(text, "  a summary: not counted");

@@ -71,6 +71,18 @@ void viewport_prepare(Viewport *viewport, int columns) {
     settle(viewport);
 }
 
+bool viewport_cursor_is_at_end(const Viewport *viewport) {
+    return place_of(viewport, viewport->cursor) + 2 * viewport->step >= place_of(viewport, viewport->last);
+}
+
+void viewport_keep_up(Viewport *viewport, long double end, long double by) {
+    bool shows_end = !viewport->is_whole && right_edge(viewport) >= end;
+    if (shows_end) by = viewport->last - end;
+
+    viewport->from = place_of(viewport, viewport_edge(viewport, 0) + by);
+    viewport->cursor += by;
+}
+
 static void set_step(Viewport *viewport, long double step) {
     long double widest = whole_step(viewport);
     viewport->step = CLAMP(ceill(step), viewport->finest, widest);

@@ -1,0 +1,82 @@
+/* Revisits a source at any offset. */
+#include "source_state.h"
+
+enum { VIEW_BYTES = 256 * 1024 };
+
+/* The last one at or before `offset`, or else the start of the file, which has no inflater. */
+static Place snapshot_before(const Source *source, uint64_t offset) {
+    Place found = {0};
+
+    for (size_t i = 0; i < source->snapshots.count; i++) {
+        if (source->snapshots.at[i].offset > offset) break;
+        found = source->snapshots.at[i];
+    }
+    return found;
+}
+
+/* Takes over the place's inflater. */
+static void jump_to(Source *source, Place place) {
+    inflater_free(source->place.inflater);
+    source->place = place;
+    source->unread.length = 0;
+    source->exhausted = false;
+}
+
+/* Moves to `offset`, by way of the nearest snapshot when that is closer than the present place. Overwrites the window.
+ */
+static void seek(Source *source, uint64_t offset) {
+    if (!source->gzip) {
+        jump_to(source, (Place){.raw_offset = offset, .offset = offset});
+        return;
+    }
+
+    const Place *place = &source->place;
+    Place start = snapshot_before(source, offset);
+    bool is_on_the_way = place->inflater && place->offset >= start.offset && place->offset <= offset;
+    if (!is_on_the_way) {
+        start.inflater = start.inflater ? inflater_copy(start.inflater) : inflater_new();
+        jump_to(source, start);
+    }
+
+    while (place->offset < offset && !source->exhausted)
+        source_read_text(source, source->window.at, MIN(offset - place->offset, VIEW_BYTES));
+}
+
+/* The bytes from `offset` to the end of the window; 0 if it is outside. */
+static size_t bytes_held_from(const Source *source, uint64_t offset) {
+    uint64_t end = source->place.offset;
+
+    if (offset >= end || end - offset > source->window.count) return 0;
+    return end - offset;
+}
+
+/* Makes the window start at `offset`. */
+static void fill_window(Source *source, uint64_t offset, size_t wanted) {
+    Text *window = &source->window;
+    size_t kept = bytes_held_from(source, offset);
+    size_t size = MAX(wanted, VIEW_BYTES);
+
+    vec_reserve(window, size + INPUT_PADDING);
+    if (kept) memmove(window->at, window->at + window->count - kept, kept);
+    else seek(source, offset);
+
+    window->count = kept + source_read_text(source, window->at + kept, size - kept);
+    memset(window->at + window->count, 0, INPUT_PADDING);
+}
+
+bool source_view(Source *source, uint64_t offset, size_t wanted, Slice *view, Error *error) {
+    const Text *window = &source->window;
+    size_t held = bytes_held_from(source, offset);
+
+    if (held && (held >= wanted || source->exhausted)) {
+        *view = (Slice){window->at + window->count - held, held};
+        return true;
+    }
+
+    if (!source_wake(source, error)) return false;
+    fill_window(source, offset, wanted);
+    if (!source_check_unchanged(source, error)) return false;
+
+    *view = (Slice){window->at, window->count};
+    return true;
+}
