@@ -1,6 +1,6 @@
 """Measures tracetop on generated traces and prints each figure beside its target.
 
-Usage: bench.py BUILD_FOLDER [main] [analyses] [awkward] [scale] [latency] [predict] [databases]
+Usage: bench.py BUILD_FOLDER [main] [analyses] [awkward] [scale] [latency] [predict] [databases] [follow]
 
 Traces are kept in $BENCH_DIR, by default BUILD_FOLDER/bench-data. A missed target is marked and does not change the
 exit status, since times depend on the machine; a wrong answer or a failed command does.
@@ -32,6 +32,12 @@ class Cost(NamedTuple):
     seconds: float
     cpu_seconds: float
     peak_bytes: float
+
+
+class Usage(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    bytes_read: int
 
 
 class Step(NamedTuple):
@@ -234,6 +240,48 @@ class Bench:
             rows.append(["Peak MB", memory(cost.peak_bytes, trace, 80), "", ""])
             print_table(f"Key to frame at {trace.spans:,} spans, 200x50", rows)
 
+    def follow(self) -> None:
+        with tempfile.TemporaryDirectory(dir=self.file(SHORT).parent) as folder:
+            path = Path(folder) / "growing.json"
+            text = subprocess.check_output(self.gunzip(SHORT))
+            path.write_bytes(text[:text.rindex(b"]")].rstrip() + b",\n")
+            self.follow_reading(path)
+
+            rows = [["pane", "after a quiet spell / target", "while data keeps coming", "key / target",
+                     "taking an update / target"]]
+            lines = subprocess.check_output([self.tools / "following", path], text=True).splitlines()
+            for pane, line in zip(["Overview", "Tree", "Timeline", "Ops", "Slowest"], lines):
+                quiet, busy, key, update = map(float, line.split())
+                rows.append([pane, against(quiet, 1000, 0), f"{busy:.0f}", against(key, 16, 0), against(update, 50, 0)])
+            print_table(f"From an append to its frame, and keys meanwhile, in ms at {SHORT.spans:,} spans", rows)
+
+    def follow_reading(self, path: Path) -> None:
+        """Linux tells what a process has read."""
+        with subprocess.Popen([self.tracetop, "--follow", "-r", "summary", "-F", "json", path], stdout=subprocess.PIPE,
+                              stderr=subprocess.DEVNULL) as process:
+            def used_so_far(spans: int) -> Usage:
+                assert process.stdout
+                while spans and json.loads(process.stdout.readline())["rows"][0]["spans"] < spans:
+                    pass
+                ticks = Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]
+                read = Path(f"/proc/{process.pid}/io").read_text().split()[1]
+                return Usage(time.perf_counter(), sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), int(read))
+
+            loaded = used_so_far(SHORT.spans)
+            time.sleep(10)
+            idle = used_so_far(0)
+            with path.open("a") as file:
+                file.write('{"name":"late","ph":"X","ts":100000000,"dur":1,"pid":1,"tid":9},\n')
+            updated = used_so_far(SHORT.spans + 1)
+            peak = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+            process.kill()
+
+        print_table(f"--follow -r summary on {path.stat().st_size / MB:.0f} MB of text", [
+            ["MB read for one more event / target", against((updated.bytes_read - idle.bytes_read) / MB, 1)],
+            ["% of a core while nothing comes / target",
+             against(100 * (idle.cpu_seconds - loaded.cpu_seconds) / (idle.seconds - loaded.seconds), 1)],
+            ["peak MB", f"{int(peak) * 1024 / MB:.0f}"]])
+
     def databases(self) -> None:
         trace, simulator = Trace("nsys", 2_000_000), HERE.parent / "tools" / "simulate_nsys.py"
         path = self.cache / f"nsys-{trace.spans}-{hashlib.sha256(simulator.read_bytes()).hexdigest()[:8]}.sqlite"
@@ -259,7 +307,7 @@ def main(arguments: List[str]) -> None:
     parts: Dict[str, Callable[[Bench], None]] = {"main": Bench.main, "analyses": Bench.analyses,
                                                  "awkward": Bench.awkward, "scale": Bench.scale,
                                                  "latency": Bench.latency, "predict": Bench.predict,
-                                                 "databases": Bench.databases}
+                                                 "databases": Bench.databases, "follow": Bench.follow}
     if not arguments or not set(arguments[1:]) <= set(parts):
         sys.exit(__doc__)
     bench = Bench(Path(arguments[0]).resolve())

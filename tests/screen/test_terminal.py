@@ -205,7 +205,7 @@ class OnAPty(unittest.TestCase):
         self.assertEqual((terminal.read(0.7), wakeups()), before)
 
 
-class InTmux(Case):
+class TmuxCase(Case):
     def tmux(self, *words):
         command = ["tmux", "-u", "-f", "/dev/null", "-S", str(self.folder / "socket"), *words]
         return subprocess.run(command, check=True, capture_output=True, encoding="utf-8",
@@ -224,6 +224,8 @@ class InTmux(Case):
     def keys(self, *keys):
         self.tmux("send-keys", *keys)
 
+
+class InTmux(TmuxCase):
     def test_resizing_keeps_the_prompt_and_the_selection(self):
         self.start(TRACETOP, TRACE)
         self.shows("quit")
