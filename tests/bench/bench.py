@@ -247,12 +247,13 @@ class Bench:
             path.write_bytes(text[:text.rindex(b"]")].rstrip() + b",\n")
             self.follow_reading(path)
 
-            rows = [["pane", "after a quiet spell / target", "while data keeps coming", "key / target",
+            rows = [["pane", "after a quiet spell / target", "after an update / target", "key / target",
                      "taking an update / target"]]
             lines = subprocess.check_output([self.tools / "following", path], text=True).splitlines()
             for pane, line in zip(["Overview", "Tree", "Timeline", "Ops", "Slowest"], lines):
                 quiet, busy, key, update = map(float, line.split())
-                rows.append([pane, against(quiet, 1000, 0), f"{busy:.0f}", against(key, 16, 0), against(update, 50, 0)])
+                rows.append([pane, against(quiet, 1000, 0), against(busy, 1000, 0), against(key, 16, 0),
+                             against(update, 50, 0)])
             print_table(f"From an append to its frame, and keys meanwhile, in ms at {SHORT.spans:,} spans", rows)
 
     def follow_reading(self, path: Path) -> None:

@@ -9,8 +9,8 @@
 
 enum { LOOK_EVERY_MS = 100, SLOWEST_LOOK_MS = 2000, QUIET_FOR_LONG_MS = 60000, MS_PER_SECOND = 1000, US_PER_MS = 1000 };
 
-/* Looking takes a hundredth of the time at most, and making runs a fifth. */
-enum { DOZES_PER_LOOK = 100, RESTS_PER_UPDATE = 4 };
+/* Looking takes a hundredth of the time at most. */
+enum { DOZES_PER_LOOK = 100 };
 
 /* While more is known to have come, an update waits this long for it. */
 enum { CATCHING_UP_MS = 500 };
@@ -126,6 +126,15 @@ static void post(Feed *feed, Update fresh) {
     write_all(hub->news[PIPE_WRITE], SLICE("!"));
 }
 
+/* Making runs takes a fifth of the time; or up to half, where that shows new data within a second. */
+static int64_t rest_after(int64_t work_ms) {
+    enum { USUAL_RESTS = 4, PROMPT_MS = 900 };
+    int64_t rest_ms = USUAL_RESTS * work_ms;
+
+    if (2 * work_ms < PROMPT_MS) rest_ms = CLAMP(PROMPT_MS - 2 * work_ms, work_ms, rest_ms);
+    return MAX(rest_ms, LOOK_EVERY_MS);
+}
+
 /* Takes over what was loaded since `started_ms`. */
 static void publish(Feed *feed, Loaded loaded, int64_t started_ms) {
     Update update = update_of(feed, loaded);
@@ -134,7 +143,7 @@ static void publish(Feed *feed, Loaded loaded, int64_t started_ms) {
     if (loaded.run) feed->is_rewritten = false;
     feed->is_whole = loaded.run && !loaded.run->is_growing;
     feed->is_stale = false;
-    feed->next_update_ms = now_ms + MAX(RESTS_PER_UPDATE * (now_ms - started_ms), LOOK_EVERY_MS);
+    feed->next_update_ms = now_ms + rest_after(now_ms - started_ms);
     feed->retry_ms = loaded.awaits_settling ? now_ms + (int64_t)SETTLING_SECONDS * MS_PER_SECOND : 0;
     post(feed, update);
 }
