@@ -239,11 +239,9 @@ libtracetop_a_SOURCES = \
 	src/formats/detect.c \
 	src/formats/draft.c \
 	src/formats/draft.h \
-	src/formats/follow/feed.c \
-	src/formats/follow/feed.h \
-	src/formats/follow/follower.c \
-	src/formats/follow/watch.c \
-	src/formats/follow/watch.h \
+	src/formats/feed.c \
+	src/formats/feed.h \
+	src/formats/follower.c \
 	src/formats/formats.c \
 	src/formats/inputs.c \
 	src/formats/kineto/host.c \
@@ -364,6 +362,8 @@ libtracetop_a_SOURCES = \
 	src/formats/ttops/ttops.c \
 	src/formats/ttops/ttops.h \
 	src/formats/ttops/work.c \
+	src/formats/watch.c \
+	src/formats/watch.h \
 	src/io/archives.c \
 	src/io/event.c \
 	src/io/event_path.c \

@@ -197,7 +197,7 @@ static bool use_copy(Reading *reading, bool is_part, Error *error) {
 static const Format *detect(Reading *reading, Error *error) {
     Stream *stream = &reading->stream;
     const Format *format = format_detect(stream, &reading->early, error);
-    if (!source_is_dry(stream->source)) return format;
+    if (!stream->pacer || !source_is_dry(stream->source)) return format;
 
     /* To look further was refused, but the reader has yet to ask. */
     stream->ended = false;

@@ -129,6 +129,12 @@ class Growth(Case):
         follower.send(b"5\n")
         self.assertEqual(pick(follower.until_calls(2)["rows"], "name", "total_ns")[0], ("b", 25_000_000))
 
+    def test_a_log_has_the_time_of_the_phase_that_is_running(self):
+        done = b"TIMING:python_kernel_compilation:70\nTIMING:python_benchmark_problems:100\n"
+        follower = Follower(self, "summary")
+        follower.send(done + b"TIMING:python_kernel_compilation:50\n")
+        self.assertEqual(follower.until(lambda state: state["totals"]["spans"] == 3)["totals"]["wall_ns"], 150_000_000)
+
     def test_gzip_is_read_as_far_as_it_is_flushed(self):
         packer = zlib.compressobj(wbits=31)
         path = self.write("t.gz", packer.compress(b"[" + records(0, 5000)) + packer.flush(zlib.Z_SYNC_FLUSH))

@@ -51,7 +51,9 @@ void settle_times(Run *run, const Tallies *tallies, Warnings *warnings) {
     Log *log = run->detail;
     text_list_free(&log->violations);
 
+    /* A phase is logged when it ends, so the one that is running lacks its children's time. */
     Wide wall = estimated_wall(run, tallies);
+    if (run->is_growing) wall = MAX(wall, run->extent);
     run->wall = (Ticks)MIN(wall, TICK_LIMIT);
     find_timer_overhead(run, tallies);
 

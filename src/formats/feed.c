@@ -1,5 +1,5 @@
 #include "feed.h"
-#include "../draft.h"
+#include "draft.h"
 #include "tracetop/io/growing.h"
 #include "tracetop/io/outfile.h"
 

@@ -1,6 +1,6 @@
 /* Notices what happens to the inputs of one run: its files, or its pipe, which it copies to a spool. */
-#ifndef TRACETOP_FORMATS_FOLLOW_WATCH_H
-#define TRACETOP_FORMATS_FOLLOW_WATCH_H
+#ifndef TRACETOP_FORMATS_WATCH_H
+#define TRACETOP_FORMATS_WATCH_H
 
 #include "tracetop/formats/load.h"
 

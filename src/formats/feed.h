@@ -1,6 +1,6 @@
 /* Turns what comes of one run's inputs into updates. One thread at a time works on a feed. */
-#ifndef TRACETOP_FORMATS_FOLLOW_FEED_H
-#define TRACETOP_FORMATS_FOLLOW_FEED_H
+#ifndef TRACETOP_FORMATS_FEED_H
+#define TRACETOP_FORMATS_FEED_H
 
 #include "tracetop/formats/follow.h"
 #include "watch.h"
