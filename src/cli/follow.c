@@ -59,7 +59,9 @@ static bool take_updates(Following *following) {
         say_trouble(following, &update);
 
         if (update.run) has_run = true;
-        if (!update.run) {
+        bool has_left_folder =
+            update.state == FEED_ABSENT && update.spec.files.count == 1 && update.spec.files.at[0].found_in_folder;
+        if (!update.run && update.state != FEED_ENDED && !has_left_folder) {
             update.run = kept->run;
             kept->run = NULL;
         }
@@ -69,13 +71,17 @@ static bool take_updates(Following *following) {
     return has_run;
 }
 
+static void print_gap(const Following *following) {
+    if (following->has_printed && following->options->format != FORMAT_JSON) write_all(STDOUT_FILENO, SLICE("\n"));
+}
+
 static Status print_state(Following *following, bool is_interim) {
     Batch batch;
     batch_init(&batch, following->options);
     batch.feeds = &following->feeds;
     batch.is_interim = is_interim;
 
-    if (following->has_printed && following->options->format != FORMAT_JSON) write_all(STDOUT_FILENO, SLICE("\n"));
+    print_gap(following);
     Status status = batch_run(&batch);
     following->has_printed = status != STATUS_TROUBLE;
 
@@ -96,6 +102,31 @@ static bool check_request(const Options *options) {
     return ok;
 }
 
+/* Files that came and went have left the feeds in another order than a folder's. */
+static Status print_folders_afresh(const Following *following) {
+    Options plain = *following->options;
+    plain.request.follow = false;
+    plain.request.runs = (RunSpecs){0};
+    plain.request.folders = (TextList){0};
+
+    Error error;
+    bool is_listed = options_list_runs(&plain, &error);
+    plain.request.follow = true;
+    if (is_listed) print_gap(following);
+    else complain("%s", error.message);
+    Status status = is_listed ? run_command(&plain) : STATUS_TROUBLE;
+
+    specs_free(&plain.request.runs);
+    text_list_free(&plain.request.folders);
+    return status;
+}
+
+static bool follows_folders_and_no_pipe(const Request *request) {
+    for (size_t i = 0; i < request->runs.count; i++)
+        if (spec_is_piped(&request->runs.at[i])) return false;
+    return request->folders.count > 0;
+}
+
 static Status follow(Following *following) {
     Follower *follower = following->follower;
     bool is_stale = false;
@@ -110,6 +141,8 @@ static Status follow(Following *following) {
         }
         poll(&(struct pollfd){.fd = follower_fd(follower), .events = POLLIN}, 1, WAIT_MS);
     }
+
+    if (follows_folders_and_no_pipe(&following->options->request)) return print_folders_afresh(following);
 
     follower_finish(follower);
     take_updates(following);

@@ -29,8 +29,10 @@ static void add_joined_run(Options *options, char *const *paths, size_t count) {
 
 static bool add_each_file(Request *request, const char *path, Error *error) {
     struct stat status;
-    bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-    if (is_folder) vec_push(&request->folders, xstrdup(path));
+    bool exists = stat(path, &status) == 0;
+    bool is_folder = exists && S_ISDIR(status.st_mode);
+    bool may_become_one = request->follow && !exists && !same_text(path, "-");
+    if (is_folder || may_become_one) vec_push(&request->folders, xstrdup(path));
 
     if ((is_folder && request->follow) || specs_add_each(&request->runs, path)) return true;
     return fail(error, "%s: the %s has no files", path, is_folder ? "folder" : "archive");

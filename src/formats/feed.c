@@ -56,16 +56,17 @@ bool feed_init(Feed *feed, Hub *hub, const RunSpec *spec, const Run *loaded, Err
     if (!loaded) return true;
 
     look(feed);
+    feed->origin = loaded->origin;
     feed->is_stale = spec->joins || repair_count(&loaded->warnings);
     for (size_t i = 0; i < loaded->parts.count; i++) {
         FileChange change = source_change(loaded->parts.at[i]);
         if (change != FILE_SAME) feed->is_stale = true;
-        if (change == FILE_REWRITTEN || change == FILE_TOUCHED) feed->is_rewritten = true;
+        if (change != FILE_SAME && change != FILE_GREW) feed->is_rewritten = true;
     }
 
     if (feed->is_stale) return true;
-    feed->update = (Update){.spec = spec_copy(spec), .state = FEED_CURRENT, .came = feed->watch.came};
-    feed->has_update = true;
+    feed->untaken[0] = (Update){.spec = spec_copy(spec), .state = FEED_CURRENT, .came = feed->watch.came};
+    feed->untaken_count = 1;
     feed->has_reported = true;
     write_all(hub->news[PIPE_WRITE], SLICE("!"));
     return true;
@@ -73,7 +74,20 @@ bool feed_init(Feed *feed, Hub *hub, const RunSpec *spec, const Run *loaded, Err
 
 void feed_free(Feed *feed) {
     watch_free(&feed->watch);
-    update_free(&feed->update);
+    for (size_t i = 0; i < feed->untaken_count; i++) update_free(&feed->untaken[i]);
+}
+
+Update feed_take(Feed *feed, size_t place) {
+    Update update = feed->untaken[place];
+
+    feed->untaken_count--;
+    memmove(&feed->untaken[place], &feed->untaken[place + 1], (feed->untaken_count - place) * sizeof update);
+    return update;
+}
+
+/* Each commit changes a database's first bytes, but its clock tells one run from the next. */
+static bool is_another_run(const Feed *feed, const Run *run) {
+    return run && feed->is_rewritten && !(run->origin == feed->origin && watch_is_of_database(&feed->watch));
 }
 
 static FeedState state_after(const Feed *feed, const Loaded *loaded) {
@@ -91,7 +105,7 @@ static Update update_of(const Feed *feed, Loaded loaded) {
                      .came = feed->watch.came,
                      .failures = loaded.failures,
                      .run = loaded.run,
-                     .is_rewritten = loaded.run && feed->is_rewritten,
+                     .is_rewritten = is_another_run(feed, loaded.run),
                      .discard = hub->preparer.discard};
     text_list_free(&loaded.empty_files);
 
@@ -104,21 +118,26 @@ static Update update_of(const Feed *feed, Loaded loaded) {
     return update;
 }
 
-/* A run that was never taken stays, unless there is a newer. */
+/* Takes the place of the latest untaken update, unless that is of an earlier run. */
 static void post(Feed *feed, Update fresh) {
     Hub *hub = feed->hub;
+    Update untaken = {0};
 
     pthread_mutex_lock(&hub->lock);
-    Update untaken = feed->update;
-    if (untaken.is_rewritten) fresh.is_rewritten = true;
-    if (!fresh.run) {
+    if (feed->untaken_count && !fresh.is_rewritten) {
+        untaken = feed_take(feed, feed->untaken_count - 1);
+        fresh.is_rewritten = untaken.is_rewritten;
+    }
+    if (!fresh.run && fresh.state != FEED_ENDED) {
         fresh.run = untaken.run;
         fresh.prepared = untaken.prepared;
         untaken.run = NULL;
         untaken.prepared = NULL;
     }
-    feed->update = fresh;
-    feed->has_update = true;
+    if (feed->untaken_count == UNTAKEN_LIMIT) untaken = feed_take(feed, 1);
+
+    feed->untaken[feed->untaken_count] = fresh;
+    feed->untaken_count++;
     feed->has_reported = true;
     pthread_mutex_unlock(&hub->lock);
 
@@ -141,6 +160,7 @@ static void publish(Feed *feed, Loaded loaded, int64_t started_ms) {
     int64_t now_ms = monotonic_ms();
 
     if (loaded.run) feed->is_rewritten = false;
+    if (loaded.run) feed->origin = loaded.run->origin;
     feed->is_whole = loaded.run && !loaded.run->is_growing;
     feed->is_stale = false;
     feed->next_update_ms = now_ms + rest_after(now_ms - started_ms);
@@ -153,8 +173,9 @@ static bool update_is_due(Feed *feed, bool is_caught_up) {
     if (!feed->is_stale || now_ms < feed->next_update_ms) return false;
     if (!is_caught_up && now_ms - feed->stale_since_ms < CATCHING_UP_MS) return false;
 
+    /* A file may be rewritten before anyone looks, and a pipe's spool cannot. */
     pthread_mutex_lock(&feed->hub->lock);
-    bool is_free = !feed->has_update;
+    bool is_free = !feed->untaken_count || !watch_is_of_pipe(&feed->watch);
     pthread_mutex_unlock(&feed->hub->lock);
     return is_free;
 }
@@ -205,10 +226,11 @@ static void reload(Feed *feed) {
     LoadOptions options = feed->hub->options;
     options.may_grow = !feed->has_ended;
 
-    /* A file that was deleted leaves its last run standing. */
+    /* A file that was deleted leaves its last run standing, until the end. */
+    bool is_awaited = feed->watch.came && watch_finds_nothing(&feed->watch) && !feed->has_ended;
     Loaded loaded = {0};
     if (watch_is_of_pipe(&feed->watch)) loaded = load_spool(feed);
-    else if (!feed->watch.came || !watch_finds_nothing(&feed->watch)) loaded = load_run(&feed->watch.spec, &options);
+    else if (!is_awaited) loaded = load_run(&feed->watch.spec, &options);
 
     publish(feed, loaded, started_ms);
 }
@@ -223,6 +245,7 @@ static void publish_preview(Feed *feed, const Reading *reading) {
 }
 
 static bool is_idle(const Feed *feed) {
+    if (feed->is_retired) return true;
     return !feed->stays && !feed->is_stale && monotonic_ms() - feed->changed_ms > QUIET_FOR_LONG_MS;
 }
 
@@ -284,7 +307,7 @@ static bool read_as_it_comes(Feed *feed) {
 }
 
 void feed_finish(Feed *feed) {
-    if (feed->has_ended || feed->hub->progress.cancelled) return;
+    if (feed->has_ended || feed->is_retired || feed->hub->progress.cancelled) return;
 
     look(feed);
     feed->has_ended = true;

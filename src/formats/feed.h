@@ -7,6 +7,9 @@
 
 enum { PIPE_READ, PIPE_WRITE, PIPE_ENDS };
 
+/* The end of the run that is shown, the run before the latest, and the latest. */
+enum { UNTAKEN_LIMIT = 3 };
+
 /* What the feeds share with their follower. */
 typedef struct {
     LoadOptions options;
@@ -28,12 +31,15 @@ typedef struct {
     bool has_grown;    /* after its first update, so it is worth a thread */
     bool is_whole;     /* the last update's run is what an ordinary load gives */
     bool has_ended;
+    atomic_bool is_retired; /* another feed has taken its place */
+    Ticks origin;           /* of the last update's run */
     int64_t stale_since_ms, changed_ms, next_update_ms, retry_ms;
     int64_t look_us; /* what the last look took */
 
     /* Under hub->lock. */
-    Update update;
-    bool has_update, has_reported;
+    Update untaken[UNTAKEN_LIMIT]; /* the oldest first, each of another run */
+    size_t untaken_count;
+    bool has_reported;
 } Feed;
 
 /* Free the feed also after a failure. `loaded` is NULL, or the run that there is of the spec already. */
@@ -45,6 +51,9 @@ void feed_tend(Feed *feed, bool may_have_thread);
 
 /* Reads what comes, and each byte once where it can, until the feed ends or, unless it stays, has long been quiet. */
 void feed_run(Feed *feed);
+
+/* Takes one of its untaken updates. Under the hub's lock. */
+Update feed_take(Feed *feed, size_t place);
 
 /* Makes the last update, unless the one before can serve. */
 void feed_finish(Feed *feed);

@@ -11,6 +11,8 @@ enum { THREAD_LIMIT = 16 };
 
 typedef struct {
     Feed feed;
+    size_t number;
+    char *path; /* of its one file, or NULL */
     pthread_t thread;
     bool has_thread;
     atomic_bool thread_is_done;
@@ -20,10 +22,11 @@ typedef struct {
 struct Follower {
     Hub hub;
     TextList folders;
-    Strings known; /* the keys of the feeds */
+    Strings known;  /* the keys of the feeds */
+    size_t numbers; /* given out so far */
     size_t threads;
     pthread_t keeper;
-    bool has_keeper;
+    bool has_keeper, has_begun;
 
     /* Changed under the lock, and only by the keeper once that runs. */
     VEC(Tended *) feeds;
@@ -62,6 +65,23 @@ static bool is_new(Follower *follower, const RunSpec *spec) {
     return intern_format(&follower->known, "%s\n%s", file->path, file->ops_csv ? file->ops_csv : "") == limit;
 }
 
+/* A file takes the place of itself without its ops report, and of a name that has turned out to be its folder. */
+static size_t number_for(Follower *follower, const char *path) {
+    for (size_t i = 0; path && i < follower->feeds.count; i++) {
+        Tended *old = follower->feeds.at[i];
+        if (!old->path || old->feed.is_retired || !starts_with(path, old->path)) continue;
+
+        const char *rest = path + strlen(old->path);
+        if (*rest && *rest != '/' && !ends_with(old->path, "/")) continue;
+
+        old->feed.is_retired = true;
+        return old->number;
+    }
+
+    follower->numbers++;
+    return follower->numbers - 1;
+}
+
 static bool add_feed(Follower *follower, const RunSpec *spec, const Run *loaded, Error *error) {
     Tended *tended = xcalloc(1, sizeof *tended);
     Feed *feed = &tended->feed;
@@ -74,7 +94,11 @@ static bool add_feed(Follower *follower, const RunSpec *spec, const Run *loaded,
     bool is_piped = watch_is_of_pipe(&feed->watch);
     bool is_named = spec->joins || !spec->files.at[0].found_in_folder;
     feed->stays = is_piped || (is_named && follower->feeds.count < THREAD_LIMIT);
-    if (!spec->joins) is_new(follower, spec);
+    if (!spec->joins) {
+        is_new(follower, spec);
+        tended->path = xstrdup(spec->files.at[0].path);
+    }
+    tended->number = number_for(follower, follower->has_begun ? tended->path : NULL);
 
     pthread_mutex_lock(&follower->hub.lock);
     vec_push(&follower->feeds, tended);
@@ -116,7 +140,7 @@ static void join_thread(Follower *follower, Tended *tended) {
 static int64_t tend(Follower *follower, Tended *tended) {
     Feed *feed = &tended->feed;
     if (tended->has_thread && tended->thread_is_done) join_thread(follower, tended);
-    if (tended->has_thread || feed->has_ended) return 0;
+    if (tended->has_thread || feed->has_ended || feed->is_retired) return 0;
 
     bool has_room = follower->threads < THREAD_LIMIT;
     if (!feed->stays) feed_tend(feed, has_room);
@@ -155,6 +179,7 @@ static bool start(Follower *follower, const FollowPlan *plan, Error *error) {
 
     add_new_files(follower);
     follower->first_feeds = follower->feeds.count;
+    follower->has_begun = true;
     follower->has_keeper = thread_start(&follower->keeper, keep, follower);
     return follower->has_keeper || fail(error, "cannot follow: no thread can be started");
 }
@@ -170,12 +195,14 @@ Follower *follower_start(const FollowPlan *plan, Error *error) {
 int follower_fd(const Follower *follower) { return follower->hub.news[PIPE_READ]; }
 
 /* NULL if there is none. Under the lock. */
-static Tended *next_with_update(const Follower *follower, size_t *number) {
+static Tended *next_with_update(const Follower *follower) {
     bool is_in_turn = true;
 
-    for (*number = 0; *number < follower->feeds.count; (*number)++) {
-        Tended *tended = follower->feeds.at[*number];
-        if (tended->feed.has_update && (tended->is_met || is_in_turn)) return tended;
+    for (size_t i = 0; i < follower->feeds.count; i++) {
+        Tended *tended = follower->feeds.at[i];
+        if (tended->feed.is_retired) continue;
+
+        if (tended->feed.untaken_count && (tended->is_met || is_in_turn)) return tended;
         if (!tended->feed.has_reported) is_in_turn = false;
     }
     return NULL;
@@ -186,13 +213,10 @@ bool follower_take(Follower *follower, Update *update) {
     while (read(follower_fd(follower), signals, sizeof signals) > 0) {}
 
     pthread_mutex_lock(&follower->hub.lock);
-    size_t number = 0;
-    Tended *tended = next_with_update(follower, &number);
+    Tended *tended = next_with_update(follower);
     if (tended) {
-        *update = tended->feed.update;
-        update->feed = number;
-        tended->feed.update = (Update){0};
-        tended->feed.has_update = false;
+        *update = feed_take(&tended->feed, 0);
+        update->feed = tended->number;
         tended->is_met = true;
         if (update->state == FEED_ENDED && watch_is_of_pipe(&tended->feed.watch)) follower->open_pipes--;
     }
@@ -204,7 +228,8 @@ bool follower_has_met_all(Follower *follower) {
     bool all = true;
 
     pthread_mutex_lock(&follower->hub.lock);
-    for (size_t i = 0; i < follower->first_feeds; i++) all = all && follower->feeds.at[i]->is_met;
+    for (size_t i = 0; i < follower->first_feeds; i++)
+        if (!follower->feeds.at[i]->is_met && !follower->feeds.at[i]->feed.is_retired) all = false;
     pthread_mutex_unlock(&follower->hub.lock);
     return all;
 }
@@ -237,6 +262,7 @@ void follower_free(Follower *follower) {
 
     for (size_t i = 0; i < follower->feeds.count; i++) {
         feed_free(&follower->feeds.at[i]->feed);
+        free(follower->feeds.at[i]->path);
         free(follower->feeds.at[i]);
     }
     close_end(&hub->alarm[PIPE_READ]);

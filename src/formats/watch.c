@@ -120,7 +120,10 @@ static FileChange look_at_file(WatchedFile *file, const char *path) {
     file->is_suspect = false;
 
     if (file->is_gone) return was_gone ? FILE_SAME : FILE_GONE;
-    if (was_gone) change = FILE_REWRITTEN;
+    if (was_gone) {
+        bool is_as_it_was = change == FILE_SAME || change == FILE_TOUCHED;
+        change = is_as_it_was ? FILE_GREW : FILE_REWRITTEN;
+    }
 
     if (change == FILE_TOUCHED) {
         bool was_written = now.modified_ns != file->state.modified_ns || now.inode != file->state.inode;
@@ -167,6 +170,15 @@ static WatchNews look_at_files(Watch *watch) {
 }
 
 WatchNews watch_look(Watch *watch) { return watch_is_of_pipe(watch) ? look_at_pipe(watch) : look_at_files(watch); }
+
+bool watch_is_of_database(const Watch *watch) {
+    if (watch_is_of_pipe(watch) || watch->spec.files.count != 1) return false;
+
+    Source *source = source_open(watch->spec.files.at[0].path, NULL, &(Error){0});
+    bool is_one = source && is_database(source_head(source));
+    source_free(source);
+    return is_one;
+}
 
 bool watch_finds_nothing(const Watch *watch) {
     for (size_t i = 0; i < watch->files.count; i++)

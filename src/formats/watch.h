@@ -35,6 +35,8 @@ WatchNews watch_look(Watch *watch);
 
 static inline bool watch_is_of_pipe(const Watch *watch) { return watch->spool >= 0; }
 
+bool watch_is_of_database(const Watch *watch);
+
 /* Whether none of its files is there. */
 bool watch_finds_nothing(const Watch *watch);
 

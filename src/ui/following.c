@@ -75,6 +75,7 @@ static OpenRun *opened(Session *session, Update *update) {
 }
 
 static void inherit_history(OpenRun *next, const OpenRun *old, bool is_rewritten) {
+    next->follows_whole_run = is_rewritten ? !old->run->is_growing : old->follows_whole_run;
     if (is_rewritten) {
         Judgement judgement = old->judgement.basis ? old->judgement : judge_run(old->run);
         next->earlier[0] = judgement.basis ? judgement.time : UNKNOWN_TIME;
@@ -87,7 +88,13 @@ static void inherit_history(OpenRun *next, const OpenRun *old, bool is_rewritten
     }
 }
 
-/* Each file keeps one baseline, in one place among the runs. Returns that place. */
+static bool is_predicted(const Session *session, const OpenRun *real) {
+    for (size_t run = 0; run < session->runs.count; run++)
+        if (session->runs.at[run] != real && session->runs.at[run]->reading == real->reading) return true;
+    return false;
+}
+
+/* Each file keeps one baseline, beside those that a prediction was made of. Returns its place among the runs. */
 static size_t keep_as_baseline(Workspace *workspace, OpenRun *old) {
     Session *session = &workspace->session;
     old->superseded = true;
@@ -96,7 +103,7 @@ static size_t keep_as_baseline(Workspace *workspace, OpenRun *old) {
 
     for (size_t run = 0; run < session->runs.count; run++) {
         const OpenRun *open = session->runs.at[run];
-        if (!open->superseded || !same_text(open->spec.name, old->spec.name)) continue;
+        if (!open->superseded || !same_text(open->spec.name, old->spec.name) || is_predicted(session, open)) continue;
 
         open_run_free(workspace_replace_run(workspace, run, old, true));
         return run;
@@ -106,22 +113,38 @@ static size_t keep_as_baseline(Workspace *workspace, OpenRun *old) {
     return session->runs.count - 1;
 }
 
+static void compare_reruns(Session *session, size_t baseline, size_t run) {
+    bool are_chosen = (session->sides[0].marked || session->sides[1].marked) && !session->sides_are_reruns;
+    if (are_chosen || session->request->compare) return;
+
+    session_mark_side(session, 0, session_whole_run(session, baseline));
+    session_mark_side(session, 1, session_whole_run(session, run));
+    session->sides_are_reruns = true;
+}
+
 static void replace_run(Workspace *workspace, size_t run, OpenRun *next, bool is_rewritten) {
     Session *session = &workspace->session;
-    inherit_history(next, session->runs.at[run], is_rewritten);
+    const OpenRun *last = session->runs.at[run];
+    if (last->run->family != next->run->family) is_rewritten = true;
+
+    /* A rerun that was given up does not displace a baseline that is whole. */
+    bool becomes_baseline = is_rewritten && !(last->run->is_growing && last->follows_whole_run);
+    inherit_history(next, last, becomes_baseline);
 
     OpenRun *old = workspace_replace_run(workspace, run, next, is_rewritten);
-    if (!is_rewritten) {
+    bool has_prediction = is_predicted(session, old);
+    if (!becomes_baseline && !has_prediction) {
         open_run_free(old);
         return;
     }
 
-    /* Sides that --diff named stay as they are. */
     size_t baseline = keep_as_baseline(workspace, old);
-    if (session->request->compare) return;
-
-    session_mark_side(session, 0, session_whole_run(session, baseline));
-    session_mark_side(session, 1, session_whole_run(session, run));
+    for (int side = 0; has_prediction && side < 2; side++) {
+        Narrowing *own = &session->sides[side].narrowing;
+        bool faces_prediction = session_real_run(session, session->sides[!side].narrowing.run) == baseline;
+        if (own->run == run && faces_prediction) own->run = baseline;
+    }
+    if (becomes_baseline) compare_reruns(session, baseline, run);
 }
 
 /* Before anything is shown, runs stand in the order of their feeds, and none has a past. */

@@ -15,12 +15,12 @@ static bool changed_on_disk(const OpenRun *open) {
 }
 
 /* Returns the columns used. */
-static int draw_alerts(const OpenRun *open, bool is_followed, Grid *grid, Rect line) {
+static int draw_alerts(const OpenRun *open, bool is_following, Grid *grid, Rect line) {
     uint64_t repairs = repair_count(&open->run->warnings);
     Text text = {0};
 
     if (open->run->prediction) text_add(&text, "PREDICTED");
-    if (!is_followed && changed_on_disk(open)) text_join(&text, "  ", "changed: R reloads, T follows");
+    if (!is_following && changed_on_disk(open)) text_join(&text, "  ", "changed: R reloads, T follows");
     if (repairs)
         text_join(&text, "  ", label_format("! %.20s repair%s", label_count(repairs).text, plural(repairs)).text);
 
@@ -45,7 +45,7 @@ static void draw_facts(Slice facts, Grid *grid, Rect line) {
 static void draw_title(const Workspace *workspace, Grid *grid, Rect line) {
     const Session *session = &workspace->session;
     const OpenRun *open = session_open_run(session);
-    line.width -= draw_alerts(open, workspace->live.follower && open->feed != NONE, grid, line) + 2;
+    line.width -= draw_alerts(open, workspace->live.follower != NULL, grid, line) + 2;
 
     Text facts = {0};
     if (session->runs.count > 1)

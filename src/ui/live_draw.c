@@ -2,6 +2,8 @@
 #include "live.h"
 #include "tracetop/ui/glyphs.h"
 
+#include <unistd.h>
+
 static void add_part(Grid *grid, Rect *line, const char *text, Style look) {
     if (*text) cut_left(line, grid_text(grid, line->x, line->y, line->width, text, look) + 2);
 }
@@ -20,7 +22,8 @@ static Label when_data_came(const Update *feed) {
 /* NULL if all is well. */
 static const char *trouble_of(const Update *feed, bool has_run) {
     if (feed->failures.count) return feed->failures.at[0];
-    if (feed->state == FEED_ABSENT) return feed->came ? "the file is gone; waiting for it" : "nothing is there yet";
+    if (feed->state == FEED_ABSENT)
+        return feed->came || has_run ? "the file is gone; waiting for it" : "nothing is there yet";
     if (feed->state != FEED_WAITING) return NULL;
 
     return has_run ? "being rewritten; this is the run before" : "no record yet";
@@ -34,10 +37,12 @@ static void add_change(const OpenRun *open, Grid *grid, Rect *line) {
     Label times =
         label_format("%.12s %.16s to %.16s", open->judgement.basis, label_time(before).text, label_time(now).text);
     double change = percent_of(time_size(now) - time_size(before), time_size(before));
-    bool is_comparable = !open->run->is_growing && isfinite(change) && isnan(before.ns) == isnan(now.ns);
+    bool are_whole = !open->run->is_growing && open->follows_whole_run;
+    const char *caveat = open->run->is_growing ? " so far" : are_whole ? "" : "; the first was unfinished";
+    bool is_comparable = are_whole && isfinite(change) && isnan(before.ns) == isnan(now.ns);
 
     char *text = is_comparable ? xformat("rewritten: %s (%+.1f%%)", times.text, change)
-                               : xformat("rewritten: %s%s", times.text, open->run->is_growing ? " so far" : "");
+                               : xformat("rewritten: %s%s", times.text, caveat);
     add_part(grid, line, text, BOLD);
     free(text);
 }
@@ -112,5 +117,6 @@ void live_draw_waiting(const Live *live, const Request *request, const char *obs
     for (size_t i = live->feeds.count; i < request->runs.count; i++)
         draw_awaited(grid, &body, request->runs.at[i].name, "", NULL);
     for (size_t i = 0; i < request->folders.count; i++)
-        draw_awaited(grid, &body, request->folders.at[i], "", "watching for files");
+        if (access(request->folders.at[i], F_OK) == 0)
+            draw_awaited(grid, &body, request->folders.at[i], "", "watching for files");
 }

@@ -199,6 +199,10 @@ void reload_run(Workspace *workspace) {
         session_say(session, "Following keeps this run up to date; T turns that off and on.");
         return;
     }
+    if (workspace->live.follower && open->superseded) {
+        session_say(session, "The file holds a later run now; [ and ] turn to it.");
+        return;
+    }
     if (!spec_bytes(&open->spec) && !source_changed(open->run->parts.at[0])) {
         session_say(session, "Piped input cannot be read again.");
         return;

@@ -197,6 +197,7 @@ Narrowing session_side(const Session *session, int side) {
 
 void session_mark_side(Session *session, int side, Narrowing narrowing) {
     session->sides[side] = (MarkedSide){.marked = true, .narrowing = narrowing};
+    session->sides_are_reruns = false;
 }
 
 Query session_query(Session *session, const char *group) {

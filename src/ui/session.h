@@ -28,6 +28,7 @@ typedef struct {
     Judgement judgement;
     Time earlier[EARLIER_RUNS]; /* of the runs that its file held before, the latest first */
     size_t earlier_count;
+    bool follows_whole_run; /* the latest of those is known to have ended */
 } OpenRun;
 
 typedef enum { ARRIVED_BY_RETURN, ARRIVED_BY_SWITCH, ARRIVED_BY_LINK } ArrivalKind;
@@ -56,7 +57,8 @@ typedef struct {
     Narrowing narrowing;
     Selection selection; /* what `narrowing` leaves */
     MarkedSide sides[2];
-    uint32_t span; /* the one that goes along from pane to pane, or NONE */
+    bool sides_are_reruns; /* following marked them, and not the user */
+    uint32_t span;         /* the one that goes along from pane to pane, or NONE */
     Arrival arrival;
     Parameters parameters;
     Stat stat;

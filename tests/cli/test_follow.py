@@ -200,16 +200,42 @@ class Rewriting(Case):
             file.write(b"rest")
         follower.until(lambda state: "rest" in pick(state["rows"], "name"))
 
-    def test_a_deleted_file_leaves_its_last_state(self):
+    def test_a_deleted_file_fails_at_the_end(self):
         path = self.write("t.json", trace([span("work")]))
         follower = Follower(self, "ops", path)
         follower.until_calls(1)
         path.unlink()
         self.assertIn(b"it is gone", follower.process.stderr.readline())
-        self.assertEqual(pick(follower.end(signal.SIGINT)["rows"], "name"), ["work"])
+        follower.end(signal.SIGINT, status=2)
+        self.assertIn("No such file", follower.errors)
+
+    def test_children_of_a_running_phase_break_no_hierarchy(self):
+        log = gzip.decompress((SAMPLES / "tensile-base.log.gz").read_bytes())
+        follower = Follower(self, "summary", self.write("t.log", log[:120_000]))
+        self.assertNotIn("hierarchy", warning_kinds(follower.until(lambda state: state["rows"])))
 
 
 class Folders(Case):
+    def test_the_end_is_a_plain_load_whatever_came_and_went(self):
+        folder = self.folder / "later"
+        follower = Follower(self, "summary", folder)
+        self.assertIn(b"later", follower.process.stderr.readline())
+        folder.mkdir()
+        self.write("later/z.json", trace([span("work")]))
+        follower.until(lambda state: len(state["rows"]) == 1)
+        self.write("later/b.json", trace([span("work", 0, 5)]))
+        follower.until(lambda state: len(state["rows"]) == 2)
+        (folder / "b.json").rename(folder / "a.json")
+        self.assertEqual(follower.end(signal.SIGINT), report("summary", folder))
+
+    def test_a_late_ops_report_makes_no_second_run(self):
+        log = gzip.decompress((SAMPLES / "tenstorrent.csv.gz").read_bytes())
+        self.write("profile_log_device.csv", log)
+        follower = Follower(self, "summary", self.folder)
+        follower.until(lambda state: state["rows"])
+        self.write("ops_perf_results_1.csv", gzip.decompress((SAMPLES / "ops_perf_results.csv.gz").read_bytes()))
+        self.assertEqual(len(follower.until(lambda state: state["rows"])["rows"]), 1)
+
     def test_new_files_join_and_unfinished_ones_earn_no_warning(self):
         for options in [], ["--merge"]:
             with self.subTest(options):

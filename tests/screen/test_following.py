@@ -1,10 +1,13 @@
 """The explorer while its input grows, is rewritten or goes. Run it under ThreadSanitizer too."""
+import gzip
 import json
 import os
 import re
+import sqlite3
+import time
 import unittest
 
-from replaying import TRACETOP, span, trace
+from replaying import SAMPLES, TRACETOP, span, trace
 from test_terminal import Terminal, TmuxCase
 
 
@@ -86,6 +89,52 @@ class Following(TmuxCase):
         self.shows(r"run 1/2.*\n.*\n.*1.50 ms to 1.20 ms \(-20.0%\)  earlier 1.00 ms")
         self.keys("7")
         self.shows(r"work +1 +1 +1.50 ms +1.20 ms")
+
+    def test_runs_that_come_and_go_under_the_help_are_not_lost(self):
+        self.follow(trace([span("work", 0, 1000)]))
+        self.shows("1.00 ms")
+        self.keys("?")
+        for duration in 2000, 3000:
+            self.write("t.json", trace([span("work", 0, duration)]))
+            time.sleep(1.5)
+        self.keys("Escape")
+        self.shows(r"2.00 ms to 3.00 ms \(\+50.0%\)  earlier 1.00 ms")
+
+    def test_a_rerun_that_is_given_up_is_no_baseline(self):
+        self.follow(trace([span("work", 0, 1000)]))
+        self.shows("1.00 ms")
+        self.write("t.json", '{"traceEvents":[' + records(span("given up", 0, 100)))
+        self.shows("1.00 ms to 100 .s so far")
+        self.write("t.json", trace([span("work", 0, 1500)]))
+        self.assertNotIn("earlier", self.shows(r"1.00 ms to 1.50 ms \(\+50.0%\)"))
+
+    def test_sides_that_the_user_chose_stay(self):
+        self.follow(trace([span("first", 0, 1000), span("second", 1000, 500)]))
+        self.shows("2 spans")
+        self.keys("/", "first", "Enter", "A", "Escape")
+        self.shows("second")
+        self.keys("/", "second", "Enter", "B", "7")
+        self.write("t.json", trace([span("first", 0, 3000), span("second", 3000, 700)]))
+        self.assertRegex(self.shows("rewritten"), r"A t.json  first +B t.json  second(.*\n)+>first +1 +0 +3.00 ms")
+
+    def test_a_prediction_keeps_the_run_it_was_made_of(self):
+        self.follow(trace([span("work", 0, 1000)]))
+        self.shows("1.00 ms")
+        self.keys("4", "W", "C-u", "0.5", "Enter")
+        self.shows("PREDICTED")
+        self.write("t.json", trace([span("work", 0, 3000)]))
+        screen = self.shows(r"run \d/3")
+        self.assertRegex(screen, r"work +1 +1 +1.00 ms +500 .s")
+        self.assertNotIn("T follows", screen)
+
+    def test_a_commit_to_a_database_is_no_rerun(self):
+        self.follow(gzip.decompress((SAMPLES / "simulated-rocprof.db.gz").read_bytes()))
+        came = re.search("data at .{8}", self.shows("data at"))[0]
+        time.sleep(1.1)
+        database = sqlite3.connect(self.path)
+        database.execute("create table more (x)")
+        database.close()
+        self.assertNotIn("rewritten", self.shows(rf"following  (?!{came})data at"))
 
     def test_truncation_and_deletion_leave_the_last_run_standing(self):
         self.follow(trace([span("work", 0, 1000)]))

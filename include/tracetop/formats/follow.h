@@ -56,8 +56,7 @@ void follower_free(Follower *follower);
 /* It can be read when there may be an update. */
 int follower_fd(const Follower *follower);
 
-/* False if there is none. A feed makes no further run until its last is taken, and the first updates come in the order
- * of the feeds. */
+/* False if there is none. The first updates come in the order of the feeds. */
 bool follower_take(Follower *follower, Update *update);
 
 /* Whether an update has been taken of each feed that was there at the start. */

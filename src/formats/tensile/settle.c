@@ -57,7 +57,7 @@ void settle_times(Run *run, const Tallies *tallies, Warnings *warnings) {
     run->wall = (Ticks)MIN(wall, TICK_LIMIT);
     find_timer_overhead(run, tallies);
 
-    for (uint32_t category = 0; category < log->hierarchy.categories.count; category++)
+    for (uint32_t category = 0; !run->is_growing && category < log->hierarchy.categories.count; category++)
         check_category(run, warnings, tallies, category);
 }
 
