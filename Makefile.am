@@ -13,6 +13,8 @@ nodist_libtracetop_a_SOURCES = embedded.c
 libtracetop_a_SOURCES = \
 	include/tracetop/analysis/analyses.h \
 	include/tracetop/analysis/collectives.h \
+	include/tracetop/analysis/devices.h \
+	include/tracetop/analysis/digest.h \
 	include/tracetop/analysis/gpu.h \
 	include/tracetop/analysis/memory.h \
 	include/tracetop/analysis/path.h \
@@ -38,6 +40,7 @@ libtracetop_a_SOURCES = \
 	include/tracetop/cli/commands.h \
 	include/tracetop/cli/options.h \
 	include/tracetop/formats/chrome.h \
+	include/tracetop/formats/digests.h \
 	include/tracetop/formats/follow.h \
 	include/tracetop/formats/format.h \
 	include/tracetop/formats/load.h \
@@ -110,12 +113,17 @@ libtracetop_a_SOURCES = \
 	src/analysis/gpu/collectives.c \
 	src/analysis/gpu/collectives_table.c \
 	src/analysis/gpu/devices.c \
+	src/analysis/gpu/digest.c \
+	src/analysis/gpu/digest_ops.c \
+	src/analysis/gpu/digest_parts.h \
+	src/analysis/gpu/digest_verdict.c \
 	src/analysis/gpu/figures.c \
 	src/analysis/gpu/findings.c \
 	src/analysis/gpu/gaps.c \
 	src/analysis/gpu/gpu.c \
 	src/analysis/gpu/helpers.c \
 	src/analysis/gpu/introduce.c \
+	src/analysis/gpu/job_notes.c \
 	src/analysis/gpu/kernel_types.c \
 	src/analysis/gpu/lateness.c \
 	src/analysis/gpu/links.c \
@@ -199,6 +207,7 @@ libtracetop_a_SOURCES = \
 	src/cli/batch.h \
 	src/cli/commands.c \
 	src/cli/compare.c \
+	src/cli/digest.c \
 	src/cli/follow.c \
 	src/cli/gate.c \
 	src/cli/options.c \
@@ -237,6 +246,11 @@ libtracetop_a_SOURCES = \
 	src/formats/database/recorder.h \
 	src/formats/database/rows.c \
 	src/formats/detect.c \
+	src/formats/digest/layout.h \
+	src/formats/digest/read.c \
+	src/formats/digest/skeleton.c \
+	src/formats/digest/write.c \
+	src/formats/digests.c \
 	src/formats/draft.c \
 	src/formats/draft.h \
 	src/formats/feed.c \

@@ -233,3 +233,20 @@ bool batch_write_table(Batch *batch, const char *name, Table *table) {
     report_write(&report, table, batch->output);
     return true;
 }
+
+/* Remarks that most traces earn stay off standard error; the Overview and JSON have them. */
+void batch_print_warnings(const Batch *batch) {
+    const uint64_t quiet = KIND_BIT(WARN_OVERLAP) | KIND_BIT(WARN_IGNORED) | KIND_BIT(WARN_UNREADABLE);
+
+    for (size_t i = 0; i < batch->warnings.list.count; i++) {
+        const Warning *warning = &batch->warnings.list.at[i];
+        if (quiet & KIND_BIT(warning->kind)) continue;
+
+        for (size_t c = 0; c < warning->causes.count; c++) {
+            Text text = {0};
+            cause_describe(&warning->causes.at[c], &text);
+            complain("%s", text_str(&text));
+            vec_free(&text);
+        }
+    }
+}

@@ -66,6 +66,8 @@ Query batch_query(Batch *batch, Run *run, const Selection *selection);
 /* Sorts and writes a table as the options ask. */
 bool batch_write_table(Batch *batch, const char *name, Table *table);
 
+void batch_print_warnings(const Batch *batch);
+
 /* Does what the options ask, on standard output. Unless it is interim, says what went wrong. */
 Status batch_run(Batch *batch);
 

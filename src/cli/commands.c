@@ -61,23 +61,6 @@ static bool do_work(Batch *batch) {
     return batch_report(batch);
 }
 
-/* Remarks that most traces earn stay off standard error; the Overview and JSON have them. */
-static void print_warnings(const Batch *batch) {
-    const uint64_t quiet = KIND_BIT(WARN_OVERLAP) | KIND_BIT(WARN_IGNORED) | KIND_BIT(WARN_UNREADABLE);
-
-    for (size_t i = 0; i < batch->warnings.list.count; i++) {
-        const Warning *warning = &batch->warnings.list.at[i];
-        if (quiet & KIND_BIT(warning->kind)) continue;
-
-        for (size_t c = 0; c < warning->causes.count; c++) {
-            Text text = {0};
-            cause_describe(&warning->causes.at[c], &text);
-            complain("%s", text_str(&text));
-            vec_free(&text);
-        }
-    }
-}
-
 static Status status_of(const Batch *batch, bool ok) {
     if (!ok || batch->unreadable) return STATUS_TROUBLE;
     if (batch->failed_check) return STATUS_CHECK_FAILED;
@@ -91,7 +74,7 @@ Status batch_run(Batch *batch) {
     ok = output_finish(batch->output, ok, &batch->error);
     if (batch->is_interim) return ok ? STATUS_DONE : STATUS_TROUBLE;
 
-    if (!batch->load.validate) print_warnings(batch);
+    if (!batch->load.validate) batch_print_warnings(batch);
     if (!ok && batch->error.message[0]) complain("%s", batch->error.message);
     return status_of(batch, ok);
 }

@@ -112,6 +112,8 @@ static Status run(Options *options) {
     Error error;
     if (!options_list_runs(options, &error)) return give_up(&error);
 
+    if (options->digest) return digest_command(options);
+
     bool on_terminal = isatty(STDOUT_FILENO);
     options->request.colour = uses_colour(options, on_terminal);
     if (!locale_is_utf8()) options->request.ascii = true;

@@ -21,6 +21,8 @@ typedef enum {
     FOLLOW,
     MERGE,
     COMBINE,
+    DIGEST,
+    SHARD,
     SAVE,
     VALIDATE,
     STRICT,
@@ -69,6 +71,8 @@ static const Option OPTIONS[] = {
     {"follow", FOLLOW, NULL, "keep up with a file, pipe or folder"},
     {"merge", MERGE, NULL, "all files are parts of one run"},
     {"combine", COMBINE, NULL, "daisy: unite the counters of several runs"},
+    {"digest", DIGEST, "DIR", "GPUs: write a small digest of each FILE"},
+    {"shard", SHARD, "I/N|auto", "digest only this task's share of them"},
     {"save", SAVE, "FILE", "write the filtered run as a Chrome trace"},
     {"validate", VALIDATE, NULL, "list every fault; exit 1 if there is any"},
     {"strict", STRICT, NULL, "exit 1 if any input had to be repaired"},
@@ -242,6 +246,8 @@ static bool read_option(Options *options, const Option *option, const char *valu
     case 'r': options->report = value; break;
     case 's': request->sort = value; break;
     case RANGE: request->range = value; break;
+    case DIGEST: options->digest = value; break;
+    case SHARD: options->shard = value; break;
     case SAVE: options->save = value; break;
     case HIERARCHY: request->load.hierarchy = value; break;
     case LABELS: request->load.labels = value; break;
@@ -357,9 +363,22 @@ static bool check_follow(const Options *options, Error *error) {
     return true;
 }
 
+static bool check_digest(const Options *options, Error *error) {
+    const Request *request = &options->request;
+    if (!options->digest) return !options->shard || fail(error, "--shard goes with --digest");
+
+    bool narrows = request->filters.count || request->range || request->skip_first || request->group ||
+                   request->load.what_if.count;
+    bool does_more = options->report || options->format_given || options->save || options_gate(options) ||
+                     request->compare || request->follow || request->load.validate || options->merge ||
+                     options->combine;
+    return !(narrows || does_more) || fail(error, "--digest takes each trace whole and does nothing else; give the "
+                                                  "other options when opening the digests with --merge");
+}
+
 static bool check_together(const Options *options, Error *error) {
     if (!check_report(options->report, error)) return false;
-    if (!check_gate(options, error) || !check_follow(options, error)) return false;
+    if (!check_gate(options, error) || !check_follow(options, error) || !check_digest(options, error)) return false;
 
     bool is_of_tree = options->report ? same_text(options->report, "tree") : !options->request.compare;
     if (options->format == FORMAT_FOLDED && !is_of_tree) return fail(error, "only the report tree can be folded");

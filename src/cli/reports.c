@@ -91,8 +91,12 @@ static void pass_over_run(Batch *batch, const Run *run, const char *report) {
     Text names = {0};
     list_reports(run, &names);
 
-    error_set(&batch->notice, ERROR_FAILED, "%s: the %s report does not apply to this family (%s); these do: %s",
-              run->name, report, run->family->name, text_str(&names));
+    if (run->family->is_digest)
+        error_set(&batch->notice, ERROR_FAILED, "%s: the %s report needs the traces; digests have: %s", run->name,
+                  report, text_str(&names));
+    else
+        error_set(&batch->notice, ERROR_FAILED, "%s: the %s report does not apply to this family (%s); these do: %s",
+                  run->name, report, run->family->name, text_str(&names));
     if (!batch->is_interim) complain("%s", batch->notice.message);
     batch->unreadable = true;
     vec_free(&names);

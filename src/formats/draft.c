@@ -214,6 +214,8 @@ static bool read_text(Draft *draft, Source *source, const Watcher *watcher, cons
     else stream_open(&reading.stream, source, options->progress);
 
     const Format *format = detect(&reading, error);
+    if (format && format->is_read_whole && source_may_grow(source)) source_stop_growing(source);
+
     bool appends = format && format == draft->format && format->appends_files;
     if (appends) reading.into = *draft;
     else if (format) reading.into = draft_new(format, source_name(source), options);
@@ -256,13 +258,14 @@ Run *draft_finish(Draft draft, const LoadOptions *options, Error *error) {
     }
 
     Run *run = builder_finish(draft.builder);
-    if (!steps_choose(run, options->step, error)) {
+    bool is_digest = run->family->is_digest;
+    if (!is_digest && !steps_choose(run, options->step, error)) {
         run_free(run);
         return NULL;
     }
 
     if (draft.format->analysis) run_add_analysis(run, draft.format->analysis);
-    run_add_shared_analyses(run);
+    if (!is_digest) run_add_shared_analyses(run);
     if (!run->span_count && !run->is_growing)
         warn(&run->warnings, WARN_EMPTY, run_whole(run), "the trace has no events with a duration");
     if (!options->what_if.count) warn_of_prediction(run);

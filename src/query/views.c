@@ -97,6 +97,12 @@ ViewList views_of_run(const Run *run) {
     size_t analyses = run ? run->analyses.count : 0;
 
     for (size_t i = 0; i < analyses; i++) add_views(&list, run->analyses.at[i]->views, false);
+    if (run && run->family->is_digest) {
+        for (const View *view = COMMON_VIEWS; view->id; view++)
+            if (view->build == summary_table || view->build == ops_table) append_view(&list, view);
+        return list;
+    }
+
     add_views(&list, COMMON_VIEWS, false);
     for (size_t i = 0; i < analyses; i++) add_views(&list, run->analyses.at[i]->views, true);
     add_views(&list, COMMON_VIEWS, true);

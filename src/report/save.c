@@ -519,6 +519,9 @@ static bool write_trace(Saver *saver, Output *output, Progress *progress) {
 }
 
 bool save_trace(Run *run, const Selection *selection, Output *output, Progress *progress, Error *error) {
+    if (run->family->is_digest)
+        return fail(error, "%s: a digest keeps no single calls to save; open the traces", run->name);
+
     const Records *records = run->family->records;
     Saver saver = {.run = run,
                    .selection = selection,

@@ -49,6 +49,7 @@ Builder *builder_copy(const Builder *builder) {
 
     run->name = xstrdup(original->name);
     run->strings = strings_copy(&original->strings);
+    run->host = strings_keep(&run->strings, original->host);
     run->prediction = strings_keep(&run->strings, original->prediction);
     if (original->detail) run->detail = original->copy_detail(original->detail);
 

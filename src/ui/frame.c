@@ -144,7 +144,8 @@ static void draw_breadcrumb(const Pane *pane, Grid *grid, Rect *body) {
 
     if (text.count) {
         Rect line = cut_top(body, 1);
-        if (!selection_is_whole(&session->selection) && !pane->class->compares)
+        if (!selection_is_whole(&session->selection) && !pane->class->compares &&
+            !session_run(session)->family->is_digest)
             line.width -=
                 grid_right(grid, line.x, line.y, line.width - 1, selected_share(&session->selection).text, DIM) + 2;
         grid_name(grid, line.x + 1, line.y, line.width - 2, text_str(&text), style(INK_ALERT, LOOK_BOLD));
@@ -155,6 +156,7 @@ static void draw_breadcrumb(const Pane *pane, Grid *grid, Rect *body) {
 /* Whether the pane shows rows that stand for calls, which linked views can follow. */
 static bool lists_calls(Pane *pane) {
     if (pane->id != PANE_TREE && pane->id != PANE_OPS && pane->id != PANE_SLOWEST) return false;
+    if (session_run(pane->session)->family->is_digest) return false;
 
     const View *view = pane_view(pane);
     return view->form != FORM_MAP && !view->flame && table_view_item(pane_table(pane)) != NONE;
@@ -163,7 +165,7 @@ static bool lists_calls(Pane *pane) {
 /* How many the selected row stands for; 0 if it does not say. */
 static uint64_t calls_of_row(Pane *pane) {
     TableView *widget = pane->class->compares ? NULL : pane_table(pane);
-    if (!widget || table_view_item(widget) == NONE) return 0;
+    if (!widget || table_view_item(widget) == NONE || session_run(pane->session)->family->is_digest) return 0;
 
     Cell calls = table_cell(widget->table, table_view_item(widget), table_column(widget->table, "calls"));
     return calls.number > 0 ? (uint64_t)calls.number : 0;

@@ -40,12 +40,54 @@ static size_t view_number(Pane *pane, const char *id) {
     return 0;
 }
 
+/* The session's count of runs if it cannot be loaded. */
+static size_t run_of_trace(Session *session, const char *path) {
+    size_t run = 0;
+    while (run < session->runs.count && !same_text(session->runs.at[run]->spec.name, path)) run++;
+    if (run < session->runs.count) return run;
+
+    RunSpec spec = {0};
+    TextList failures = {0};
+    spec_add_path(&spec, path, NULL);
+    session_load(session, &spec, 1, &failures);
+
+    text_list_free(&failures);
+    spec_free(&spec);
+    return run;
+}
+
+/* What a digest's row stands for is in its rank's trace. */
+static bool turn_to_trace(Workspace *workspace, Link *link) {
+    Session *session = &workspace->session;
+    const Run *digests = session_run(session);
+    const char *rank = run_text(digests, span_track(digests, link->span)->slot[TRACK_RANK]);
+
+    Error error;
+    const char *path = run_stand_in(digests)->trace_of(digests, link->span, &error);
+    if (!path) session_say(session, "%s", error.message);
+    if (!path) return false;
+
+    Narrowing whole = session_whole_run(session, run_of_trace(session, path));
+    if (whole.run == session->runs.count || !workspace_narrow_or_say(workspace, &whole)) return false;
+
+    session_say(session, "This is the trace of rank %s; Esc goes back to the digests.", rank);
+    link->span = NONE;
+    return true;
+}
+
 void follow_link(Workspace *workspace, Link link) {
     Session *session = &workspace->session;
     Pane *pane = workspace->panes[link.pane];
 
     link = link_keep(link, &session->strings); /* its table is about to go */
     workspace_remember(workspace);
+
+    bool leads_to_trace = run_stand_in(session_run(session)) && link.span != NONE && link.pane != PANE_OPS &&
+                          !workspace->pane->class->compares;
+    if (leads_to_trace && !turn_to_trace(workspace, &link)) {
+        workspace->history.count--;
+        return;
+    }
 
     if (link.leaves_scope) leave_scope(workspace);
     if (link.filter) enter_scope(workspace, (Scope){link.filter, link.label});

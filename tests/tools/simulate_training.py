@@ -47,6 +47,8 @@ class Settings:
     slow_rank: Optional[int] = None
     slowdown: float = 1.3  # the compute kernels of the slow rank
     dispatch: float = 1.0  # the host's own time in the operators of matrix products
+    per_host: Optional[int] = None  # ranks; with it, each trace names its host
+    slow_host: Optional[int] = None  # all its ranks are slow
 
     def __post_init__(self) -> None:
         if min(self.ranks, self.steps, self.layers, self.read_loss_every) < 1:
@@ -57,8 +59,15 @@ class Settings:
             raise ValueError("the slow rank must be one of the ranks")
 
     def stated(self) -> dict[str, object]:
-        """For a trace's header, which names `dispatch` only where it is set."""
-        return {name: value for name, value in asdict(self).items() if (name, value) != ("dispatch", 1)}
+        """For a trace's header, which names some only where they are set."""
+        unset = [("dispatch", 1), ("per_host", None), ("slow_host", None)]
+        return {name: value for name, value in asdict(self).items() if (name, value) not in unset}
+
+    def host_of(self, rank: int) -> Optional[int]:
+        return rank // self.per_host if self.per_host else None
+
+    def is_slow(self, rank: int) -> bool:
+        return rank == self.slow_rank or (self.slow_host is not None and self.host_of(rank) == self.slow_host)
 
 
 @dataclass(frozen=True)
@@ -125,7 +134,7 @@ class Rank(Machine):
 
     def run_operator(self, operator: Operator, more: Optional[Arguments] = None) -> list[Block]:
         factor = self.settings.gemm if operator.is_gemm else 1.0
-        if self.device == self.settings.slow_rank:
+        if self.settings.is_slow(self.device):
             factor *= self.settings.slowdown
 
         own_ns = round(16_000 * (self.settings.dispatch if operator.is_gemm else 1.0))
@@ -252,7 +261,9 @@ class Rank(Machine):
         metadata = [{"ph": "M", "name": name, "pid": pid, "tid": tid, "args": {key: value}}
                     for name, pid, tid, key, value in names]
 
+        host = self.settings.host_of(self.device)
         header = json.dumps({
+            **({} if host is None else {"host_name": f"node{host}"}),
             "simulated": {"by": "tracetop's simulate_training.py", "settings": self.settings.stated()},
             "schemaVersion": 1,
             "deviceProperties": [{"id": device, **A100} for device in range(self.settings.ranks)],

@@ -11,8 +11,15 @@ const char *path_obstacle(const Run *run);
 /* Visits the pieces of the whole run's path, in no order; of the first model's, where there are rivals. */
 void path_visit(Run *run, PieceVisitor visit, void *context);
 
-/* The largest cause in the period of run->steps.at[step]; CAUSES if that is empty. */
-PathCause path_step_verdict(Run *run, size_t step);
+/* Adds to `times` the causes in the period of run->steps.at[step]. */
+void path_step_causes(Run *run, size_t step, Wide times[CAUSES]);
+
+/* CAUSES if all are 0. */
+PathCause largest_cause(const Wide times[CAUSES]);
+
+/* As in "Host-bound", and "time on the host". */
+const char *cause_verdict(PathCause cause);
+const char *cause_phrase(PathCause cause);
 
 /* FACTOR:FILTER. `filter` points into the text that was parsed. */
 typedef struct {

@@ -9,4 +9,6 @@ Status run_command(const Options *options);
 /* The same at each update, until the pipes end or a signal comes, and once more then. */
 Status follow_command(const Options *options);
 
+Status digest_command(const Options *options);
+
 #endif

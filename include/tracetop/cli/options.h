@@ -12,7 +12,7 @@ typedef struct {
     TextList files;
     TextList ops_reports; /* every --ops-csv */
     Text groups;          /* every --group-by, joined; request.group points into it */
-    const char *report, *save;
+    const char *report, *save, *digest, *shard;
     ReportFormat format;
     uint32_t top;
     double fail_over; /* NaN when not asked for */

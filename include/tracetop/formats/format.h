@@ -36,6 +36,7 @@ typedef struct {
 
     unsigned preamble_mib; /* how far it reads for its first record before giving up */
     bool appends_files;    /* a merge is read in turn into one builder, and not in parallel into one each */
+    bool is_read_whole;    /* it is never taken to be growing */
     uint64_t fault_kinds;  /* the warnings that --validate lists; 0 for every repair */
 
     /* Reads the run's last part, and clears stream->patience at the first record. */

@@ -5,6 +5,8 @@
 #include "tracetop/query/causes.h"
 #include "tracetop/query/query.h"
 
+struct KeyList;
+
 typedef enum { FORM_LIST, FORM_TREE, FORM_MAP } ViewForm;
 
 /* Which time gives the widths, where a tree is drawn as a flame graph. */
@@ -54,6 +56,17 @@ typedef struct {
     bool (*is_offered)(const Run *run); /* must hold for both; NULL for always */
 } CompareView;
 
+/* What digests answer in place of their spans. */
+typedef struct {
+    struct Ops *(*ops)(const Query *query, const struct KeyList *keys, bool spreads, Error *error);
+
+    /* The selected spans and tracks of their traces; NaN where that is not known. */
+    void (*count)(const Selection *selection, long double *spans, long double *tracks);
+
+    /* The path of the trace that a span was made of; NULL if that cannot be reached. */
+    const char *(*trace_of)(const Run *run, uint32_t span, Error *error);
+} StandIn;
+
 /* All but the title may be NULL. Where several of a run's analyses have a `tree`, `figures`, `loss` or `compare_view`,
  * the first one's counts. */
 struct Analysis {
@@ -63,6 +76,7 @@ struct Analysis {
     const Key *keys;   /* ended by one with no name */
     const View *views; /* ended by one with no id; they precede the common views */
     const CompareView *compare_view;
+    const StandIn *stand_in;
 
     Tree *(*tree)(const Query *query, Error *error);          /* replaces the call tree */
     void (*findings)(const Query *query, Findings *findings); /* replace the common ones */
@@ -107,6 +121,11 @@ struct Analysis {
 void run_add_analysis(Run *run, const Analysis *analysis);
 
 bool run_has_analysis(const Run *run, const Analysis *analysis);
+
+/* NULL unless it is a run of digests. */
+static inline const StandIn *run_stand_in(const Run *run) {
+    return run->family->is_digest ? run->analyses.at[0]->stand_in : NULL;
+}
 
 /* The first of the run's analyses that has a tree of its own, or NULL. */
 const Analysis *run_tree_analysis(const Run *run);

@@ -8,7 +8,7 @@
 
 enum { MAX_GROUP_KEYS = 24 };
 
-typedef struct {
+typedef struct KeyList {
     const Key *at[MAX_GROUP_KEYS];
     size_t count;
 } KeyList;

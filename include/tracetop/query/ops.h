@@ -18,7 +18,8 @@ typedef struct {
     double avg, min, p50, p99, max, deviation; /* NaN when unknown; all but avg only with spreads */
     uint32_t histogram;                        /* an index in Ops.histograms, or NONE */
     bool approximate, aggregated;
-    bool unplaced; /* its self time is unknown */
+    bool has_binned_percentiles; /* so they are right to 1% */
+    bool unplaced;               /* its self time is unknown */
 } Group;
 
 /* Aggregated regions have no self time, so their total stands in. */
@@ -27,10 +28,17 @@ static inline Wide group_own_time(const Group *group) { return group->aggregated
 /* The own time in which it did work that no other row shows. */
 static inline Wide group_work(const Group *group) { return group_own_time(group) - group->waiting - group->aside; }
 
+/* A group's total on each of the ranks that have it. */
+typedef struct {
+    Ticks least, median, most;
+    uint32_t ranks, span_of_most;
+} RankSpread;
+
 typedef struct Ops {
     KeyList keys;
     VEC(Group) groups; /* in order of first appearance */
     VEC(Histogram) histograms;
+    VEC(RankSpread) rank_spreads; /* by group, or none: only digests have them */
     VEC(const Key *) metric_keys;
     double *metric_means; /* by group, then metric */
 } Ops;

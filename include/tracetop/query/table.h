@@ -98,6 +98,7 @@ enum { MAX_STACK = 6 };
 /* The columns that place a row on one sheet of a map, colour it and call it out. */
 typedef struct {
     const char *x, *y, *sheet, *value, *flag;
+    const char *callout; /* words in place of the flag's title */
 } MapColumns;
 
 /* The columns that name a row and draw it as a bar on a ruler: its median start and end, and its latest end. */

@@ -26,6 +26,7 @@ struct Family {
     const char *renumbered_key;   /* the site key of `stable_identity` that a new build may number afresh */
 
     const char *path_obstacle; /* why its runs have no critical path, as a clause; or NULL */
+    bool is_digest;            /* its spans only stand in for calls that were summed up: see analysis/digest.h */
     bool compares_metrics;     /* a comparison gives each metric's mean for each side */
 };
 

@@ -245,6 +245,7 @@ typedef struct {
 
     /* Facts about the recording. */
     uint32_t world_size;       /* the ranks of the whole job; 0 if not stated */
+    const char *host;          /* on which its first file was recorded; NULL if not stated */
     DevicePeaks stated_peaks;  /* by the user, for all its devices */
     uint32_t empty_parts;      /* files of a merge that hold no span */
     bool is_growing;           /* more is yet to be written, so what is unfinished is no fault */

@@ -183,7 +183,7 @@ static void match_parts(const Run *run, Parts *parts, const Map *ranks, Collecti
     free(clocks);
 }
 
-Collectives collectives_match(const Run *run) {
+static Collectives match_anew(const Run *run) {
     Collectives found = {0};
     size_t origins = run_origins(run);
     vec_extend(&found.shifts, origins, 0);
@@ -196,6 +196,21 @@ Collectives collectives_match(const Run *run) {
     vec_free(&parts);
     map_free(&ranks);
     return found;
+}
+
+/* Of digests, it is most of the work of every table. */
+Collectives collectives_match(const Run *run) {
+    Digest *digest = run_digest(run);
+    if (!digest) return match_anew(run);
+
+    if (!digest->are_matched) digest->matches = match_anew(run);
+    digest->are_matched = true;
+
+    Collectives copy = digest->matches;
+    vec_unshare(&copy.parts);
+    vec_unshare(&copy.list);
+    vec_unshare(&copy.shifts);
+    return copy;
 }
 
 void collectives_free(Collectives *collectives) {

@@ -93,29 +93,68 @@ static WorkLists list_work(const Selection *selection) {
     return lists;
 }
 
-Gpus gpus_measure(const Selection *selection, bool with_gaps) {
+static void add_stated(Gpu *gpu, const Gpu *stated) {
+    gpu->events += stated->events;
+    gpu->streams = MAX(gpu->streams, stated->streams);
+    gpu->unattributed += stated->unattributed;
+    gpu->span += stated->span;
+    gpu->busy += stated->busy;
+    gpu->compute += stated->compute;
+    gpu->comm += stated->comm;
+    gpu->exposed += stated->exposed;
+    gpu->sum += stated->sum;
+    gpu->queued += stated->queued;
+    gpu->launching += stated->launching;
+    for (int cause = 0; cause < IDLE_CAUSES; cause++) gpu->idle[cause] += stated->idle[cause];
+}
+
+/* The GPUs that have been met. */
+typedef struct {
+    Gpus list;
+    Map ranks, index;
+} Met;
+
+static Gpu *gpu_of(Met *met, const Track *stream) {
+    uint32_t rank = map_number(&met->ranks, rank_identity(stream));
+    uint32_t number = map_number(&met->index, pair_key(rank, stream->slot[TRACK_DEVICE]));
+
+    if (number >= met->list.count) vec_push(&met->list, (Gpu){.track = stream});
+    return &met->list.at[number];
+}
+
+static void add_digests(const Selection *selection, Met *met) {
+    const Run *run = selection->run;
+    const Digest *digest = run_digest(run);
+
+    for (const Track *track = run->tracks.at; track < run->tracks.at + run->tracks.count; track++)
+        if (track->kind == TRACK_STREAM && track->order >= 0 &&
+            bits_has(&selection->spans, digest->parts.at[track->part].span))
+            add_stated(gpu_of(met, track), &digest->gpus.at[track->order]);
+}
+
+static void add_traces(const Selection *selection, bool with_gaps, Met *met) {
     WorkLists lists = list_work(selection);
-    Gpus gpus = {0};
-    Map ranks = {0}, index = {0};
 
     for (size_t i = 0; i < lists.count; i++) {
         Work *work = &lists.at[i];
         if (work->spans.count) {
-            uint32_t rank = map_number(&ranks, rank_identity(work->track));
-            uint32_t number = map_number(&index, pair_key(rank, work->track->slot[TRACK_DEVICE]));
-            if (number >= gpus.count) vec_push(&gpus, (Gpu){.track = work->track});
-
             sort_by_key(work->starts.at, work->spans.at, work->spans.count, NULL, NULL);
-            add_recording(selection, work, with_gaps, &gpus.at[number]);
+            add_recording(selection, work, with_gaps, gpu_of(met, work->track));
         }
         vec_free(&work->spans);
         vec_free(&work->starts);
     }
-
-    map_free(&ranks);
-    map_free(&index);
     vec_free(&lists);
-    return gpus;
+}
+
+Gpus gpus_measure(const Selection *selection, bool with_gaps) {
+    Met met = {0};
+    if (run_digest(selection->run)) add_digests(selection, &met);
+    else add_traces(selection, with_gaps, &met);
+
+    map_free(&met.ranks);
+    map_free(&met.index);
+    return met.list;
 }
 
 void gpus_free(Gpus *gpus) {
@@ -188,6 +227,8 @@ static void add_gpu_row(Table *table, const Gpu *gpu, bool alone) {
     filter_write_term(&filter, "device", cells[DEVICE].text);
     Link link = link_to(PANE_DEVICE, "gaps");
     if (!alone) link.filter = text_str(&filter);
+    if (run_digest(run))
+        link = (Link){.pane = PANE_DEVICE, .view = "gpu", .span = run_digest(run)->parts.at[gpu->track->part].span};
 
     sheet_add_row(table, cells, link);
     vec_free(&filter);
@@ -221,7 +262,7 @@ Table *gpu_table(const Query *query, Error *error) {
 
     for (size_t i = 0; i < MAX_STACK; i++) table->look.stack[i] = table->look.breakdown[i] = COLUMNS[parts[i]].id;
     table->look.empty = why_no_work(table->run);
-    if (query->selection->filtered)
+    if (query->selection->filtered && !run_digest(query->run))
         table_note(table, "Under a filter, idle is the time in which none of the selected work ran.");
     return table;
 }

@@ -72,7 +72,7 @@ static void say_host_during_gaps(const Query *query, const Gpus *gpus, const Gpu
     bits_free(&steps);
 
     Wide idle = sum->span - sum->busy;
-    if (share_of(idle, sum->span) < WORTH_SAYING || share_of(most, idle) < WORTH_SAYING) return;
+    if (culprit == NONE || share_of(idle, sum->span) < WORTH_SAYING || share_of(most, idle) < WORTH_SAYING) return;
 
     bool is_blocked = span_role(run, culprit) == ROLE_CALL && run->flags[culprit] & SPAN_WAITS;
     findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "gaps"),
@@ -170,14 +170,13 @@ static void say_straggler(const Query *query, Findings *findings) {
 
 void gpu_findings(const Query *query, Findings *findings) {
     Gpus gpus = gpus_measure(query->selection, true);
-    if (gpus.count) {
-        say_losses(query, &gpus, findings);
-        say_slowest_kernel(query, findings);
-    } else {
-        findings_common(query, findings);
-    }
+    bool has_calls = !run_digest(query->run);
+
+    if (gpus.count) say_losses(query, &gpus, findings);
+    if (gpus.count && has_calls) say_slowest_kernel(query, findings);
+    if (!gpus.count && has_calls) findings_common(query, findings);
     gpus_free(&gpus);
 
     steps_findings(query, findings);
-    say_straggler(query, findings);
+    if (has_calls) say_straggler(query, findings);
 }

@@ -2,9 +2,7 @@
 #ifndef TRACETOP_ANALYSIS_GPU_MEASURES_H
 #define TRACETOP_ANALYSIS_GPU_MEASURES_H
 
-#include "tracetop/analysis/collectives.h"
-#include "tracetop/analysis/gpu.h"
-#include "tracetop/analysis/steps.h"
+#include "tracetop/analysis/digest.h"
 #include "tracetop/query/figures.h"
 #include "tracetop/query/findings.h"
 
@@ -53,34 +51,6 @@ const char *gpu_loss(const Run *before, const Run *after);
 /* Gives the outermost spans of helper threads their callers, and takes the time lent to them out of self times. */
 void adopt_helper_threads(Run *run);
 
-typedef enum { IDLE_HOST, IDLE_KERNEL, IDLE_OTHER, IDLE_CAUSES } IdleCause;
-extern const char *const IDLE_WORDS[IDLE_CAUSES];
-
-/* `cause` goes by when the next launch began, as in Holistic Trace Analysis. `blame` goes by where most of a long gap
- * lies, before that launch returned or after, as the critical path does. */
-typedef struct {
-    Ticks from, to;
-    uint32_t before, after; /* the work on each side */
-    IdleCause cause, blame;
-} Gap;
-
-/* The innermost span in which the launching thread spent most of the gap, or NONE. */
-uint32_t host_span_during(const Run *run, const Gap *gap);
-
-/* The selected work of one GPU. The pauses between a rank's recordings are no part of any figure. */
-typedef struct {
-    const Track *track; /* its first stream */
-    uint32_t events, streams, unattributed;
-    Wide span, busy, compute, comm, exposed, idle[IDLE_CAUSES], sum;
-    Wide queued, launching; /* the parts of idle[IDLE_HOST] and of idle[IDLE_OTHER] that have the other blame */
-    VEC(Gap) gaps;
-} Gpu;
-
-typedef VEC(Gpu) Gpus;
-
-Gpus gpus_measure(const Selection *selection, bool with_gaps);
-void gpus_free(Gpus *gpus);
-
 typedef struct {
     const Track *track;
     Ticks first;
@@ -89,7 +59,13 @@ typedef struct {
     Wide late; /* over its matched collectives: the longest rank's duration less its own */
     uint32_t matched;
     bool straggles;
+    bool is_late; /* by at least half as much as the straggler */
+    bool is_on_slow_host;
 } Rank;
+
+static inline const char *rank_name(const Run *run, const Rank *rank) {
+    return run_text(run, rank->track->slot[TRACK_RANK]);
+}
 
 typedef struct {
     VEC(Rank) list;
@@ -106,6 +82,11 @@ const Rank *note_straggler(Table *table, const Query *query, Ranks *ranks);
 
 /* Notes where a rank comes late to the selected collectives, and what it did until then that another did not. */
 void note_cause_of_lateness(Table *table, const Query *query, const Ranks *ranks, const Rank *late);
+
+/* These three are for digests. */
+void note_totals_of_latecomer(Table *table, const Query *query, const Rank *late, const Rank *punctual);
+void note_slow_hosts(Table *table, Ranks *ranks, const Rank *straggler); /* marks their ranks */
+void note_missing_ranks(Table *table);
 
 /* The place in Ranks.list of a selected span's rank. */
 static inline uint32_t ranks_place(const Ranks *ranks, const Run *run, uint32_t span) {

@@ -5,13 +5,14 @@
 /* Lateness under this share of the longest step does not reach the hot end. */
 enum { HOT_PERCENT = 10 };
 
-enum { RANK, STEP, TIME, STRAGGLER, COLUMN_COUNT };
+enum { RANK, STEP, TIME, STRAGGLER, CALLOUT, COLUMN_COUNT };
 
 static const TableColumn COLUMNS[COLUMN_COUNT] = {
     [RANK] = {.id = "rank", .title = "rank", .type = TYPE_NUMERAL},
     [STEP] = {.id = "step", .title = "step", .type = TYPE_NUMERAL},
     [TIME] = {.id = "time_ns", .type = TYPE_TIME},
     [STRAGGLER] = {.id = "straggler", .title = "straggler", .type = TYPE_FLAG},
+    [CALLOUT] = {.id = "callout", .type = TYPE_TEXT},
 };
 
 typedef struct {
@@ -68,11 +69,16 @@ static void add_steps(Table *table, const Ranks *ranks, const Key *key) {
 
         Cell period = duration_cell(run, (Wide)step->to - step->from);
         Cell late = lateness[i].is_known ? duration_cell(run, lateness[i].late) : NULL_CELL;
+        const Rank *own = &ranks->list.at[rank];
+        Label callout = {0};
+        if (own->is_on_slow_host) callout = label_format("slow host %.30s", run_text(run, track->slot[SLOT_HOST]));
+
         const Cell cells[COLUMN_COUNT] = {
             [RANK] = track_cell(run, track, TRACK_RANK),
             [STEP] = text_cell(run_text(run, key_value(run, key, step->span))),
             [TIME] = ranks->collectives ? late : period,
-            [STRAGGLER] = number_cell(ranks->list.at[rank].straggles),
+            [STRAGGLER] = number_cell(own->straggles),
+            [CALLOUT] = own->is_on_slow_host ? text_cell(callout.text) : NULL_CELL,
         };
         sheet_add_row(table, cells, NO_LINK);
         table->look.longest_bar = fmaxl(table->look.longest_bar, cell_size(period) * HOT_PERCENT / 100);
@@ -97,6 +103,8 @@ Table *rank_steps_table(const Query *query, Error *error) {
     table->look.map_subject = ranks.collectives ? "how late to the step's collectives, in all" : "the step's period";
     table->look.map = (MapColumns){
         .x = COLUMNS[STEP].id, .y = COLUMNS[RANK].id, .value = COLUMNS[TIME].id, .flag = COLUMNS[STRAGGLER].id};
+    for (size_t i = 0; i < ranks.list.count; i++)
+        if (ranks.list.at[i].is_on_slow_host) table->look.map.callout = COLUMNS[CALLOUT].id;
     ranks_free(&ranks);
     return table;
 }

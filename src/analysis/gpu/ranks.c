@@ -6,6 +6,8 @@
 /* A difference between ranks counts from this share of the wall time. */
 enum { REAL_SHARE_PERCENT = 2 };
 
+enum { TIES_NAMED = 16 };
+
 /* One file's first start and last end. */
 typedef struct {
     const Track *track;
@@ -133,8 +135,6 @@ static Extremes extremes_of(const Ranks *ranks, RankFigure figure) {
     return found;
 }
 
-static const char *rank_name(const Run *run, const Rank *rank) { return run_text(run, rank->track->slot[TRACK_RANK]); }
-
 static bool is_real_share(Wide difference, Wide wall) { return difference * 100 > wall * REAL_SHARE_PERCENT; }
 
 /* Lateness counts one delay again at every collective that it holds up, so it is real only if another rank also spends
@@ -150,11 +150,18 @@ static bool find_latecomers(const Run *run, Ranks *ranks, Text *words) {
     if (!holds_up(late.most, late.least, wall)) return false;
 
     Text others = {0};
+    size_t tied = 0;
     for (Rank *rank = ranks->list.at; rank < ranks->list.at + ranks->list.count; rank++) {
         bool is_tied = (late.most->late - rank->late) * 100 <= late.most->late * REAL_SHARE_PERCENT;
         rank->straggles = is_tied && holds_up(rank, late.least, wall);
-        if (rank->straggles && rank != late.most) text_join(&others, ", ", rank_name(run, rank));
+        rank->is_late = 2 * (rank->late - late.least->late) >= late.most->late - late.least->late &&
+                        holds_up(rank, late.least, wall);
+        if (!rank->straggles || rank == late.most) continue;
+
+        tied++;
+        if (tied <= TIES_NAMED) text_join(&others, ", ", rank_name(run, rank));
     }
+    if (tied > TIES_NAMED) text_printf(&others, " and %zu more", tied - TIES_NAMED);
 
     text_printf(words, "Rank %s is %s straggler: it comes %s late in all to %s collective%s, against %s for rank %s",
                 rank_name(run, late.most), others.count ? "a" : "the", run_label(run, late.most->late).text,
@@ -223,7 +230,12 @@ const Rank *note_straggler(Table *table, const Query *query, Ranks *ranks) {
     vec_free(&words);
 
     table->look.notes_matter = straggler != NULL;
-    if (is_late) note_cause_of_lateness(table, query, ranks, straggler);
+    if (is_late && run_digest(run)) {
+        note_totals_of_latecomer(table, query, straggler, extremes_of(ranks, lateness).least);
+        note_slow_hosts(table, ranks, straggler);
+    } else if (is_late) {
+        note_cause_of_lateness(table, query, ranks, straggler);
+    }
     return straggler;
 }
 
@@ -236,7 +248,7 @@ static void add_rank_totals(Table *table) {
                     world_size ? number_cell(world_size - MIN(loaded, world_size)) : NULL_CELL, false);
 }
 
-enum { RANK, START, WALL, BUSY, COMPUTE, COMM, LATE, STRAGGLER, COLUMN_COUNT };
+enum { RANK, START, WALL, BUSY, COMPUTE, COMM, LATE, STRAGGLER, HOST, COLUMN_COUNT };
 
 static const TableColumn COLUMNS[COLUMN_COUNT] = {
     [RANK] = {.id = "rank", .title = "Rank", .type = TYPE_NUMERAL},
@@ -247,6 +259,7 @@ static const TableColumn COLUMNS[COLUMN_COUNT] = {
     [COMM] = {.id = "comm_ns", .title = "Comm", .type = TYPE_TIME},
     [LATE] = {.id = "late_ns", .title = "Late", .type = TYPE_TIME},
     [STRAGGLER] = {.id = "straggler", .title = "Straggler", .type = TYPE_FLAG},
+    [HOST] = {.id = "host", .title = "Host", .type = TYPE_TEXT},
 };
 
 static void add_rank_row(Table *table, const Rank *rank) {
@@ -260,7 +273,12 @@ static void add_rank_row(Table *table, const Rank *rank) {
         [COMM] = duration_cell(run, rank->comm),
         [LATE] = rank->matched ? duration_cell(run, rank->late) : NULL_CELL,
         [STRAGGLER] = number_cell(rank->straggles),
+        [HOST] = track_cell(run, rank->track, SLOT_HOST),
     };
+    if (run_digest(run)) {
+        sheet_add_row(table, cells, (Link){.pane = PANE_OVERVIEW, .span = rank->track->first});
+        return;
+    }
 
     Text filter = {0};
     filter_write_term(&filter, "rank", cells[RANK].text);
@@ -270,7 +288,7 @@ static void add_rank_row(Table *table, const Rank *rank) {
 
 Table *ranks_table(const Query *query, Error *error) {
     (void)error;
-    Table *table = sheet_new(query, COLUMNS, COLUMN_COUNT);
+    Table *table = sheet_new(query, COLUMNS, run_digest(query->run) ? COLUMN_COUNT : HOST);
     Ranks ranks = ranks_measure(query->selection);
 
     const Rank *straggler = NULL;
@@ -285,5 +303,12 @@ Table *ranks_table(const Query *query, Error *error) {
     ranks_free(&ranks);
 
     table->look.bar = COLUMNS[COMM].id;
+    if (!run_digest(query->run)) return table;
+
+    note_missing_ranks(table);
+    if (query->on_screen && straggler) {
+        table_sort(table, table_column(table, COLUMNS[LATE].id), false);
+        table->look.bar = COLUMNS[LATE].id;
+    }
     return table;
 }

@@ -21,6 +21,9 @@ static const struct {
     [CAUSE_UNEXPLAINED] = {"No verdict", "waiting for something that was not recorded", NULL},
 };
 
+const char *cause_verdict(PathCause cause) { return WORDS[cause].bound; }
+const char *cause_phrase(PathCause cause) { return WORDS[cause].what; }
+
 /* What takes over the path, in a sentence. */
 static const char *const SUCCESSORS[CAUSES] = {[CAUSE_HOST] = "the host",
                                                [CAUSE_COMPUTE] = "compute that ran alongside",
@@ -328,11 +331,6 @@ static void show_path(const Verdict *verdict, Findings *findings) {
     }
 }
 
-static void add_to_stack(void *context, const PathPiece *piece) {
-    Wide *causes = context;
-    causes[piece->cause] += piece->to - piece->from;
-}
-
 static void show_step(const Query *query, const Key *key, const Step *step, size_t place, Findings *findings) {
     Run *run = query->run;
     const char *number = run_text(run, key_value(run, key, step->span));
@@ -346,8 +344,7 @@ static void show_step(const Query *query, const Key *key, const Step *step, size
     filter_write_term(&filter, "step", number);
 
     Wide causes[CAUSES] = {0};
-    const Graph *graph = graph_of(run);
-    walk_path(graph, step_window(graph, place), add_to_stack, causes);
+    path_step_causes(run, place, causes);
 
     Link link = {.pane = PANE_TREE, .filter = text_str(&filter), .span = step->span};
     Finding *line = findings_show(findings, LINE_STACK, link, text_str(&name));

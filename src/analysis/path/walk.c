@@ -194,10 +194,7 @@ static void add_to_cause(void *times, const PathPiece *piece) {
     ((Wide *)times)[piece->cause] += piece->to - piece->from;
 }
 
-PathCause path_step_verdict(Run *run, size_t step) {
+void path_step_causes(Run *run, size_t step, Wide times[CAUSES]) {
     const Graph *graph = graph_of(run);
-    Wide times[CAUSES] = {0};
-
     walk_path(graph, step_window(graph, step), add_to_cause, times);
-    return largest_cause(times);
 }

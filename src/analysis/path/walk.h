@@ -30,7 +30,6 @@ void walk_path(const Graph *graph, Window window, PieceVisitor visit, void *cont
 const char *gap_name(const Graph *graph, uint32_t node);
 
 PathCause cause_of_work(const Run *run, uint32_t work);
-PathCause largest_cause(const Wide times[CAUSES]);
 
 static inline size_t steps_in(const Windows *windows) {
     size_t steps = 0;

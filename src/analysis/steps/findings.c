@@ -144,7 +144,8 @@ static void say_typical(const Query *query, const Steps *steps, Phase phase, Ind
         text_printf(&text, ", and its work keeps the GPU busy for %s",
                     query_duration(query, step->launched.all.length).text);
 
-    bool has_layers = with_layers && step->events && describe_layers(query, place, &text);
+    bool has_layers =
+        with_layers && step->events && !query->run->family->is_digest && describe_layers(query, place, &text);
     findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, has_layers ? "layers" : "steps"), "%s.", text_str(&text));
     vec_free(&text);
 }

@@ -1,5 +1,6 @@
 /* Each step's period, and the device work in it. */
 #include "parts.h"
+#include "tracetop/analysis/digest.h"
 #include "tracetop/base/sort.h"
 
 IndexList work_by_start(const Run *run) {
@@ -95,12 +96,28 @@ static void mark_selected(const Selection *selection, const uint32_t *step_of, S
         if (step_of[span] != NONE) steps[step_of[span]].selected = true;
 }
 
+static void take_stated(const Run *run, Step *step) {
+    Step stated = run_digest(run)->steps.at[digest_row(run, step->span, FOR_STEP)].step;
+    Ticks begun = run->start[run_digest(run)->parts.at[span_track(run, step->span)->part].span];
+
+    stated.turn = step->turn;
+    stated.selected = step->selected;
+    stated.from += begun;
+    stated.to += begun;
+    *step = stated;
+}
+
 Steps steps_measure(Run *run, const Selection *selection) {
     StepList list = list_steps(run);
     Steps steps = {0};
     for (size_t i = 0; i < list.series.count; i++) add_series(selection, list.series.at[i], &steps);
 
-    if (steps.count) {
+    if (run_digest(run)) {
+        for (Step *step = steps.at; step && step < steps.at + steps.count; step++) {
+            step->selected = bits_has(&selection->spans, step->span);
+            take_stated(run, step);
+        }
+    } else if (steps.count) {
         uint32_t *step_of = steps_assign(run);
         if (!selection_is_whole(selection)) mark_selected(selection, step_of, steps.at);
         measure_work(selection, &list, step_of, steps.at);

@@ -1,5 +1,6 @@
 /* The report `steps`. */
 #include "parts.h"
+#include "tracetop/analysis/digest.h"
 #include "tracetop/analysis/path.h"
 #include "tracetop/query/sheet.h"
 
@@ -67,7 +68,13 @@ static Table *new_table(const Query *query) {
 }
 
 static Cell verdict_cell(Run *run, size_t step) {
-    PathCause cause = path_obstacle(run) ? CAUSES : path_step_verdict(run, step);
+    const Digest *digest = run_digest(run);
+    Wide causes[CAUSES] = {0};
+    for (int i = 0; digest && i < CAUSES; i++)
+        causes[i] = digest->steps.at[digest_row(run, run->steps.at[step], FOR_STEP)].causes[i];
+    if (!path_obstacle(run)) path_step_causes(run, step, causes);
+
+    PathCause cause = largest_cause(causes);
     return cause == CAUSES ? NULL_CELL : text_cell(CAUSE_WORDS[cause]);
 }
 
@@ -123,6 +130,9 @@ Table *steps_table(const Query *query, Error *error) {
         table_note(table,
                    "Steps are inferred from graph replays: each lasts from one replay, or one cycle of different "
                    "replays, to the next. Host is its first launch call alone. --step names other steps.");
+
+    if (run_digest(query->run) && run_ranks(query->run) > 1)
+        table_note(table, "Of digests, each rank's step is judged alone, so comm includes waiting for other ranks.");
 
     if (query->on_screen && table->item_count && run_has_work(query->run))
         table_note(table, "Period runs from the end of the step before until a step's own work ends; the host may run "

@@ -140,6 +140,10 @@ static void match_groups(Diff *diff) {
 
 static bool choose_unit(Diff *diff, Error *error) {
     const Run *a = diff->query[0].run, *b = diff->query[1].run;
+    if (a->family->is_digest != b->family->is_digest)
+        return fail(error, "digests can be compared only with digests; make those of %s with --digest",
+                    (a->family->is_digest ? b : a)->name);
+
     diff->in_cycles = a->clock.ticks_per_us == 0 || b->clock.ticks_per_us == 0;
     if (diff->stat == STAT_P50 && (run_is_aggregated(a) || run_is_aggregated(b)))
         return fail(error, "aggregated regions have no median; use --stat total, avg or min");
@@ -260,6 +264,8 @@ static void match_nodes(Diff *diff, int side, const Tree *tree, Strings *matches
 }
 
 bool diff_use_trees(Diff *diff, Error *error) {
+    if (diff->query[0].run->family->is_digest) return fail(error, "a digest keeps no tree of calls; open the traces");
+
     Strings matches = {0};
     bool ok = true;
 

@@ -42,7 +42,7 @@ static bool has_name_with(const Run *run, const TextList *words) {
 void key_check_offer(KeyCheck *check, const Run *run) {
     for (size_t i = 0; i < run->keys.count; i++)
         if (!run->keys.at[i]->is_hidden) intern_text(&check->offered, run->keys.at[i]->name);
-    intern_text(&check->offered, "under");
+    if (!run->family->is_digest) intern_text(&check->offered, "under");
     if (run_has_arguments(run)) intern_text(&check->offered, "args.PATH");
 
     for (StrId id = 1; id < strings_limit(&check->wanted); id++)

@@ -112,6 +112,12 @@ static bool range_end(const Run *run, Time time, Ticks *end, Error *error) {
     return true;
 }
 
+static bool asks_for_callers(const Filter *filter) {
+    for (size_t i = 0; i < filter->terms.count; i++)
+        if (term_is_under(&filter->terms.at[i])) return true;
+    return false;
+}
+
 bool selection_make(Selection *selection, Run *run, const Filter *filter, TimeRange range, Progress *progress,
                     Error *error) {
     *selection = (Selection){.run = run,
@@ -122,6 +128,9 @@ bool selection_make(Selection *selection, Run *run, const Filter *filter, TimeRa
                              .to = INT64_MAX,
                              .version = atomic_fetch_add(&last_version, 1) + 1};
 
+    if (run->family->is_digest && (range.given || asks_for_callers(filter)))
+        return fail(error, "%s: a digest keeps no single calls, so %s cannot apply; open the traces", run->name,
+                    range.given ? "a range" : "under");
     if (range.given && run_is_aggregated(run))
         return fail(error,
                     "%s: aggregated regions have no place in time, so a range cannot apply; record per invocation",

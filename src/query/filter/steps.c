@@ -113,6 +113,8 @@ static Bits counted_steps(const Selection *selection, WorkerSteps *steps, bool n
 bool selection_keep_steps(Selection *selection, Run *run, uint32_t skipped, Error *error) {
     const Key *key = sequence_key(run);
     if (!key) return fail(error, "%s: --per-step needs steps, and this trace records none", run->name);
+    if (skipped && run->family->is_digest)
+        return fail(error, "%s: a digest has each op's total over all steps, so none can be skipped", run->name);
 
     WorkerSteps steps = list_steps(selection, key);
     Bits counted = counted_steps(selection, &steps, chooses_steps(selection, key), skipped);

@@ -233,6 +233,11 @@ Details *details_of_span(Run *run, uint32_t span, Progress *progress) {
     const char *name = demangled(span_name(run, span), &scratch);
     add_line(details, NULL, slice_of(name), 0);
     highlight_last_line(details);
+    if (run->family->is_digest) {
+        details_field(details, NULL, "A digest keeps no single calls. Enter opens the trace of this rank.");
+        details_field(details, "rank", "%s", run_text(run, span_track(run, span)->slot[TRACK_RANK]));
+        return details;
+    }
     if (error.message[0]) details_field(details, NULL, "%s (R reloads)", error.message);
 
     details->arguments = arguments;

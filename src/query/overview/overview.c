@@ -34,7 +34,7 @@ static void find_verdict(const Query *whole, Findings *findings) {
 
     for (size_t i = 0; i < run->analyses.count; i++)
         if (run->analyses.at[i]->panels) run->analyses.at[i]->panels(whole, findings);
-    overview_add_common_lists(whole, findings);
+    if (!run->family->is_digest) overview_add_common_lists(whole, findings);
 }
 
 /* Findings are about the whole run: "idle" means nothing among the spans that a filter left. */
@@ -122,7 +122,7 @@ static bool add_findings_and_heaviest(const Query *query, const Findings *found,
         return overview_add_heaviest(query, overview, error);
     }
 
-    add_selection_size(query, overview);
+    if (!query->run->family->is_digest) add_selection_size(query, overview);
     add_leads(query, overview);
     if (!overview_add_heaviest(query, overview, error)) return false;
     add_findings(overview, found, "Findings for the whole run", PLACE_USUAL);
@@ -206,7 +206,7 @@ static Findings *overview_of(const Query *query, const Findings *found, Error *e
         return NULL;
     }
 
-    add_activity(query, overview);
+    if (!query->run->family->is_digest) add_activity(query, overview);
     add_warnings(query->run, overview);
     return overview;
 }
@@ -218,7 +218,7 @@ static void do_first_job(void *context, size_t job) {
     const Query *query = context;
 
     if (job == FIND) query->cache->findings = whole_run_findings(query);
-    else activity_cached(query);
+    else if (!query->run->family->is_digest) activity_cached(query);
 }
 
 Findings *overview_compute(const Query *query, Error *error) {

@@ -22,8 +22,12 @@ static const TableColumn COLUMNS[COLUMN_COUNT] = {
 void summary_line(const Run *run, Text *text) {
     uint32_t tracks = run_counted_tracks(run);
 
-    text_printf(text, "%s  %s span%s  %s track%s", run->family->title, label_count(run->span_count).text,
-                plural(run->span_count), label_count(tracks).text, plural(tracks));
+    if (run->family->is_digest)
+        text_printf(text, "%s  %s rank%s", run->family->title, label_count(run_ranks(run)).text,
+                    plural(run_ranks(run)));
+    else
+        text_printf(text, "%s  %s span%s  %s track%s", run->family->title, label_count(run->span_count).text,
+                    plural(run->span_count), label_count(tracks).text, plural(tracks));
     if (run->wall >= 0) text_printf(text, "  %s", run_label(run, run->wall).text);
     if (run->parts.count > 1) text_printf(text, "  %zu files", run->parts.count);
 }
@@ -55,11 +59,14 @@ Table *summary_table(const Query *query, Error *error) {
     (void)error;
     const Run *run = query->run;
     Ticks wall = selected_wall(query->selection);
+    long double spans = query->selection->count, tracks = count_selected_tracks(query->selection);
+    if (run_stand_in(run)) run_stand_in(run)->count(query->selection, &spans, &tracks);
+
     const Cell cells[COLUMN_COUNT] = {
         [FILE_NAME] = text_cell(run->name),
         [FAMILY] = text_cell(run->family->name),
-        [SPANS] = number_cell(query->selection->count),
-        [TRACKS] = number_cell(count_selected_tracks(query->selection)),
+        [SPANS] = number_cell(spans),
+        [TRACKS] = number_cell(tracks),
         [WALL] = wall < 0 ? NULL_CELL : duration_cell(run, wall),
         [REPAIRS] = number_cell((long double)repair_count(&run->warnings)),
     };

@@ -1,6 +1,7 @@
 /* Statistics for each group of calls: from the cache where it can and by counting where it cannot. */
 #include "tracetop/query/ops.h"
 #include "tally.h"
+#include "tracetop/query/analysis.h"
 
 static bool has_call_in(const Group *group, const Run *run, const Bits *sites) {
     if (group->slowest == NONE) return group->calls > 0;
@@ -98,6 +99,7 @@ static bool can_narrow(const Query *query, const KeyList *keys, const Ops *whole
 Ops *ops_compute(const Query *query, bool spreads, Error *error) {
     KeyList keys;
     if (!grouping_keys(&keys, query, error)) return NULL;
+    if (run_stand_in(query->run)) return run_stand_in(query->run)->ops(query, &keys, spreads, error);
     if (!query->cache) return count_groups(query, &keys, spreads, error);
 
     Ops **cached = spreads ? &query->cache->ops_with_spreads : &query->cache->ops;
@@ -117,6 +119,7 @@ void ops_free(Ops *ops) {
 
     vec_free(&ops->groups);
     vec_free(&ops->histograms);
+    vec_free(&ops->rank_spreads);
     vec_free(&ops->metric_keys);
     free(ops->metric_means);
     free(ops);

@@ -22,7 +22,12 @@ typedef enum {
     DEVICE,
     APPROXIMATE,
     METRIC,
-    RATE
+    RATE,
+    RANKS,
+    RANK_LEAST,
+    RANK_MEDIAN,
+    RANK_MOST,
+    RANK_OF_MOST,
 } Field;
 
 static double metric_mean(const Ops *ops, uint32_t item, const Key *key) {
@@ -57,6 +62,18 @@ static Cell rate_cell(const Run *run, const Group *group, double per_call) {
     return number_cell(per_call * NS_PER_SECOND / clock_time(run->clock, group->avg).ns);
 }
 
+static Cell rank_spread_cell(const Run *run, const RankSpread *spread, Field field) {
+    switch (field) {
+    case RANK_LEAST: return duration_cell(run, spread->least);
+    case RANK_MEDIAN: return duration_cell(run, spread->median);
+    case RANK_MOST: return duration_cell(run, spread->most);
+    case RANK_OF_MOST:
+        if (spread->ranks > 1 && spread->least == spread->most) return NULL_CELL;
+        return text_cell(run_text(run, span_track(run, spread->span_of_most)->slot[TRACK_RANK]));
+    default: return number_cell(spread->ranks);
+    }
+}
+
 static Cell field_cell(const Table *table, uint32_t item, const TableColumn *column) {
     const Run *run = table->run;
     const Ops *ops = table->data;
@@ -76,11 +93,13 @@ static Cell field_cell(const Table *table, uint32_t item, const TableColumn *col
     case DEVIATION: return ticks_cell(run, group->deviation);
     case SELF_DEVICE: return duration_cell(run, group->self_device);
     case DEVICE: return duration_cell(run, group->device);
-    case APPROXIMATE: return number_cell(group->approximate);
+    case APPROXIMATE: return number_cell(group->approximate || group->has_binned_percentiles);
     case METRIC: return number_cell(metric_mean(ops, item, column->key));
     case RATE: return rate_cell(run, group, metric_mean(ops, item, column->key));
+    default:
+        return group->slowest == NONE ? NULL_CELL
+                                      : rank_spread_cell(run, &ops->rank_spreads.at[item], (Field)column->field);
     }
-    return NULL_CELL;
 }
 
 static Cell group_cell(Table *table, uint32_t item, const TableColumn *column) {
@@ -88,6 +107,7 @@ static Cell group_cell(Table *table, uint32_t item, const TableColumn *column) {
     Cell cell = field_cell(table, item, column);
 
     if (column->type == TYPE_TIME && column->field != KEY) cell.approximate = ops->groups.at[item].approximate;
+    if (column->field == P50 || column->field == P99) cell.approximate |= ops->groups.at[item].has_binned_percentiles;
     return cell;
 }
 
@@ -157,15 +177,26 @@ static Prominence if_any_work(const Run *run, Prominence prominence) {
     return run_has_work(run) ? prominence : SHOW_ON_REQUEST;
 }
 
+static void add_rank_columns(Table *table) {
+    add_time_column(table, "rank_min_ns", "Rank min", RANK_LEAST, SHOW_IF_ROOM);
+    add_time_column(table, "rank_p50_ns", "Rank p50", RANK_MEDIAN, SHOW_ALWAYS);
+    add_time_column(table, "rank_max_ns", "Rank max", RANK_MOST, SHOW_ALWAYS);
+    table_add_column(table, (TableColumn){"max_rank", "On rank", TYPE_NUMERAL, SHOW_ALWAYS, RANK_OF_MOST, NULL});
+    table_add_column(table, (TableColumn){"ranks", "Ranks", TYPE_COUNT, SHOW_IF_WIDE, RANKS, NULL});
+    table_note(table, "Rank min, p50 and max are of each rank's total. p50 and p99 of the calls are right to 1%%.");
+}
+
 static void add_time_columns(Table *table, const Ops *ops, bool shows_outer) {
     const Run *run = table->run;
 
     add_time_column(table, "total_ns", "Total", TOTAL, SHOW_ALWAYS);
-    if (shows_outer) add_time_column(table, "outer_ns", "Outer", OUTER, SHOW_ALWAYS);
-    add_time_column(table, "self_ns", "Self", SELF, unless_aggregated(run, SHOW_ALWAYS));
+    Prominence chief = ops->rank_spreads.count ? SHOW_IF_ROOM : SHOW_ALWAYS;
+    if (ops->rank_spreads.count) add_rank_columns(table);
+    if (shows_outer) add_time_column(table, "outer_ns", "Outer", OUTER, chief);
+    add_time_column(table, "self_ns", "Self", SELF, unless_aggregated(run, chief));
     if (run_has_launches(run)) {
         add_time_column(table, "self_device_ns", "Self dev", SELF_DEVICE, if_any_work(run, SHOW_IF_ROOM));
-        add_time_column(table, "device_ns", "Device", DEVICE, if_any_work(run, SHOW_ALWAYS));
+        add_time_column(table, "device_ns", "Device", DEVICE, if_any_work(run, chief));
     }
 
     add_time_column(table, "avg_ns", "Avg", AVG, is_crowded(ops) ? SHOW_ALWAYS : SHOW_IF_ROOM);

@@ -206,7 +206,7 @@ Histogram ops_histogram(const Query *query, const Ops *ops, uint32_t span, Time 
     double low_ticks = (double)clock_ticks(run->clock, low);
     double high_ticks = (double)clock_ticks(run->clock, high);
     bool has_range = low_ticks <= high_ticks; /* false if either is unknown */
-    if (span == NONE || span_is_aggregate(run, span) || !has_range) return histogram;
+    if (span == NONE || span_is_aggregate(run, span) || run->family->is_digest || !has_range) return histogram;
 
     Grouper grouper;
     grouper_init(&grouper, query->run, &ops->keys);

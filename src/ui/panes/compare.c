@@ -52,6 +52,9 @@ static ViewList views(Pane *pane) {
     Compare *compare = (Compare *)pane;
 
     ViewList list = {{[AS_TABLE] = &table, [AS_TREE] = &tree, [AS_TIMELINES] = &timelines}, AS_SPECIAL};
+    if (side_run(pane->session, 0)->run->family->is_digest || side_run(pane->session, 1)->run->family->is_digest)
+        return (ViewList){{&table}, 1};
+
     const CompareView *special = special_view(pane);
     if (special) {
         compare->special = (View){.title = special->title, .takes = TAKES_GROUP};
@@ -366,6 +369,10 @@ static Outcome enter(Compare *compare) {
     }
 
     Diff *diff = compare->table.table->data;
+    if (diff->query[0].run->family->is_digest) {
+        session_say(pane->session, "A digest keeps no single calls to go deeper into.");
+        return outcome(OUTCOME_DONE);
+    }
     if (opens_trees(pane) && !groups_by_name(diff))
         return (Outcome){OUTCOME_FOLLOW, .link = link_to_trees(pane->session, diff, row)};
     return (Outcome){OUTCOME_PAGE, .page = histograms_page(&compare->histograms, diff, row)};

@@ -105,6 +105,10 @@ struct PaneClass {
     SelectedSpan (*selected)(Pane *pane);
 };
 
+#define NEEDS_CALLS(title)                                                                                             \
+    title " needs single calls, which a digest does not keep. Enter on a rank in Device, or on a row of Ops, opens "   \
+          "its trace."
+
 extern const PaneClass OVERVIEW_PANE, TREE_PANE, TIMELINE_PANE, OPS_PANE, DEVICE_PANE, SLOWEST_PANE, COMPARE_PANE;
 
 ALLOCATES Pane *pane_new(const PaneClass *class, PaneId id, Session *session);

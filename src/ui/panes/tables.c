@@ -249,10 +249,16 @@ static const Action *hints(Pane *pane) {
     .invalidate = invalidate, .keep_place = keep_place, .views = views, .hints = hints, .bookmark = bookmark,          \
     .restore = restore, .prepare = prepare, .draw = draw, .act = act, .click = click, .selected = selected
 
-const PaneClass TREE_PANE = {
-    .title = "Tree", .selects_names = true, .zoom_out = zoom_out, .has_choice = has_moved, TABLE_PANE};
+const PaneClass TREE_PANE = {.title = "Tree",
+                             .purpose = NEEDS_CALLS("Tree"),
+                             .applies = has_views,
+                             .selects_names = true,
+                             .zoom_out = zoom_out,
+                             .has_choice = has_moved,
+                             TABLE_PANE};
 const PaneClass OPS_PANE = {.title = "Ops", .selects_names = true, .has_choice = always, TABLE_PANE};
-const PaneClass SLOWEST_PANE = {.title = "Slowest", .has_choice = always, TABLE_PANE};
+const PaneClass SLOWEST_PANE = {
+    .title = "Slowest", .purpose = NEEDS_CALLS("Slowest"), .applies = has_views, .has_choice = always, TABLE_PANE};
 
 const PaneClass DEVICE_PANE = {
     .title = "Device",

@@ -449,8 +449,12 @@ static const Action *hints(Pane *pane) {
     return run_has_launches(run) || run->edges.all.count ? actions : actions + 1;
 }
 
+static bool has_calls(const Pane *pane) { return !session_run(pane->session)->family->is_digest; }
+
 const PaneClass TIMELINE_PANE = {
     .title = "Timeline",
+    .purpose = NEEDS_CALLS("Timeline"),
+    .applies = has_calls,
     .size = sizeof(Timeline),
     .shows_time = true,
     .has_choice = has_choice,

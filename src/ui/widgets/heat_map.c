@@ -3,7 +3,7 @@
 #include "table_parts.h"
 #include "tracetop/base/sort.h"
 
-enum { MARGIN_LINES = 2, LABEL_WIDTH = 10, FLAG_WIDTH = 12, WIDEST_CELL = 24, TALLEST_CELL = 3 };
+enum { MARGIN_LINES = 2, LABEL_WIDTH = 10, FLAG_WIDTH = 12, CALLOUT_WIDTH = 26, WIDEST_CELL = 24, TALLEST_CELL = 3 };
 
 /* The distinct values of a column, in natural order. */
 typedef struct {
@@ -64,7 +64,7 @@ typedef struct {
     Table *table;
     Values across, down;
     Rect field;
-    int cell_width, cell_height;
+    int cell_width, cell_height, flag_width;
     HeatScale scale;
 } HeatMap;
 
@@ -78,11 +78,14 @@ static void draw_cells(const HeatMap *map, Grid *grid) {
         int line = cell_of(&map->down, text_at(map->table, item, ids->y));
         int at = line * columns + cell_of(&map->across, text_at(map->table, item, ids->x));
         greatest[at] = fmaxl(greatest[at], cell_size(cell_by_id(map->table, item, ids->value)));
-        if (!(cell_by_id(map->table, item, ids->flag).number > 0)) continue;
 
-        Label flag = label_format("! %.20s", table_column(map->table, ids->flag)->title);
+        const char *callout = ids->callout ? cell_by_id(map->table, item, ids->callout).text : NULL;
+        if (!callout && !(cell_by_id(map->table, item, ids->flag).number > 0)) continue;
+
+        Label flag = label_format("! %-*.40s", map->flag_width - 3,
+                                  callout ? callout : table_column(map->table, ids->flag)->title);
         grid_text(grid, map->field.x + columns * map->cell_width + 1, map->field.y + line * map->cell_height,
-                  FLAG_WIDTH - 1, flag.text, style(INK_ALERT, LOOK_BOLD));
+                  map->flag_width - 1, flag.text, style(INK_ALERT, LOOK_BOLD));
     }
 
     for (int i = 0; i < count; i++) {
@@ -125,8 +128,9 @@ static void draw_legend(const HeatMap *map, Grid *grid, Rect line) {
 
 void heat_map_draw(Table *table, Grid *grid, Rect rect) {
     HeatMap map = {.table = table, .scale = {NAN, table->look.longest_bar, false}};
+    map.flag_width = table->look.map.callout ? CALLOUT_WIDTH : FLAG_WIDTH;
     map.field =
-        (Rect){rect.x + LABEL_WIDTH, rect.y + 1, rect.width - LABEL_WIDTH - FLAG_WIDTH, rect.height - MARGIN_LINES};
+        (Rect){rect.x + LABEL_WIDTH, rect.y + 1, rect.width - LABEL_WIDTH - map.flag_width, rect.height - MARGIN_LINES};
     if (!table->item_count || map.field.width <= 0 || map.field.height <= 0) return;
 
     map_range(table, &map.scale.low, &map.scale.high);
