@@ -93,10 +93,8 @@ static bool check_run(const Run *run, Error *error) {
                     run->name, run->family->name);
 
     if (!run->span_count) return fail(error, "%s: the trace has no events with a duration", run->name);
-    if (run->prediction)
-        return fail(error, "%s: its times are predicted; digest the trace that was measured", run->name);
-    return run_origins(run) == 1 ||
-           fail(error, "%s: this is a saved merge; digest the traces that it was made of", run->name);
+    return !run->prediction ||
+           fail(error, "%s: its times are predicted; digest the trace that was measured", run->name);
 }
 
 static bool write_digest(Run *run, const DigestSource *source, const char *path, Error *error) {

@@ -1,10 +1,11 @@
 """Measures tracetop on generated traces and prints each figure beside its target.
 
-Usage: bench.py BUILD_FOLDER [main] [analyses] [awkward] [scale] [latency] [predict] [databases] [follow]
+Usage: bench.py BUILD_FOLDER [main] [analyses] [awkward] [scale] [latency] [predict] [databases] [follow] [digests]
 
 Traces are kept in $BENCH_DIR, by default BUILD_FOLDER/bench-data. A missed target is marked and does not change the
 exit status, since times depend on the machine; a wrong answer or a failed command does.
 """
+import gzip
 import hashlib
 import json
 import os
@@ -283,6 +284,54 @@ class Bench:
              against(100 * (idle.cpu_seconds - loaded.cpu_seconds) / (idle.seconds - loaded.seconds), 1)],
             ["peak MB", f"{int(peak) * 1024 / MB:.0f}"]])
 
+    def many_digests(self, folder: Path, ranks: int) -> Path:
+        """Copies of those of a small simulated job, each with a rank and a host of its own."""
+        traces, few, many = folder / "traces", folder / "few", folder / "many"
+        subprocess.run([sys.executable, HERE.parent / "tools" / "simulate_training.py", traces, "--ranks", "16",
+                        "--steps", "20", "--slow-rank", "0"], stdout=subprocess.DEVNULL, check=True)
+        subprocess.run([self.tracetop, "--digest", few, traces], stdout=subprocess.DEVNULL, check=True)
+        slow, *usual = sorted((json.loads(gzip.decompress(path.read_bytes())) for path in few.iterdir()),
+                              key=lambda digest: "rank-0." not in digest["path"])
+
+        many.mkdir()
+        for rank in range(ranks):
+            digest = {**(slow if rank == ranks // 3 else usual[rank % len(usual)]), "world_size": ranks,
+                      "host": f"node{rank // 8}", "path": f"/traces/rank{rank}.json"}
+            digest["names"][digest["recordings"][0][0] - 1] = str(rank)
+            text = json.dumps(digest, separators=(",", ":"))
+            (many / f"{rank}.digest.gz").write_bytes(gzip.compress(text.encode(), 6))
+        return many
+
+    def digest_sizes(self, folder: Path) -> None:
+        """Small traces are left out: the names of their ops are most of them."""
+        rows = [["trace", "MB of text", "KB of digest", "% / target"]]
+        for path in sorted((HERE.parents[2] / "shared" / "corpus" / "pytorch").glob("*.json.gz")):
+            text = len(gzip.decompress(path.read_bytes()))
+            if text < MB:
+                continue
+
+            subprocess.run([self.tracetop, "--digest", folder / path.name, path], capture_output=True, check=True)
+            size = sum(digest.stat().st_size for digest in (folder / path.name).iterdir())
+            rows.append([path.name, f"{text / MB:.1f}", f"{size / 1000:.1f}", against(100 * size / text, 2)])
+        print_table("Digests of the corpus's traces", rows)
+
+    def digests(self) -> None:
+        ranks = 4096
+        with tempfile.TemporaryDirectory() as folder:
+            self.digest_sizes(Path(folder))
+            many = self.many_digests(Path(folder), ranks)
+            found = json.loads(subprocess.check_output([self.tracetop, "--merge", "-r", "ranks", "-F", "json", many]))
+            if found["totals"]["straggler"] != ranks // 3:
+                sys.exit(f"bench: {many}: the straggler is not rank {ranks // 3}")
+
+            rows = [["report", "tracetop s", "gzip -dc s", "ratio / target", "MB / target"]]
+            for name in "summary", "ops", "steps":
+                ours, theirs = measure([self.tracetop, "--merge", "-r", name, many],
+                                       ["gzip", "-dc", *sorted(many.iterdir())])
+                rows.append([name, f"{ours.seconds:.2f}", f"{theirs.seconds:.2f}",
+                             against(ours.seconds / theirs.seconds, 3), against(ours.peak_bytes / MB, 500, 0)])
+            print_table(f"{ranks:,} digests of 20 steps (median of {REPEATS})", rows)
+
     def databases(self) -> None:
         trace, simulator = Trace("nsys", 2_000_000), HERE.parent / "tools" / "simulate_nsys.py"
         path = self.cache / f"nsys-{trace.spans}-{hashlib.sha256(simulator.read_bytes()).hexdigest()[:8]}.sqlite"
@@ -308,7 +357,8 @@ def main(arguments: List[str]) -> None:
     parts: Dict[str, Callable[[Bench], None]] = {"main": Bench.main, "analyses": Bench.analyses,
                                                  "awkward": Bench.awkward, "scale": Bench.scale,
                                                  "latency": Bench.latency, "predict": Bench.predict,
-                                                 "databases": Bench.databases, "follow": Bench.follow}
+                                                 "databases": Bench.databases, "follow": Bench.follow,
+                                                 "digests": Bench.digests}
     if not arguments or not set(arguments[1:]) <= set(parts):
         sys.exit(__doc__)
     bench = Bench(Path(arguments[0]).resolve())

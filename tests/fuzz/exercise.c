@@ -95,6 +95,8 @@ static void exercise_save(const Query *query, Random *dice) {
     const Selection *selection = query->selection;
     (void)dice;
     Error error;
+    if (run->family->is_digest) return;
+
     Capture capture = capture_start();
     require(save_trace(run, selection, capture.output, NULL, &error), "a run that was loaded can be saved");
     Text saved = capture_finish(capture);

@@ -66,6 +66,12 @@ static bool fuzz_ops_report(const char *name, Slice input, Random *dice) {
     return fuzz_reader("tenstorrent", input, dice);
 }
 
+/* It has the family of its trace. */
+static bool fuzz_digest(const char *name, Slice input, Random *dice) {
+    (void)name;
+    return fuzz_reader("pytorch", input, dice);
+}
+
 static Run *load_seed(const char *path, const LoadOptions *options) {
     Text bytes = {0};
     read_source_file(path, &bytes);
@@ -104,19 +110,13 @@ static bool fuzz_hierarchy(const char *name, Slice input, Random *dice) {
 }
 
 const FuzzTarget FUZZ_TARGETS[] = {
-    {"scanner", fuzz_scanner},
-    {"chrome", fuzz_reader},
-    {"pytorch", fuzz_reader},
-    {"tensorcast", fuzz_reader},
-    {"daisy", fuzz_reader},
-    {"tensile", fuzz_reader},
-    {"tenstorrent", fuzz_reader},
-    {"filter", fuzz_filter},
-    {"hierarchy", fuzz_hierarchy},
-    {"ttops", fuzz_ops_report},
-    {"nsys", fuzz_reader},
-    {"rocprof", fuzz_reader},
-    {0},
+    {"scanner", fuzz_scanner},     {"chrome", fuzz_reader},
+    {"pytorch", fuzz_reader},      {"tensorcast", fuzz_reader},
+    {"daisy", fuzz_reader},        {"tensile", fuzz_reader},
+    {"tenstorrent", fuzz_reader},  {"filter", fuzz_filter},
+    {"hierarchy", fuzz_hierarchy}, {"ttops", fuzz_ops_report},
+    {"nsys", fuzz_reader},         {"rocprof", fuzz_reader},
+    {"digest", fuzz_digest},       {0},
 };
 
 void fuzz_prepare(void) {

@@ -10,7 +10,7 @@
 
 enum { SLOT_HOST = SLOT_MODEL + 1 };
 
-/* One file's digest. */
+/* One recording. */
 typedef struct {
     StrId path;
     FileState state; /* its size and sample when it was digested */
@@ -22,7 +22,7 @@ typedef struct {
 } DigestPart;
 
 typedef struct {
-    Step step;
+    Step step;            /* its times are yet to lose Run.origin */
     Ticks causes[CAUSES]; /* of its critical path within its own rank */
 } DigestStep;
 
@@ -51,7 +51,7 @@ typedef struct {
 } DigestOp;
 
 typedef struct {
-    VEC(DigestPart) parts; /* by Track.part */
+    VEC(DigestPart) parts; /* by Track.origin */
     Gpus gpus;             /* by the Track.order of a stream that names its device */
     VEC(DigestStep) steps;
     VEC(DigestOp) ops;

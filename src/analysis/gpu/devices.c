@@ -128,7 +128,7 @@ static void add_digests(const Selection *selection, Met *met) {
 
     for (const Track *track = run->tracks.at; track < run->tracks.at + run->tracks.count; track++)
         if (track->kind == TRACK_STREAM && track->order >= 0 &&
-            bits_has(&selection->spans, digest->parts.at[track->part].span))
+            bits_has(&selection->spans, digest->parts.at[track->origin].span))
             add_stated(gpu_of(met, track), &digest->gpus.at[track->order]);
 }
 
@@ -228,7 +228,7 @@ static void add_gpu_row(Table *table, const Gpu *gpu, bool alone) {
     Link link = link_to(PANE_DEVICE, "gaps");
     if (!alone) link.filter = text_str(&filter);
     if (run_digest(run))
-        link = (Link){.pane = PANE_DEVICE, .view = "gpu", .span = run_digest(run)->parts.at[gpu->track->part].span};
+        link = (Link){.pane = PANE_DEVICE, .view = "gpu", .span = run_digest(run)->parts.at[gpu->track->origin].span};
 
     sheet_add_row(table, cells, link);
     vec_free(&filter);

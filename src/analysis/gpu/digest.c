@@ -8,14 +8,15 @@ static bool prepare_steps(Run *run, Key *key, Progress *progress, Error *error) 
     if (!steps_prepare_key(run, key, progress, error)) return false;
 
     Map firsts = {0};
-    for (uint32_t i = 0; i < run->steps.count; i++) map_get_or_put(&firsts, span_track(run, run->steps.at[i])->part, i);
+    for (uint32_t i = 0; i < run->steps.count; i++)
+        map_get_or_put(&firsts, span_track(run, run->steps.at[i])->origin, i);
 
     for (const Track *track = run->tracks.at; track < run->tracks.at + run->tracks.count; track++) {
         for (uint32_t span = track->first; span < track->end; span++) {
             uint32_t op = digest_row(run, span, FOR_OP);
             if (digest_row(run, span, FOR_PART) != NONE) key->owned[span] = NONE;
             if (op != NONE)
-                key->owned[span] = digest->ops.at[op].scope & OF_STEPS ? map_get(&firsts, track->part) : NONE;
+                key->owned[span] = digest->ops.at[op].scope & OF_STEPS ? map_get(&firsts, track->origin) : NONE;
         }
     }
     map_free(&firsts);
@@ -82,7 +83,7 @@ static void count_recorded(const Selection *selection, long double *spans, long 
 }
 
 static const char *trace_of(const Run *run, uint32_t span, Error *error) {
-    const DigestPart *part = &run_digest(run)->parts.at[span_track(run, span)->part];
+    const DigestPart *part = &run_digest(run)->parts.at[span_track(run, span)->origin];
     const char *path = run_text(run, part->path);
 
     FileState now;

@@ -98,12 +98,11 @@ static void mark_selected(const Selection *selection, const uint32_t *step_of, S
 
 static void take_stated(const Run *run, Step *step) {
     Step stated = run_digest(run)->steps.at[digest_row(run, step->span, FOR_STEP)].step;
-    Ticks begun = run->start[run_digest(run)->parts.at[span_track(run, step->span)->part].span];
 
     stated.turn = step->turn;
     stated.selected = step->selected;
-    stated.from += begun;
-    stated.to += begun;
+    stated.from -= run->origin;
+    stated.to -= run->origin;
     *step = stated;
 }
 

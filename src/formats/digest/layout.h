@@ -13,7 +13,10 @@ enum { DIGEST_VERSION = 1 };
 /* Of a time within a recording, and of how far apart two recordings begin: about 15 years. */
 #define DIGEST_TIME_LIMIT (TICK_LIMIT / 8)
 
+/* A file has several recordings if it is of several processes, or a saved merge. */
 enum {
+    RECORDING_RANK,
+    RECORDING_START,
     RECORDING_LENGTH,
     RECORDING_SPANS,
     RECORDING_TRACKS,
@@ -23,6 +26,7 @@ enum {
 };
 
 enum {
+    GPU_RECORDING,
     GPU_DEVICE,
     GPU_EVENTS,
     GPU_STREAMS,
@@ -40,6 +44,7 @@ enum {
 };
 
 enum {
+    STEP_RECORDING,
     STEP_NAME,
     STEP_RECORDED_NAME,
     STEP_IS_NUMBERED,
@@ -65,6 +70,7 @@ enum {
 enum { KIND_NAME, KIND_DTYPE, KIND_PEERS, KIND_SETTINGS, KIND_FIELDS };
 
 enum {
+    COLLECTIVE_RECORDING,
     COLLECTIVE_KIND,
     COLLECTIVE_STEP,
     COLLECTIVE_NUMBER,
@@ -76,6 +82,7 @@ enum {
 
 /* Pairs follow: how many bins further, and the calls in that bin. */
 enum {
+    OP_RECORDING,
     OP_NAME,
     OP_ROLE,
     OP_SCOPE,
@@ -100,7 +107,7 @@ static const Role STORED_ROLES[] = {ROLE_NONE, ROLE_FRAME,   ROLE_ANNOTATION, RO
                                     ROLE_CALL, ROLE_COMPUTE, ROLE_COMM,       ROLE_COPY};
 
 typedef enum {
-    TABLE_RECORDING,
+    TABLE_RECORDINGS,
     TABLE_GPUS,
     TABLE_STEPS,
     TABLE_KINDS,
@@ -108,7 +115,7 @@ typedef enum {
     TABLE_OPS,
     TABLES
 } DigestTable;
-static const char *const TABLE_NAMES[TABLES] = {"recording", "gpus", "steps", "kinds", "collectives", "ops"};
+static const char *const TABLE_NAMES[TABLES] = {"recordings", "gpus", "steps", "kinds", "collectives", "ops"};
 
 /* What the trace does not say of itself. */
 typedef struct {
@@ -117,7 +124,7 @@ typedef struct {
     const char *host; /* unless the trace names one; may be NULL */
 } DigestSource;
 
-/* Of a run of one recording that has launches. */
+/* Of a run that has launches and spans. */
 bool digest_write(Run *run, const DigestSource *source, Text *text, Error *error);
 
 /* The numbers of one table, row after row. */
@@ -135,7 +142,7 @@ static inline size_t row_length(const Rows *rows, size_t row) {
 /* One digest as it was read and checked. Its strings are the run's. */
 typedef struct {
     const Family *family;
-    DigestPart part;
+    DigestPart part; /* what its recordings share */
     int64_t start_ns;
     uint32_t world_size;
     IndexList names; /* StrIds, after NO_STR */

@@ -108,7 +108,6 @@ static bool read_plain_member(Reader *reader, Slice key, JsonValue value) {
     if (slice_is(key, "family")) stored->family = digest_family(value.text);
     if (slice_is(key, "path")) stored->part.path = text_of(reader, value);
     if (slice_is(key, "host")) stored->part.host = text_of(reader, value);
-    if (slice_is(key, "rank")) stored->part.rank = text_of(reader, value);
     if (slice_is(key, "warnings")) return read_warnings(reader, value);
     if (slice_is(key, "start_ns")) return read_number(reader, value, -TICK_LIMIT, TICK_LIMIT, &stored->start_ns);
 
@@ -187,9 +186,13 @@ static bool is_sound_row(const StoredDigest *stored, DigestTable table, size_t p
     size_t length = row_length(&stored->tables[table], place);
     if (table == TABLE_OPS ? length < OP_FIELDS : length != lengths[table]) return false;
 
+    bool is_of_recording = table != TABLE_RECORDINGS && table != TABLE_KINDS;
+    if (is_of_recording && row[0] >= (int64_t)stored->tables[TABLE_RECORDINGS].starts.count) return false;
+
     switch (table) {
-    case TABLE_RECORDING:
-        return are_times(row, 0, RECORDING_FIELDS) && are_counts(row, RECORDING_SPANS, RECORDING_CAUSES);
+    case TABLE_RECORDINGS:
+        return is_name(stored, row[RECORDING_RANK]) && are_times(row, 0, RECORDING_FIELDS) &&
+               are_counts(row, RECORDING_SPANS, RECORDING_CAUSES);
     case TABLE_GPUS: return is_name(stored, row[GPU_DEVICE]) && are_counts(row, GPU_EVENTS, GPU_SPAN);
     case TABLE_STEPS: return is_sound_step(stored, row);
     case TABLE_KINDS: return is_sound_kind(stored, row);
@@ -201,8 +204,8 @@ static bool is_sound_row(const StoredDigest *stored, DigestTable table, size_t p
 #define AGAIN "; delete it and digest its trace again"
 
 static bool check_tables(const StoredDigest *stored, const char *name, Error *error) {
-    if (!stored->family || !stored->part.path || stored->tables[TABLE_RECORDING].starts.count != 1)
-        return fail(error, "%s: the digest lacks its family, its path or its recording" AGAIN, name);
+    if (!stored->family || !stored->part.path || !stored->tables[TABLE_RECORDINGS].starts.count)
+        return fail(error, "%s: the digest lacks its family, its path or its recordings" AGAIN, name);
 
     for (DigestTable table = 0; table < TABLES; table++)
         for (size_t row = 0; row < stored->tables[table].starts.count; row++)

@@ -39,13 +39,22 @@ typedef struct {
     Digest *digest;
     const StoredDigest *stored;
     Ticks start;
-    uint32_t first_step;
+    uint32_t first_step, first_part, first_track;
 } Adding;
 
 static StrId name_at(const Adding *adding, int64_t number) { return adding->stored->names.at[number]; }
 
-static uint32_t add_track(const Adding *adding, TrackKind kind, int64_t order) {
-    Track track = {.kind = kind, .part = (uint32_t)adding->digest->parts.count - 1, .order = order};
+/* Each recording has two tracks from the start. */
+static uint32_t thread_of(const Adding *adding, int64_t recording) {
+    return adding->first_track + 2 * (uint32_t)recording;
+}
+static uint32_t stream_of(const Adding *adding, int64_t recording) { return thread_of(adding, recording) + 1; }
+
+static uint32_t add_track(const Adding *adding, int64_t recording, TrackKind kind, int64_t order) {
+    Track track = {.kind = kind,
+                   .part = (uint32_t)adding->run->parts.count - 1,
+                   .origin = adding->first_part + (uint32_t)recording,
+                   .order = order};
 
     track.slot[SLOT_HOST] = adding->stored->part.host;
     return builder_add_track(adding->builder, &track);
@@ -68,7 +77,7 @@ static void add_gpus(const Adding *adding) {
 
     for (size_t i = 0; i < rows->starts.count; i++) {
         const int64_t *row = rows_at(rows, i);
-        uint32_t track = add_track(adding, TRACK_STREAM, (int64_t)adding->digest->gpus.count);
+        uint32_t track = add_track(adding, row[GPU_RECORDING], TRACK_STREAM, (int64_t)adding->digest->gpus.count);
         adding->run->tracks.at[track].slot[TRACK_DEVICE] = name_at(adding, row[GPU_DEVICE]);
 
         Gpu gpu = {.events = (uint32_t)row[GPU_EVENTS],
@@ -87,9 +96,9 @@ static void add_gpus(const Adding *adding) {
     }
 }
 
-static DigestStep stated_step(const int64_t *row) {
-    DigestStep stated = {.step = {.from = row[STEP_FROM],
-                                  .to = row[STEP_FROM] + row[STEP_PERIOD],
+static DigestStep stated_step(const int64_t *row, Ticks start) {
+    DigestStep stated = {.step = {.from = start + row[STEP_FROM],
+                                  .to = start + row[STEP_FROM] + row[STEP_PERIOD],
                                   .behind_leftover = row[STEP_IS_BEHIND],
                                   .events = (uint64_t)row[STEP_EVENTS],
                                   .device = row[STEP_DEVICE],
@@ -111,7 +120,7 @@ static void add_steps(const Adding *adding) {
     for (size_t i = 0; i < rows->starts.count; i++) {
         const int64_t *row = rows_at(rows, i);
         if (!i || row[STEP_PROCESS] != rows_at(rows, i - 1)[STEP_PROCESS]) {
-            track = add_track(adding, TRACK_THREAD, 0);
+            track = add_track(adding, row[STEP_RECORDING], TRACK_THREAD, 0);
             adding->run->tracks.at[track].slot[TRACK_PID] = intern_format(&adding->run->strings, "%zu", i);
         }
 
@@ -123,7 +132,7 @@ static void add_steps(const Adding *adding) {
             builder_add_span(adding->builder, track, add_site(adding, site), adding->start + row[STEP_START],
                              row[STEP_DURATION], pair_key(FOR_STEP, (uint32_t)adding->digest->steps.count));
         if (row[STEP_IS_UNFINISHED]) adding->run->flags[span] = SPAN_UNFINISHED;
-        vec_push(&adding->digest->steps, stated_step(row));
+        vec_push(&adding->digest->steps, stated_step(row, adding->start));
     }
 }
 
@@ -138,7 +147,7 @@ static uint32_t site_of_kind(const Adding *adding, const int64_t *row) {
     return add_site(adding, site);
 }
 
-static void add_collectives(const Adding *adding, uint32_t stream) {
+static void add_collectives(const Adding *adding) {
     const Rows *kinds = &adding->stored->tables[TABLE_KINDS], *rows = &adding->stored->tables[TABLE_COLLECTIVES];
     Column *numbers = run_column(adding->run, COLLECTIVE_COLUMN, COLUMN_INDEX);
     uint32_t *sites = xmalloc(kinds->starts.count, sizeof *sites);
@@ -147,9 +156,9 @@ static void add_collectives(const Adding *adding, uint32_t stream) {
     for (size_t i = 0; i < rows->starts.count; i++) {
         const int64_t *row = rows_at(rows, i);
         uint32_t step = row[COLLECTIVE_STEP] ? adding->first_step + (uint32_t)row[COLLECTIVE_STEP] - 1 : NONE;
-        uint32_t span = builder_add_span(adding->builder, stream, sites[row[COLLECTIVE_KIND]],
-                                         adding->start + row[COLLECTIVE_START], row[COLLECTIVE_DURATION],
-                                         pair_key(FOR_COLLECTIVE, step));
+        uint32_t span = builder_add_span(adding->builder, stream_of(adding, row[COLLECTIVE_RECORDING]),
+                                         sites[row[COLLECTIVE_KIND]], adding->start + row[COLLECTIVE_START],
+                                         row[COLLECTIVE_DURATION], pair_key(FOR_COLLECTIVE, step));
 
         /* Leftover work belongs to no step, whenever it ran. */
         if (step == NONE) adding->run->flags[span] |= SPAN_LEFTOVER;
@@ -170,12 +179,17 @@ static void add_bins(Digest *digest, const int64_t *row, size_t length) {
     }
 }
 
-static void add_op(const Adding *adding, const int64_t *row, size_t length, uint32_t thread, uint32_t stream) {
+static void add_op(const Adding *adding, const int64_t *row, size_t length) {
     Digest *digest = adding->digest;
     Site site = {.role = row[OP_NAME] ? STORED_ROLES[row[OP_ROLE]] : ROLE_NONE};
     site.slot[SITE_NAME] = row[OP_NAME] ? name_at(adding, row[OP_NAME]) : run_intern(adding->run, UNATTRIBUTED);
-    builder_add_span(adding->builder, role_is_work(site.role) ? stream : thread, add_site(adding, site), adding->start,
-                     0, pair_key(FOR_OP, (uint32_t)digest->ops.count));
+
+    uint32_t track =
+        role_is_work(site.role) ? stream_of(adding, row[OP_RECORDING]) : thread_of(adding, row[OP_RECORDING]);
+    Ticks start =
+        adding->start + rows_at(&adding->stored->tables[TABLE_RECORDINGS], (size_t)row[OP_RECORDING])[RECORDING_START];
+    builder_add_span(adding->builder, track, add_site(adding, site), start, 0,
+                     pair_key(FOR_OP, (uint32_t)digest->ops.count));
 
     size_t first_bin = digest->bins.count;
     add_bins(digest, row, length);
@@ -209,35 +223,48 @@ static void begin_run(Run *run, const StoredDigest *first) {
     vec_push(&run->ledgers, run_intern(run, "gpu"));
 }
 
+static void add_recording(const Adding *adding, int64_t recording) {
+    const int64_t *row = rows_at(&adding->stored->tables[TABLE_RECORDINGS], (size_t)recording);
+    if (row[RECORDING_REPLAYS]) adding->run->steps_are_replays = true;
+
+    DigestPart part = adding->stored->part;
+    part.rank = name_at(adding, row[RECORDING_RANK]);
+    part.spans = (uint32_t)row[RECORDING_SPANS];
+    part.tracks = (uint32_t)row[RECORDING_TRACKS];
+    memcpy(part.causes, &row[RECORDING_CAUSES], sizeof part.causes);
+    vec_push(&adding->digest->parts, part);
+
+    uint32_t thread = add_track(adding, recording, TRACK_THREAD, -1);
+    add_track(adding, recording, TRACK_STREAM, -1);
+
+    Site site = {.slot[SITE_NAME] = run_intern(adding->run, "(recording)")};
+    builder_add_span(adding->builder, thread, add_site(adding, site), adding->start + row[RECORDING_START],
+                     row[RECORDING_LENGTH], pair_key(FOR_PART, 0));
+}
+
 void skeleton_add(Builder *builder, const StoredDigest *stored) {
     Run *run = builder->run;
     if (!run->detail) begin_run(run, stored);
-
-    Digest *digest = run->detail;
-    Adding adding = {builder, run, digest, stored, stored->start_ns - run->base_ns, (uint32_t)digest->steps.count};
-    const int64_t *recording = rows_at(&stored->tables[TABLE_RECORDING], 0);
-
-    DigestPart part = stored->part;
-    part.spans = (uint32_t)recording[RECORDING_SPANS];
-    part.tracks = (uint32_t)recording[RECORDING_TRACKS];
-    memcpy(part.causes, &recording[RECORDING_CAUSES], sizeof part.causes);
-    vec_push(&digest->parts, part);
-
     run->world_size = MAX(run->world_size, stored->world_size);
-    if (recording[RECORDING_REPLAYS]) run->steps_are_replays = true;
     warnings_add(&run->warnings, &stored->warnings, true);
 
-    uint32_t thread = add_track(&adding, TRACK_THREAD, -1), stream = add_track(&adding, TRACK_STREAM, -1);
-    Site site = {.slot[SITE_NAME] = run_intern(run, "(recording)")};
-    builder_add_span(builder, thread, add_site(&adding, site), adding.start, recording[RECORDING_LENGTH],
-                     pair_key(FOR_PART, (uint32_t)digest->parts.count - 1));
+    Digest *digest = run->detail;
+    Adding adding = {.builder = builder,
+                     .run = run,
+                     .digest = digest,
+                     .stored = stored,
+                     .start = stored->start_ns - run->base_ns,
+                     .first_step = (uint32_t)digest->steps.count,
+                     .first_part = (uint32_t)digest->parts.count,
+                     .first_track = (uint32_t)run->tracks.count};
 
+    for (size_t i = 0; i < stored->tables[TABLE_RECORDINGS].starts.count; i++) add_recording(&adding, (int64_t)i);
     add_gpus(&adding);
     add_steps(&adding);
-    add_collectives(&adding, stream);
+    add_collectives(&adding);
 
     const Rows *ops = &stored->tables[TABLE_OPS];
-    for (size_t i = 0; i < ops->starts.count; i++) add_op(&adding, rows_at(ops, i), row_length(ops, i), thread, stream);
+    for (size_t i = 0; i < ops->starts.count; i++) add_op(&adding, rows_at(ops, i), row_length(ops, i));
 }
 
 static int by_source(const void *context, uint32_t a, uint32_t b) {
@@ -254,16 +281,21 @@ static void number_ranks(Run *run) {
     const Digest *digest = run_digest(run);
     uint32_t *order = identity_order(digest->parts.count), *origins = xmalloc(digest->parts.count, sizeof *origins);
     sort_indexes(order, digest->parts.count, by_source, run);
-    for (uint32_t i = 0; i < digest->parts.count; i++) origins[order[i]] = i;
+    DigestPart *as_read = xmemdup(digest->parts.at, digest->parts.count, sizeof *as_read);
+    for (uint32_t i = 0; i < digest->parts.count; i++) {
+        origins[order[i]] = i;
+        digest->parts.at[i] = as_read[order[i]];
+    }
 
     for (Track *track = run->tracks.at; track < run->tracks.at + run->tracks.count; track++) {
-        StrId stated = digest->parts.at[track->part].rank;
-        track->origin = origins[track->part];
+        StrId stated = as_read[track->origin].rank;
+        track->origin = origins[track->origin];
         track->states_rank = stated != NO_STR;
         track->slot[TRACK_RANK] = stated ? stated : intern_format(&run->strings, "%u", track->origin);
     }
     free(order);
     free(origins);
+    free(as_read);
 }
 
 /* Nothing nests, and a collective counts as launched by its step. */
@@ -273,11 +305,11 @@ static void link_spans(Run *run) {
     run->launches.call = xmalloc(run->span_count - first_work, sizeof *run->launches.call);
 
     for (uint32_t span = 0; span < run->span_count; span++) {
-        uint32_t part = digest_row(run, span, FOR_PART), step = digest_row(run, span, FOR_STEP);
+        uint32_t step = digest_row(run, span, FOR_STEP);
         run->parent[span] = NONE;
         run->self[span] = 0;
 
-        if (part != NONE) digest->parts.at[part].span = span;
+        if (digest_row(run, span, FOR_PART) != NONE) digest->parts.at[span_track(run, span)->origin].span = span;
         if (step != NONE) digest->steps.at[step].step.span = span;
         if (step != NONE) vec_push(&run->steps, span);
         if (span < first_work) continue;
@@ -300,7 +332,8 @@ static void warn_of_twins(Run *run) {
         if (other != NONE && run->start[other] < span_end(run, part->span) &&
             run->start[part->span] < span_end(run, other))
             warn(&run->warnings, WARN_DUPLICATE,
-                 ((Location){.file = source_name(run->parts.at[i]), .offset = NO_OFFSET}),
+                 ((Location){.file = source_name(run->parts.at[span_track(run, part->span)->part]),
+                             .offset = NO_OFFSET}),
                  "another digest has rank %s at the same time, and both are counted", run_text(run, part->rank));
     }
     map_free(&latest);

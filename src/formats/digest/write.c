@@ -10,6 +10,7 @@ typedef struct {
     const Selection *whole;
     Strings names;
     Text tables[TABLES];
+    uint32_t *recordings; /* by origin: its row, or NONE if it has no span */
     bool overflows;
 } Writer;
 
@@ -30,23 +31,38 @@ static void add_piece(void *causes, const PathPiece *piece) {
     ((Wide *)causes)[piece->cause] += piece->to - piece->from;
 }
 
-static void put_recording(Writer *writer) {
-    Run *run = writer->run;
-    Wide row[RECORDING_FIELDS] = {[RECORDING_LENGTH] = run->extent,
-                                  [RECORDING_SPANS] = run->span_count,
-                                  [RECORDING_TRACKS] = run_counted_tracks(run),
-                                  [RECORDING_REPLAYS] = run->steps_are_replays};
-
-    if (!path_obstacle(run)) path_visit(run, add_piece, &row[RECORDING_CAUSES]);
-    if (run->extent > DIGEST_TIME_LIMIT) writer->overflows = true;
-    put_row(writer, TABLE_RECORDING, row, COUNT_OF(row));
+static Wide recording_of(const Writer *writer, uint32_t span) {
+    return writer->recordings[span_track(writer->run, span)->origin];
 }
 
-static void put_gpus(Writer *writer) {
-    Gpus gpus = gpus_measure(writer->whole, false);
+/* `own` is its spans, and `causes` those of the whole file's path. */
+static void put_recording(Writer *writer, const Selection *own, const Wide *causes) {
+    Run *run = writer->run;
+    const Track *first = span_track(run, bits_next(&own->spans, 0, run->span_count));
+    Ticks from = INT64_MAX, to = 0;
+    FOR_BITS (span, &own->spans) {
+        from = MIN(from, run->start[span]);
+        to = MAX(to, span_end(run, span));
+    }
+
+    Wide row[RECORDING_FIELDS] = {[RECORDING_START] = from,
+                                  [RECORDING_LENGTH] = to - from,
+                                  [RECORDING_SPANS] = bits_count(&own->spans),
+                                  [RECORDING_REPLAYS] = run->steps_are_replays};
+    if (first->states_rank) row[RECORDING_RANK] = name_number(writer, first->slot[TRACK_RANK]);
+    for (const Track *track = run->tracks.at; track < run->tracks.at + run->tracks.count; track++)
+        row[RECORDING_TRACKS] += track->origin == first->origin && track->first < MIN(track->end, run->span_count);
+
+    memcpy(&row[RECORDING_CAUSES], causes, CAUSES * sizeof *causes);
+    put_row(writer, TABLE_RECORDINGS, row, COUNT_OF(row));
+}
+
+static void put_gpus(Writer *writer, const Selection *own) {
+    Gpus gpus = gpus_measure(own, false);
 
     for (const Gpu *gpu = gpus.at; gpu && gpu < gpus.at + gpus.count; gpu++) {
-        Wide row[GPU_FIELDS] = {[GPU_DEVICE] = name_number(writer, gpu->track->slot[TRACK_DEVICE]),
+        Wide row[GPU_FIELDS] = {[GPU_RECORDING] = writer->recordings[gpu->track->origin],
+                                [GPU_DEVICE] = name_number(writer, gpu->track->slot[TRACK_DEVICE]),
                                 [GPU_EVENTS] = gpu->events,
                                 [GPU_STREAMS] = gpu->streams,
                                 [GPU_UNATTRIBUTED] = gpu->unattributed,
@@ -73,7 +89,8 @@ static void put_steps(Writer *writer) {
         const Step *step = &steps.at[i];
         if (i && step->turn == 1) process++;
 
-        Wide row[STEP_FIELDS] = {[STEP_NAME] = name_number(writer, span_slot(run, step->span, SITE_NAME)),
+        Wide row[STEP_FIELDS] = {[STEP_RECORDING] = recording_of(writer, step->span),
+                                 [STEP_NAME] = name_number(writer, span_slot(run, step->span, SITE_NAME)),
                                  [STEP_IS_NUMBERED] = span_role(run, step->span) == ROLE_STEP,
                                  [STEP_PROCESS] = process,
                                  [STEP_IS_UNFINISHED] = (run->flags[step->span] & SPAN_UNFINISHED) != 0,
@@ -116,7 +133,8 @@ static void put_collectives(Writer *writer) {
         if (map_get(&kinds, run->site[span]) == NONE) put_kind(writer, span);
 
         /* One more than NONE is 0. */
-        const Wide row[COLLECTIVE_FIELDS] = {[COLLECTIVE_KIND] = map_number(&kinds, run->site[span]),
+        const Wide row[COLLECTIVE_FIELDS] = {[COLLECTIVE_RECORDING] = recording_of(writer, span),
+                                             [COLLECTIVE_KIND] = map_number(&kinds, run->site[span]),
                                              [COLLECTIVE_STEP] = (uint32_t)(step_of[span] + 1),
                                              [COLLECTIVE_NUMBER] = numbers ? (uint32_t)(numbers[span] + 1) : 0,
                                              [COLLECTIVE_IS_DOUBTFUL] =
@@ -132,6 +150,7 @@ static void put_collectives(Writer *writer) {
 /* The ops of one selection. */
 typedef struct {
     Ops *ops;
+    Wide recording;
     Map places;      /* from a grouper's number, or NONE for the unattributed work, to its place in `ops` */
     IndexList *bins; /* by place: each call's */
 } Counted;
@@ -140,8 +159,9 @@ static uint32_t number_of_group(Grouper *grouper, const Group *group) {
     return group->slowest == NONE ? NONE : grouper_group(grouper, group->slowest);
 }
 
-static Counted count_ops(Run *run, const Selection *selection, Grouper *grouper) {
+static Counted count_ops(Run *run, const Selection *selection, Wide recording, Grouper *grouper) {
     Counted counted = {.ops = allocated(ops_compute(&(Query){.run = run, .selection = selection}, true, &(Error){0}))};
+    counted.recording = recording;
     counted.bins = xcalloc(counted.ops->groups.count, sizeof *counted.bins);
 
     for (uint32_t i = 0; i < counted.ops->groups.count; i++)
@@ -157,7 +177,7 @@ static Counted count_ops(Run *run, const Selection *selection, Grouper *grouper)
 }
 
 static void counted_free(Counted *counted) {
-    for (size_t i = 0; counted->ops && i < counted->ops->groups.count; i++) vec_free(&counted->bins[i]);
+    for (size_t i = 0; i < counted->ops->groups.count; i++) vec_free(&counted->bins[i]);
     free(counted->bins);
     map_free(&counted->places);
     ops_free(counted->ops);
@@ -172,17 +192,11 @@ static Wide stored_role(Role role) {
 static void put_op(Writer *writer, const Counted *counted, uint32_t place, unsigned scope) {
     const Run *run = writer->run;
     const Group *group = &counted->ops->groups.at[place];
-    Wide row[OP_FIELDS + 2 * DIGEST_BINS] = {[OP_SCOPE] = scope,
-                                             [OP_IS_APPROXIMATE] = group->approximate,
-                                             [OP_CALLS] = group->calls,
-                                             [OP_TOTAL] = group->total,
-                                             [OP_SELF] = group->self,
-                                             [OP_INNER] = group->inner,
-                                             [OP_DEVICE] = group->device,
-                                             [OP_SELF_DEVICE] = group->self_device,
-                                             [OP_WAITING] = group->waiting,
-                                             [OP_ASIDE] = group->aside,
-                                             [OP_LENT] = group->lent};
+    Wide row[OP_FIELDS + 2 * DIGEST_BINS] = {
+        [OP_RECORDING] = counted->recording, [OP_SCOPE] = scope,          [OP_IS_APPROXIMATE] = group->approximate,
+        [OP_CALLS] = group->calls,           [OP_TOTAL] = group->total,   [OP_SELF] = group->self,
+        [OP_INNER] = group->inner,           [OP_DEVICE] = group->device, [OP_SELF_DEVICE] = group->self_device,
+        [OP_WAITING] = group->waiting,       [OP_ASIDE] = group->aside,   [OP_LENT] = group->lent};
     if (group->slowest != NONE) {
         row[OP_NAME] = name_number(writer, span_slot(run, group->slowest, SITE_NAME));
         row[OP_ROLE] = stored_role(span_role(run, group->slowest));
@@ -212,23 +226,18 @@ static bool are_alike(const Group *a, const Group *b) {
 }
 
 /* An op whose calls all lie in steps has one row for both scopes. */
-static void put_ops(Writer *writer) {
+static void put_ops(Writer *writer, const Selection *own, const Selection *in_steps, Wide recording) {
     Run *run = writer->run;
-    Selection of_steps;
-    Query query = query_whole(&(Query){.run = run}, &of_steps);
-
     KeyList keys;
     Grouper grouper;
-    grouping_keys(&keys, &query, &(Error){0});
+    grouping_keys(&keys, &(Query){.run = run}, &(Error){0});
     grouper_init(&grouper, run, &keys);
 
-    Counted whole = count_ops(run, writer->whole, &grouper), stepped = {0};
-    if (selection_keep_steps(&of_steps, run, 0, &(Error){0})) stepped = count_ops(run, &of_steps, &grouper);
-
+    Counted whole = count_ops(run, own, recording, &grouper), stepped = count_ops(run, in_steps, recording, &grouper);
     for (uint32_t i = 0; i < whole.ops->groups.count; i++) {
         const Group *group = &whole.ops->groups.at[i];
         uint32_t twin = map_get(&stepped.places, number_of_group(&grouper, group));
-        bool has_twin = stepped.ops && twin != NONE;
+        bool has_twin = twin != NONE;
         bool is_both = has_twin && are_alike(group, &stepped.ops->groups.at[twin]);
 
         put_op(writer, &whole, i, is_both ? OF_WHOLE | OF_STEPS : OF_WHOLE);
@@ -238,6 +247,45 @@ static void put_ops(Writer *writer) {
     counted_free(&whole);
     counted_free(&stepped);
     grouper_free(&grouper);
+}
+
+/* Borrows all but its spans, which the caller frees. */
+static Selection of_origin(const Selection *selection, uint32_t origin) {
+    const Run *run = selection->run;
+    Selection own = *selection;
+    own.spans = bits_new(run->span_count, false);
+
+    for (const Track *track = run->tracks.at; track < run->tracks.at + run->tracks.count; track++) {
+        if (track->origin != origin) continue;
+        FOR_BITS_IN (span, &selection->spans, track->first, MIN(track->end, run->span_count))
+            bits_add(&own.spans, span);
+    }
+    return own;
+}
+
+static void put_recordings(Writer *writer) {
+    Run *run = writer->run;
+    Wide causes[CAUSES] = {0};
+    if (!path_obstacle(run)) path_visit(run, add_piece, causes);
+
+    Selection of_steps;
+    query_whole(&(Query){.run = run}, &of_steps);
+    bool has_steps = selection_keep_steps(&of_steps, run, 0, &(Error){0});
+    if (!has_steps) bits_invert(&of_steps.spans);
+
+    for (uint32_t origin = 0, count = 0; origin < run_origins(run); origin++) {
+        Selection own = of_origin(writer->whole, origin), in_steps = of_origin(&of_steps, origin);
+        writer->recordings[origin] = bits_count(&own.spans) ? count : NONE;
+
+        if (writer->recordings[origin] != NONE) {
+            put_recording(writer, &own, causes);
+            put_gpus(writer, &own);
+            put_ops(writer, &own, &in_steps, count);
+            count++;
+        }
+        bits_free(&own.spans);
+        bits_free(&in_steps.spans);
+    }
     selection_free(&of_steps);
 }
 
@@ -268,13 +316,10 @@ static void put_warnings(Text *text, const Warnings *warnings) {
 }
 
 static void put_header(const Run *run, const DigestSource *source, Text *text) {
-    const Track *track = span_track(run, 0);
-
     text_printf(text, "{\"" DIGEST_MEMBER "\":%d", DIGEST_VERSION);
     put_text(text, "family", run->family->name);
     put_text(text, "path", source->path);
     put_text(text, "host", run->host ? run->host : source->host);
-    put_text(text, "rank", track->states_rank ? run_text(run, track->slot[TRACK_RANK]) : NULL);
 
     text_printf(text, ",\n\"world_size\":%u,\"bytes\":%" PRIu64 ",\"sample\":%u", run->world_size, source->state.size,
                 source->state.sample);
@@ -289,11 +334,13 @@ bool digest_write(Run *run, const DigestSource *source, Text *text, Error *error
     Wide start_ns = (Wide)run->base_ns + run->origin;
     Writer writer = {.run = run, .whole = &whole, .overflows = start_ns < -TICK_LIMIT || start_ns > TICK_LIMIT};
 
-    put_recording(&writer);
-    put_gpus(&writer);
+    writer.recordings = xmalloc(run_origins(run), sizeof *writer.recordings);
+    if (run->extent > DIGEST_TIME_LIMIT) writer.overflows = true;
+
+    put_recordings(&writer);
     put_steps(&writer);
     put_collectives(&writer);
-    put_ops(&writer);
+    free(writer.recordings);
 
     put_header(run, source, text);
     text_add(text, ",\n\"names\":[");

@@ -116,7 +116,8 @@ static void describe_group(Table *table, uint32_t item, RowInfo *info) {
     const Group *group = &ops->groups.at[item];
     if (group->slowest == NONE) return;
 
-    info->link = link_to_calls(table, &ops->keys, group->slowest);
+    uint32_t example = ops->rank_spreads.count ? ops->rank_spreads.at[item].span_of_most : group->slowest;
+    info->link = link_to_calls(table, &ops->keys, example);
     info->identity = info->link.filter;
     info->has_histogram = group->histogram != NONE;
     if (info->has_histogram) info->histogram = ops->histograms.at[group->histogram];
@@ -183,7 +184,7 @@ static void add_rank_columns(Table *table) {
     add_time_column(table, "rank_max_ns", "Rank max", RANK_MOST, SHOW_ALWAYS);
     table_add_column(table, (TableColumn){"max_rank", "On rank", TYPE_NUMERAL, SHOW_ALWAYS, RANK_OF_MOST, NULL});
     table_add_column(table, (TableColumn){"ranks", "Ranks", TYPE_COUNT, SHOW_IF_WIDE, RANKS, NULL});
-    table_note(table, "Rank min, p50 and max are of each rank's total. p50 and p99 of the calls are right to 1%%.");
+    table_note(table, "The Rank columns are of each rank's total. Percentiles are right to 1%%.");
 }
 
 static void add_time_columns(Table *table, const Ops *ops, bool shows_outer) {
@@ -302,7 +303,7 @@ static void note_surprises(Table *table, Surprises surprises) {
     if (recursive)
         table_note(table, "Total counts a call within one of its own row again; Outer counts it once (%s, not %s).",
                    run_label(run, recursive->total - recursive->inner).text, run_label(run, recursive->total).text);
-    if (lending)
+    if (lending && !run->family->is_digest)
         table_note(table, "As in PyTorch's table, Self includes waiting for the autograd thread (%s); Tree's does not.",
                    run_label(run, lending->lent).text);
 }

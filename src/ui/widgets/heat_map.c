@@ -46,9 +46,17 @@ static int cell_of(const Values *values, const char *text) {
     return found ? (int)((size_t)(found - values->values.at) * (size_t)values->cells / values->values.count) : 0;
 }
 
-static const char *first_in_cell(const Values *values, int cell) {
+static size_t start_of_cell(const Values *values, int cell) {
     size_t cells = (size_t)values->cells;
-    return values->values.at[((size_t)cell * values->values.count + cells - 1) / cells];
+    return ((size_t)cell * values->values.count + cells - 1) / cells;
+}
+
+static const char *first_in_cell(const Values *values, int cell) {
+    return values->values.at[start_of_cell(values, cell)];
+}
+
+static const char *last_in_cell(const Values *values, int cell) {
+    return values->values.at[start_of_cell(values, cell + 1) - 1];
 }
 
 int heat_map_height(Table *table) {
@@ -111,7 +119,9 @@ static void draw_labels(const HeatMap *map, Grid *grid) {
     }
 
     for (int cell = 0; cell < map->down.cells; cell++) {
-        Label name = label_format("%.10s %.20s", ids->y, first_in_cell(&map->down, cell));
+        const char *first = first_in_cell(&map->down, cell), *last = last_in_cell(&map->down, cell);
+        Label name =
+            first == last ? label_format("%.10s %.20s", ids->y, first) : label_format("%.20s-%.20s", first, last);
         grid_text(grid, left, field.y + cell * map->cell_height, LABEL_WIDTH - 1, name.text, PLAIN);
     }
 }
