@@ -297,7 +297,8 @@ class Bench:
         for rank in range(ranks):
             digest = {**(slow if rank == ranks // 3 else usual[rank % len(usual)]), "world_size": ranks,
                       "host": f"node{rank // 8}", "path": f"/traces/rank{rank}.json"}
-            digest["names"][digest["recordings"][0][0] - 1] = str(rank)
+            digest["names"] = [*digest["names"], str(rank)]
+            digest["recordings"] = [[len(digest["names"]), *digest["recordings"][0][1:]]]
             text = json.dumps(digest, separators=(",", ":"))
             (many / f"{rank}.digest.gz").write_bytes(gzip.compress(text.encode(), 6))
         return many

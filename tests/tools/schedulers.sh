@@ -8,7 +8,6 @@ set -euo pipefail
 # The cluster has no authentication, so it must be reachable from nowhere else.
 [ "${2:-}" = isolated ] || exec unshare --net "$0" "$(realpath "$1")" isolated
 ip link set lo up
-ip address add 127.0.0.2/8 dev lo # without a second address Slurm cannot resolve its own host
 
 tracetop=$1
 work=$(mktemp -d)
@@ -26,6 +25,7 @@ fail() {
 count_digests() { find "$1" -name '*.digest.gz' | wc -l; }
 
 start_slurm() {
+    ip address add 127.0.0.2/8 dev lo # without a second address Slurm cannot resolve its own host
     export SLURM_CONF=$work/slurm.conf
     cat >"$SLURM_CONF" <<CONF
 ClusterName=test
@@ -118,7 +118,7 @@ check_own_disks() {
 
 python3 "$(dirname "$0")/simulate_training.py" "$work/traces" --ranks $ranks --slow-rank $straggler >/dev/null
 write_dying_task
+check_job mpi mpirun --allow-run-as-root --oversubscribe -n 4 # first: it refuses a loopback with two addresses
 start_slurm
 check_job slurm srun -N 4
 check_own_disks
-check_job mpi mpirun --allow-run-as-root --oversubscribe -n 4
