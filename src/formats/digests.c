@@ -48,16 +48,15 @@ typedef struct {
     char *of_path, *of_version, *whole, *own_ending;
 } Names;
 
-static Names names_for(const DigestFolder *folder, const DigestSource *source, const LoadOptions *options) {
+static Names names_for(const DigestFolder *folder, const DigestSource *source) {
     const char *base = base_name(source->path);
     base += strspn(base, ".");
     size_t length = MIN(strlen(base), BASE_BYTES);
     while ((base[length] & 0xC0) == 0x80 && length) length--; /* not within a character */
 
     uint64_t version =
-        hash_of(xformat("%d %" PRIu64 " %" PRId64 " %u %s\n%s", DIGEST_VERSION, source->state.size,
-                        source->state.modified_ns, source->state.sample, options->step ? options->step : "",
-                        options->communication ? options->communication : ""));
+        hash_of(xformat("%d %" PRIu64 " %" PRId64 " %u %s", DIGEST_VERSION, source->state.size,
+                        source->state.modified_ns, source->state.sample, source->options ? source->options : ""));
     Names names = {.of_path = xformat("%.*s.%016" PRIx64 "-", (int)length, base, hash_of(xstrdup(source->path)))};
     names.of_version = xformat("%s%016" PRIx64, names.of_path, version);
     names.own_ending = folder->node ? xformat("-%016" PRIx64 DIGEST_ENDING, hash_of(xstrdup(folder->node)))
@@ -66,10 +65,30 @@ static Names names_for(const DigestFolder *folder, const DigestSource *source, c
     return names;
 }
 
-static bool is_current(const DigestFolder *folder, const Names *names) {
-    for (size_t i = 0; i < folder->found.texts.count; i++)
-        if (slice_starts(folder->found.texts.at[i], names->of_version)) return true;
-    return false;
+/* A damaged one is removed. A sound one adds its trace's warnings, so that --strict says the same each time. */
+static bool is_sound(const char *path, Warnings *warnings) {
+    Error error;
+    Source *source = source_open(path, NULL, &error);
+    Run *run = source ? load_source(source, &(LoadOptions){0}, &error) : NULL;
+    bool is_whole = run && run->family->is_digest && source_end(run->parts.at[0]) == SOURCE_COMPLETE;
+
+    if (is_whole) warnings_add(warnings, &run->warnings, false);
+    else unlink(path);
+    run_free(run);
+    return is_whole;
+}
+
+static bool is_current(const DigestFolder *folder, const Names *names, Warnings *warnings) {
+    bool is_found = false;
+
+    for (size_t i = 0; i < folder->found.texts.count && !is_found; i++) {
+        if (!slice_starts(folder->found.texts.at[i], names->of_version)) continue;
+
+        char *path = xformat("%s/%s", folder->path, folder->found.texts.at[i].at);
+        is_found = is_sound(path, warnings);
+        free(path);
+    }
+    return is_found;
 }
 
 /* Another node's digest of the same path is of another file. */
@@ -127,15 +146,20 @@ DigestOutcome digest_folder_add(const DigestFolder *folder, const RunSpec *spec,
     char *path = xformat("%s%s", real ? real : file, given + strlen(file));
 
     DigestSource source = {.path = path, .host = folder->host};
+    if (options->step || options->communication)
+        source.options = xformat("--step=%s --comm=%s", options->step ? options->step : "",
+                                 options->communication ? options->communication : "");
     file_look(file, &(FileState){0}, &source.state);
-    Names names = names_for(folder, &source, options);
+    Names names = names_for(folder, &source);
 
     DigestOutcome outcome = DIGEST_CURRENT;
-    if (!is_current(folder, &names)) outcome = digest_anew(spec, &source, names.whole, options, warnings, error);
+    if (!is_current(folder, &names, warnings))
+        outcome = digest_anew(spec, &source, names.whole, options, warnings, error);
 
     /* Also after a failure: the digest of an earlier job must not stand in for this one's. */
     if (source.state.exists) remove_stale(folder, &names);
 
+    free(source.options);
     free(names.of_path);
     free(names.of_version);
     free(names.whole);

@@ -174,6 +174,15 @@ void spec_add_path(RunSpec *spec, const char *path, Progress *progress) {
     else if (!add_archive(spec, path, progress)) vec_push(&spec->files, (InputFile){.path = xstrdup(path)});
 }
 
+void spec_list_again(RunSpec *spec) {
+    RunSpec listed = {.combine = spec->combine, .joins = true, .ops_csv = spec->ops_csv};
+    for (size_t i = 0; i < spec->paths.count; i++) spec_add_path(&listed, spec->paths.at[i], NULL);
+
+    spec->ops_csv = NULL;
+    spec_free(spec);
+    *spec = listed;
+}
+
 RunSpec spec_copy(const RunSpec *spec) {
     RunSpec copy = {.name = xstrdup(spec->name),
                     .combine = spec->combine,

@@ -80,25 +80,20 @@ static WatchNews look_at_pipe(Watch *watch) {
 }
 
 static void list_again(RunSpec *spec) {
-    RunSpec listed = {.combine = spec->combine, .joins = true, .ops_csv = spec->ops_csv};
-    for (size_t i = 0; i < spec->paths.count; i++) spec_add_path(&listed, spec->paths.at[i], NULL);
-
     size_t kept = 0;
-    for (size_t i = 0; i < listed.files.count; i++) {
-        InputFile file = listed.files.at[i];
+    spec_list_again(spec);
+
+    for (size_t i = 0; i < spec->files.count; i++) {
+        InputFile file = spec->files.at[i];
         if (is_temporary(&file)) {
             free(file.path);
             free(file.ops_csv);
         } else {
-            listed.files.at[kept] = file;
+            spec->files.at[kept] = file;
             kept++;
         }
     }
-    listed.files.count = kept;
-
-    spec->ops_csv = NULL;
-    spec_free(spec);
-    *spec = listed;
+    spec->files.count = kept;
 }
 
 static void watch_new_files(Watch *watch) {

@@ -63,15 +63,14 @@ static bool turn_to_trace(Workspace *workspace, Link *link) {
     const char *rank = run_text(digests, span_track(digests, link->span)->slot[TRACK_RANK]);
 
     Error error;
-    const char *path = run_stand_in(digests)->trace_of(digests, link->span, &error);
+    const char *path = run_stand_in(digests)->trace_of(digests, link, &error);
     if (!path) session_say(session, "%s", error.message);
     if (!path) return false;
 
     Narrowing whole = session_whole_run(session, run_of_trace(session, path));
     if (whole.run == session->runs.count || !workspace_narrow_or_say(workspace, &whole)) return false;
 
-    session_say(session, "This is the trace of rank %s; Esc goes back to the digests.", rank);
-    link->span = NONE;
+    session_say(session, "This trace holds rank %s; Esc goes back to the digests.", rank);
     return true;
 }
 

@@ -209,7 +209,10 @@ void reload_run(Workspace *workspace) {
     }
 
     TextList failures = {0};
-    if (session_load(session, &open->spec, 1, &failures)) {
+    RunSpec spec = spec_copy(&open->spec);
+    if (spec.joins) spec_list_again(&spec);
+
+    if (session_load(session, &spec, 1, &failures)) {
         Error error;
         if (open->changes.count && !session_predict(session, session->runs.count - 1, &open->changes, &error)) {
             vec_push(&failures, xstrdup(error.message));
@@ -219,5 +222,6 @@ void reload_run(Workspace *workspace) {
         turn_to_reloaded(workspace);
         if (!failures.count) session_say(session, "Reloaded. 7 compares it with the run before.");
     }
+    spec_free(&spec);
     text_list_free(&failures);
 }

@@ -71,9 +71,14 @@ class SameAnswers(Jobs):
             self.assertCountEqual(pick(pooled["rows"], "name", "a_calls", "a_total_ns", "b_total_ns"),
                                   pick(exact["rows"], "name", "a_calls", "a_total_ns", "b_total_ns"))
 
-        for options in [], ["--per-step"], ["-f", "gemm"]:
+        for options in [], ["--per-step"], ["-f", "gemm"], ["-f", "aten::mm"], ["-f", "ProfilerStep"]:
             self.assertIn("slower", failure("-d", "--merge", "--fail-over", "5", *options, *digests, status=1))
             self.assertEqual(run("-d", "--merge", "--fail-over", "5", *options, *digests[::-1]).returncode, 0)
+
+        for words in "name=aten::mm", "name=backward", "ProfilerStep":
+            exact, pooled = (report("diff", "--merge", "-f", words, *paths)["totals"] for paths in (traces, digests))
+            self.assertEqual(*pick([pooled, exact], "judged", "a_ns", "b_ns"))
+        self.assertIn("up to 2% may be none", text("-d", "--merge", "--stat", "p50", "-F", "json", *digests))
 
         next(digests[1].iterdir()).unlink()
         self.assertIn("has 1 rank where A has 2", failure("-d", "--merge", "--fail-over", "99", *digests, status=1))
@@ -107,6 +112,13 @@ class Findings(Jobs):
             events += launched("ncclKernel_AllReduce", wait + 1, wait + 5, 1000 - wait)
             paths.append(self.write(f"{rank}.json", trace(events, distributedInfo={"rank": rank, "world_size": 2})))
         self.assertIn("on rank 1, its host spends 890 us longer in load batch.", text("--merge", self.digest(*paths)))
+
+    def test_no_rank_is_blamed_for_another_s_cut_file_or_beyond_the_selection(self):
+        paths = [self.write(f"{rank}.json", small(rank, 100, world_size=3)) for rank in range(3)]
+        self.assertIn("Only 2 of the 3 ranks", text("--merge", "-r", "ranks", "-f", "rank<2", *paths))
+        self.write("1.json", small(1, 10, world_size=3)[:-1])
+        for inputs in paths, [self.digest(*paths)]:
+            self.assertIn("No straggler can be told: a file is cut off", text("--merge", *inputs))
 
     def test_what_a_digest_cannot_answer_says_so(self):
         digests = self.digest(*self.job())
@@ -180,6 +192,21 @@ class Writing(DigestCase):
             self.assertIn(words, said)
         self.assertEqual(self.ranks(), [0, 3, 4, 5, 6])
         self.assertIn("3/trace.json", failure("--merge", "--strict", self.folder / "digests", status=1))
+
+    def test_a_second_run_says_the_same_and_mends_a_damaged_digest(self):
+        self.write("traces/3/trace.json", small(3, world_size=7)[:-2])
+        for counts in "7 written", "7 up to date":
+            self.assertIn(counts, self.said("--strict", status=1))
+        self.assertIn("3/trace.json", text("--merge", "--validate", self.folder / "digests", status=1))
+
+        digest = next((self.folder / "digests").iterdir())
+        digest.write_bytes(digest.read_bytes()[:-4])
+        self.assertIn("1 written, 6 up to date", self.said())
+
+    def test_digests_of_different_steps_are_not_mixed_in_silence(self):
+        self.said()
+        self.said("--step", "work", "--shard", "0/2")
+        self.assertIn("another --step", run("--merge", self.folder / "digests").stderr.decode())
 
     def test_a_rank_that_is_there_twice_is_said(self):
         shutil.copytree(self.traces / "0", self.traces / "again")

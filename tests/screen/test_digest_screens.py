@@ -1,4 +1,5 @@
 """The explorer on digests."""
+import re
 import unittest
 
 from replaying import Case, run, screen
@@ -23,6 +24,10 @@ class Digests(Case):
         self.assertRegex(self.shown("5 Enter Esc"), r"run 1/2  PyTorch digest  6 ranks(.*\n)+.*\[Ranks\]")
         self.assertIn("run 2/2", self.shown("5 Enter Esc Enter"))
         self.assertRegex(self.shown("5 V Down Enter"), r"rank-0.json.gz(.*\n)+ step=2")
+
+    def test_a_collective_leads_to_its_moment(self):
+        self.assertRegex(self.shown("5 V V V Down Enter"), r"\n \S+ (us|ms) shown")
+        self.assertNotEqual(*(re.search(".*shown.*", self.shown(f"5 V V V {keys} Enter"))[0] for keys in ("Down", "End")))
 
     def test_a_trace_that_is_gone_or_another_is_not_opened(self):
         self.traces[0].write_bytes(self.traces[1].read_bytes())

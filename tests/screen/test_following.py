@@ -162,6 +162,14 @@ class Following(TmuxCase):
         self.keys("T")
         self.shows("4 spans")
 
+    def test_reloading_a_merge_lists_its_folder_again(self):
+        self.write("traces/a.json", trace([span("work")]))
+        self.start(TRACETOP, "--merge", str(self.folder / "traces"))
+        self.shows("1 span")
+        self.write("traces/b.json", trace([span("work")]))
+        self.keys("R")
+        self.shows("2 spans")
+
     def test_a_folder_gains_runs(self):
         (self.folder / "traces").mkdir()
         self.start(TRACETOP, "--follow", str(self.folder / "traces"))

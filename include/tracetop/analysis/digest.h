@@ -16,8 +16,10 @@ typedef struct {
     FileState state; /* its size and sample when it was digested */
     StrId rank;      /* NO_STR if the trace states none */
     StrId host;
+    StrId options; /* with which it was digested, or NO_STR */
     uint32_t spans, tracks;
-    uint32_t span; /* of the skeleton, which lasts as long as the recording */
+    uint32_t span;    /* of the skeleton, which lasts as long as the recording */
+    Ticks file_start; /* yet to lose Run.origin */
     Ticks causes[CAUSES];
 } DigestPart;
 

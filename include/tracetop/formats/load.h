@@ -31,6 +31,10 @@ bool is_named_like_a_trace(const char *path);
 /* Appends `path`, or for a folder or an archive the files below it in natural order. An ops report goes with the device
  * log beside it, and is no file of its own. `progress` may be NULL. */
 void spec_add_path(RunSpec *spec, const char *path, Progress *progress);
+
+/* Of one that joins its files: lists its folders as they are now. */
+void spec_list_again(RunSpec *spec);
+
 RunSpec spec_copy(const RunSpec *spec);
 void spec_free(RunSpec *spec);
 

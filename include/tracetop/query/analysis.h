@@ -63,8 +63,9 @@ typedef struct {
     /* The selected spans and tracks of their traces; NaN where that is not known. */
     void (*count)(const Selection *selection, long double *spans, long double *tracks);
 
-    /* The path of the trace that a span was made of; NULL if that cannot be reached. */
-    const char *(*trace_of)(const Run *run, uint32_t span, Error *error);
+    /* The path of the trace that the link's span was made of, into which it then leads; NULL if that is out of reach.
+     */
+    const char *(*trace_of)(const Run *run, Link *link, Error *error);
 } StandIn;
 
 /* All but the title may be NULL. Where several of a run's analyses have a `tree`, `figures`, `loss` or `compare_view`,

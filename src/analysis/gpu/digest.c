@@ -48,22 +48,30 @@ static Table *stated_collectives(const Query *query, Error *error) {
     return if_answerable(collectives_table, query, error);
 }
 
-/* What some ops cover is not kept, but their own times add up to it. */
+/* Self times add up to what all the ops cover. Of some ops it is not known which lie in which, so each counts with all
+ * that it holds: that is never less than they cover. */
 static bool figures(const Query *query, Figures *judged) {
     static const char *const places[] = {"on the host", "on the device"};
     const Run *run = query->run;
     if (gpu_figures(query, judged)) return true;
 
+    bool has_all_ops = chooses_only(query->selection, false);
+    bool takes_work_below = !has_all_ops && !selection_uses(query->selection, run->ledger->name);
     Wide sums[COUNT_OF(places)] = {0};
+
     Ops *ops = ops_compute(query, false, &(Error){0});
     for (size_t i = 0; ops && i < ops->groups.count; i++) {
         const Group *group = &ops->groups.at[i];
-        if (group->slowest != NONE) sums[span_ledger(run, group->slowest)] += group->self - group->aside;
+        if (group->slowest == NONE) continue;
+
+        uint32_t ledger = span_ledger(run, group->slowest);
+        sums[ledger] += has_all_ops ? group->self - group->aside : group->total - group->inner;
+        if (!ledger && takes_work_below) sums[1] += group->device;
     }
     ops_free(ops);
 
     for (uint32_t i = 0; i < MIN(run->ledgers.count, COUNT_OF(places)); i++)
-        vec_push(judged, (Figure){.basis = "self",
+        vec_push(judged, (Figure){.basis = has_all_ops ? "self" : "total",
                                   .place = places[i],
                                   .ledger = i,
                                   .ticks = (long double)sums[i] / MAX(query->selection->steps, 1)});
@@ -82,9 +90,16 @@ static void count_recorded(const Selection *selection, long double *spans, long 
     }
 }
 
-static const char *trace_of(const Run *run, uint32_t span, Error *error) {
+static const char *trace_of(const Run *run, Link *link, Error *error) {
+    uint32_t span = link->span;
     const DigestPart *part = &run_digest(run)->parts.at[span_track(run, span)->origin];
     const char *path = run_text(run, part->path);
+
+    link->span = NONE;
+    if (link->pane == PANE_TIMELINE) {
+        link->from = run->start[span] + run->origin - part->file_start;
+        link->to = link->from + run->duration[span];
+    }
 
     FileState now;
     char *file = input_file(path);

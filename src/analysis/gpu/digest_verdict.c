@@ -59,7 +59,7 @@ static void say_bound(const Query *query, const char *straggler, Findings *findi
     bool has_steps = paths.count > 0;
     if (!has_steps) paths = paths_of_recordings(run, straggler);
     PathCause cause = largest_cause(paths.causes);
-    if (cause == CAUSES) return;
+    if (cause == CAUSES || !run_has_work(run)) return;
 
     char *whose = straggler ? xformat("on rank %s", straggler) : xstrdup("within a rank");
     findings_say(findings, cause == CAUSE_COMPUTE ? LINE_FINDING : LINE_ALERT, link_to(PANE_DEVICE, "steps"),
@@ -79,6 +79,7 @@ static const char *straggler_of(const Table *ranks) {
 }
 
 void digest_verdict(const Query *query, Findings *findings) {
+    size_t heading = findings->lines.count;
     findings_heading(findings, "Verdict");
     vec_last(&findings->lines).place = PLACE_TOP;
 
@@ -94,5 +95,6 @@ void digest_verdict(const Query *query, Findings *findings) {
                        .value = "late_ns",
                        .place = PLACE_SECOND};
     if (query->on_screen && straggler) findings_list(findings, ranks, &listing);
+    if (findings->lines.count == heading + 1) findings->lines.count = heading;
     table_free(ranks);
 }

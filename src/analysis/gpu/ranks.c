@@ -196,6 +196,11 @@ static const Rank *find_longest_running(const Run *run, Ranks *ranks, Text *word
     bool runs_longer = is_real_share(wall.most->wall - wall.least->wall, wall.least->wall);
     bool works_longer = is_real_share(wall.most->compute - wall.least->compute, wall.least->wall);
 
+    if (runs_longer && (warning_count(&run->warnings, WARN_TRUNCATED) || warning_count(&run->warnings, WARN_CORRUPT))) {
+        text_add(words, "No straggler can be told: a file is cut off, so the ranks cover different times");
+        return NULL;
+    }
+
     if (were_recorded_alike(ranks) && runs_longer && !ranks->collectives && !run->world_size) {
         text_printf(words, "No straggler can be told: rank %s runs longest, %s, but the ranks share no collective",
                     rank_name(run, wall.most), run_label(run, wall.most->wall).text);
@@ -222,7 +227,10 @@ const Rank *note_straggler(Table *table, const Query *query, Ranks *ranks) {
     bool is_late = find_latecomers(run, ranks, &words);
     const Rank *straggler = is_late ? extremes_of(ranks, lateness).most : find_longest_running(run, ranks, &words);
 
-    if (run->world_size > loaded)
+    if (ranks->list.count < loaded)
+        table_note(table, "%s. Only %zu of the %zu ranks that are loaded are selected.", text_str(&words),
+                   ranks->list.count, loaded);
+    else if (run->world_size > loaded)
         table_note(table, "%s. Only %zu of %u ranks are loaded, and the slowest may be among the others.",
                    text_str(&words), loaded, run->world_size);
     else if (run->world_size) table_note(table, "%s. All %zu ranks are loaded.", text_str(&words), loaded);
@@ -293,7 +301,7 @@ Table *ranks_table(const Query *query, Error *error) {
 
     const Rank *straggler = NULL;
     if (ranks.list.count > 1) straggler = note_straggler(table, query, &ranks);
-    else table_note(table, "To compare ranks, open their files with --merge.");
+    else if (run_ranks(query->run) < 2) table_note(table, "To compare ranks, open their files with --merge.");
 
     if (straggler)
         table_add_total(table, "straggler", TYPE_NUMERAL, track_cell(query->run, straggler->track, TRACK_RANK), false);
@@ -305,7 +313,7 @@ Table *ranks_table(const Query *query, Error *error) {
     table->look.bar = COLUMNS[COMM].id;
     if (!run_digest(query->run)) return table;
 
-    note_missing_ranks(table);
+    if (run_ranks(query->run) > 1) note_missing_ranks(table);
     if (query->on_screen && straggler) {
         table_sort(table, table_column(table, COLUMNS[LATE].id), false);
         table->look.bar = COLUMNS[LATE].id;

@@ -122,6 +122,7 @@ typedef struct {
     const char *path;
     FileState state;
     const char *host; /* unless the trace names one; may be NULL */
+    char *options;    /* those that change a digest, or NULL */
 } DigestSource;
 
 /* Of a run that has launches and spans. */

@@ -87,7 +87,8 @@ static bool read_warning(Reader *reader, JsonValue written) {
 
     char *words = xstrndup(message.at, message.length);
     warn_of_cause(&reader->stored.warnings, kind, (uint64_t)count, (Location){0}, pattern, words);
-    free(words);
+    if (reader->run->warnings.fault_kinds & KIND_BIT(kind)) vec_push(&reader->stored.warnings.faults, words);
+    else free(words);
     return true;
 }
 
@@ -107,6 +108,7 @@ static bool read_plain_member(Reader *reader, Slice key, JsonValue value) {
 
     if (slice_is(key, "family")) stored->family = digest_family(value.text);
     if (slice_is(key, "path")) stored->part.path = text_of(reader, value);
+    if (slice_is(key, "options")) stored->part.options = text_of(reader, value);
     if (slice_is(key, "host")) stored->part.host = text_of(reader, value);
     if (slice_is(key, "warnings")) return read_warnings(reader, value);
     if (slice_is(key, "start_ns")) return read_number(reader, value, -TICK_LIMIT, TICK_LIMIT, &stored->start_ns);

@@ -229,6 +229,7 @@ static void add_recording(const Adding *adding, int64_t recording) {
 
     DigestPart part = adding->stored->part;
     part.rank = name_at(adding, row[RECORDING_RANK]);
+    part.file_start = adding->start;
     part.spans = (uint32_t)row[RECORDING_SPANS];
     part.tracks = (uint32_t)row[RECORDING_TRACKS];
     memcpy(part.causes, &row[RECORDING_CAUSES], sizeof part.causes);
@@ -249,6 +250,10 @@ void skeleton_add(Builder *builder, const StoredDigest *stored) {
     warnings_add(&run->warnings, &stored->warnings, true);
 
     Digest *digest = run->detail;
+    if (digest->parts.count && digest->parts.at[0].options != stored->part.options)
+        warn(&run->warnings, WARN_MIXED, run_location(run, NO_OFFSET),
+             "this digest was made with another --step or --comm than the first; digest the job again");
+
     Adding adding = {.builder = builder,
                      .run = run,
                      .digest = digest,

@@ -319,6 +319,7 @@ static void put_header(const Run *run, const DigestSource *source, Text *text) {
     text_printf(text, "{\"" DIGEST_MEMBER "\":%d", DIGEST_VERSION);
     put_text(text, "family", run->family->name);
     put_text(text, "path", source->path);
+    put_text(text, "options", source->options);
     put_text(text, "host", run->host ? run->host : source->host);
 
     text_printf(text, ",\n\"world_size\":%u,\"bytes\":%" PRIu64 ",\"sample\":%u", run->world_size, source->state.size,

@@ -274,11 +274,13 @@ static void describe_figures(const Diff *diff, Text *text) {
     }
 }
 
-static uint32_t selected_work(const Query *query) {
-    uint32_t count = 0;
+static uint64_t selected_work(const Diff *diff, int side) {
+    const Ops *ops = diff->ops[side];
+    uint64_t count = 0;
 
-    for (uint32_t span = 0; span < query->run->span_count; span++)
-        count += bits_has(&query->selection->spans, span) && span_is_work(query->run, span);
+    for (size_t i = 0; i < ops->groups.count; i++)
+        if (ops->groups.at[i].slowest != NONE && span_is_work(diff->query[side].run, ops->groups.at[i].slowest))
+            count += ops->groups.at[i].calls;
     return count;
 }
 
@@ -289,8 +291,8 @@ static void caution_of_equal_lengths(Diff *diff) {
     if (diff->stat != STAT_TOTAL || a == b || diff->query[0].selection->has_terms) return;
     if (differ_by((double)a->wall, (double)b->wall, alike)) return;
 
-    uint32_t in_a = selected_work(&diff->query[0]), in_b = selected_work(&diff->query[1]);
-    if (!in_a || !in_b || !differ_by(in_a, in_b, unlike)) return;
+    uint64_t in_a = selected_work(diff, 0), in_b = selected_work(diff, 1);
+    if (!in_a || !in_b || !differ_by((double)in_a, (double)in_b, unlike)) return;
     warn(&diff->warnings, WARN_CALL_COUNT, (Location){0},
          "A has %s device events and B has %s in the same time: if both were recorded for a fixed time, the one with "
          "fewer got less done; try --step with --per-step, or --stat avg.",
@@ -300,6 +302,9 @@ static void caution_of_equal_lengths(Diff *diff) {
 static void add_cautions(Diff *diff) {
     const Family *a = diff->query[0].run->family, *b = diff->query[1].run->family;
     Location nowhere = {0};
+    if (a->is_digest && diff->stat == STAT_P50)
+        warn(&diff->warnings, WARN_MIXED, nowhere,
+             "The medians of digests are right to 1%% each, so a change of up to 2%% may be none.");
     if (a != b) {
         warn(&diff->warnings, WARN_MIXED, nowhere, "A is %s and B is %s: rows are matched by name alone.", a->title,
              b->title);
