@@ -121,8 +121,12 @@ void text_display(Text *text, const char *raw, bool ascii) {
 void text_json_string(Text *text, const char *raw) {
     text_char(text, '"');
     while (*raw) {
-        uint32_t character = utf8_next(&raw);
+        const char *plain = raw;
+        raw = skip_plain_ascii(raw);
+        text_append(text, slice_between(plain, raw));
+        if (!*raw) break;
 
+        uint32_t character = utf8_next(&raw);
         if (character == '"' || character == '\\') text_char(text, '\\');
         if (is_control(character)) text_printf(text, "\\u%04x", character);
         else text_utf8(text, character);

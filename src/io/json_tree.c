@@ -58,29 +58,62 @@ cJSON *json_tree(JsonValue value) {
 
 /* False if there are none. */
 static bool skip_digits(const char **at) {
-    size_t count = strspn(*at, "0123456789");
+    const char *start = *at;
 
-    *at += count;
-    return count > 0;
+    while (is_digit(**at)) (*at)++;
+    return *at > start;
 }
 
-/* By JSON's grammar, which is stricter than parse_double's. */
-static bool is_json_number(const char *at) {
+/* By JSON's grammar, which is stricter than parse_double's. NULL if no number starts there. */
+static const char *number_end(const char *at) {
     if (*at == '-') at++;
 
     if (*at == '0') at++;
-    else if (!skip_digits(&at)) return false;
+    else if (!skip_digits(&at)) return NULL;
 
     if (*at == '.') {
         at++;
-        if (!skip_digits(&at)) return false;
+        if (!skip_digits(&at)) return NULL;
     }
     if (*at == 'e' || *at == 'E') {
         at++;
         if (*at == '-' || *at == '+') at++;
-        if (!skip_digits(&at)) return false;
+        if (!skip_digits(&at)) return NULL;
     }
-    return *at == '\0';
+    return at;
+}
+
+static bool is_json_number(const char *text) {
+    const char *end = number_end(text);
+    return end && !*end;
+}
+
+/* NULL unless it is plain. */
+static const char *token_end(const char *at) {
+    if (*at == '"') {
+        const char *end = skip_plain_ascii(at + 1);
+        return *end == '"' ? end + 1 : NULL;
+    }
+    if (!JSON_WORD_BYTES[(unsigned char)*at]) return at + 1;
+
+    Slice word = slice_between(at, json_word_end(at));
+    bool is_plain = number_end(at) == word.at + word.length || slice_is(word, "true") || slice_is(word, "false") ||
+                    slice_is(word, "null");
+    return is_plain ? word.at + word.length : NULL;
+}
+
+bool json_copy_plain(Slice json, Text *text) {
+    vec_reserve(text, text->count + json.length + 1);
+    char *to = text->at + text->count;
+
+    for (const char *at = json.at; at < json.at + json.length; at = json_skip_blanks(at)) {
+        const char *end = token_end(at);
+        if (!end) return false;
+
+        while (at < end) *to++ = *at++;
+    }
+    text->count = (size_t)(to - text->at);
+    return true;
 }
 
 static void write_object(Text *text, const cJSON *object) {
@@ -118,7 +151,7 @@ cJSON *json_tree_get(const cJSON *object, const char *key) {
 
     cJSON *found = NULL;
     for (cJSON *item = object->child; item; item = item->next)
-        if (strcmp(item->string, key) == 0) found = item;
+        if (item->string[0] == key[0] && strcmp(item->string, key) == 0) found = item;
     return found;
 }
 

@@ -239,6 +239,10 @@ void source_rest(Source *source) {
     source->raw = NULL;
     source->unread = (Slice){0};
     vec_free(&source->window);
+
+    if (source->has_text_fd) close(source->text_fd);
+    source->has_text_fd = false;
+    source->jumps_back = 0;
 }
 
 void source_free(Source *source) {

@@ -51,7 +51,15 @@ struct Source {
 
     Text head; /* text read ahead to tell the encoding */
     size_t head_taken;
-    Text window; /* the text before place.offset that source_view holds */
+    Text window; /* the text before window_end that source_view holds */
+    uint64_t window_end;
+    bool window_is_last;
+
+    /* While it is read in bulk. */
+    bool expects_jumps;
+    unsigned jumps_back;
+    bool has_text_fd;
+    int text_fd; /* an unzipped copy */
 };
 
 static inline void close_descriptor(int *fd) {

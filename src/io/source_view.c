@@ -1,7 +1,8 @@
 /* Revisits a source at any offset. */
 #include "source_state.h"
+#include "tracetop/io/outfile.h"
 
-enum { VIEW_BYTES = 256 * 1024 };
+enum { VIEW_BYTES = 256 * 1024, JUMPS_BEFORE_UNZIPPING = 8 };
 
 /* The last one at or before `offset`, or else the start of the file, which has no inflater. */
 static Place snapshot_before(const Source *source, uint64_t offset) {
@@ -42,33 +43,64 @@ static void seek(Source *source, uint64_t offset) {
         source_read_text(source, source->window.at, MIN(offset - place->offset, VIEW_BYTES));
 }
 
+/* Each jump back in gzip inflates megabytes again. Without room for the copy, it stays that slow. */
+static void unzip_for_jumps(Source *source) {
+    int spool = spool_open(&(Error){0});
+    bool is_written = spool >= 0;
+
+    seek(source, 0);
+    while (is_written && !source->exhausted)
+        is_written =
+            write_all(spool, (Slice){source->window.at, source_read_text(source, source->window.at, VIEW_BYTES)});
+
+    source->text_fd = spool;
+    source->has_text_fd = is_written;
+    if (!is_written) close_descriptor(&source->text_fd);
+}
+
+static size_t read_on(Source *source, uint64_t offset, char *buffer, size_t size) {
+    if (!source->has_text_fd) return source_read_text(source, buffer, size);
+
+    ssize_t got = pread(source->text_fd, buffer, size, (off_t)offset);
+    return (size_t)MAX(got, 0);
+}
+
 /* The bytes from `offset` to the end of the window; 0 if it is outside. */
 static size_t bytes_held_from(const Source *source, uint64_t offset) {
-    uint64_t end = source->place.offset;
+    uint64_t end = source->window_end;
 
     if (offset >= end || end - offset > source->window.count) return 0;
     return end - offset;
 }
 
-/* Makes the window start at `offset`. */
+/* Makes the window start at `offset`. After a jump it reads little, since another may follow. */
 static void fill_window(Source *source, uint64_t offset, size_t wanted) {
     Text *window = &source->window;
     size_t kept = bytes_held_from(source, offset);
-    size_t size = MAX(wanted, VIEW_BYTES);
+    size_t size = MAX(wanted, kept ? MIN(2 * window->count, VIEW_BYTES) : 0);
+    vec_reserve(window, MAX(size, VIEW_BYTES) + INPUT_PADDING);
 
-    vec_reserve(window, size + INPUT_PADDING);
+    if (!kept && source->gzip && source->expects_jumps && offset < source->window_end) {
+        source->jumps_back++;
+        if (source->jumps_back == JUMPS_BEFORE_UNZIPPING) unzip_for_jumps(source);
+    }
+
     if (kept) memmove(window->at, window->at + window->count - kept, kept);
-    else seek(source, offset);
+    else if (!source->has_text_fd) seek(source, offset);
 
-    window->count = kept + source_read_text(source, window->at + kept, size - kept);
+    window->count = kept + read_on(source, offset + kept, window->at + kept, size - kept);
     memset(window->at + window->count, 0, INPUT_PADDING);
+    source->window_end = offset + window->count;
+    source->window_is_last = window->count < size;
 }
+
+void source_expect_jumps(Source *source) { source->expects_jumps = true; }
 
 bool source_view(Source *source, uint64_t offset, size_t wanted, Slice *view, Error *error) {
     const Text *window = &source->window;
     size_t held = bytes_held_from(source, offset);
 
-    if (held && (held >= wanted || source->exhausted)) {
+    if (held && (held >= wanted || source->window_is_last)) {
         *view = (Slice){window->at + window->count - held, held};
         return true;
     }

@@ -323,9 +323,52 @@ static cJSON *finish_event(const Run *run, const Track *track, cJSON *event, uin
     return NULL;
 }
 
+#define PHASE_KEY "\"ph\":\""
+
+/* Does to the text of an event, from `start` on, what finish_event does to its tree. False where that takes more than a
+ * letter and a duration. */
+static bool finish_text(const Run *run, uint32_t span, Text *out, size_t start) {
+    const char *event = text_str(out) + start, *key = strstr(event, PHASE_KEY);
+    if (!key || strstr(key + 1, PHASE_KEY)) return false;
+
+    size_t phase = (size_t)(key - out->at) + strlen(PHASE_KEY);
+    if (out->at[phase] != 'B') return !strchr("bS", out->at[phase]);
+
+    const uint64_t *end_offsets = run_column_values(run, END_OFFSET_COLUMN);
+    bool is_plain = out->at[phase + 1] == '"' && (key[-1] == ',' || key[-1] == '{') && !strstr(event, "\"dur\":");
+    if (!is_plain || !ticks_are_ns(run) || (end_offsets && end_offsets[span] != NO_OFFSET)) return false;
+
+    out->at[phase] = 'X';
+    out->count--;
+    text_add(out, ",\"dur\":");
+    write_time(run, run->duration[span], out);
+    text_char(out, '}');
+    return true;
+}
+
+/* Far quicker than by way of a tree. `span` is NONE for a point. False, having written nothing, where it will not do.
+ */
+static bool copy_as_text(Saver *saver, const Track *track, uint64_t offset, uint32_t span) {
+    Run *run = saver->run;
+    Text *out = saver->out;
+    if (!saver->events || !saver->events->copy_event || !saver->any_event) return false;
+    if (saver->merged || saver->depth || run->prediction || run->parts.count > 1) return false;
+    if (span != NONE && run->flags[span] & (SPAN_CLIPPED | SPAN_UNFINISHED)) return false;
+
+    size_t before = out->count;
+    text_add(out, ",\n");
+    bool is_copied = saver->events->copy_event(run, track->part, offset, out) &&
+                     (span == NONE || finish_text(run, span, out, before));
+
+    if (!is_copied) out->count = before;
+    return is_copied;
+}
+
 static bool save_span(Saver *saver, uint32_t span) {
     const Run *run = saver->run;
     const Track *track = span_track(run, span);
+    if (copy_as_text(saver, track, run->offset[span], span)) return true;
+
     cJSON *event = event_of_span(saver, track, span);
     if (!event) return false;
 
@@ -347,6 +390,7 @@ static bool save_span(Saver *saver, uint32_t span) {
 static bool save_point(Saver *saver, const Track *track, Ticks time, uint64_t offset, const char *name) {
     Run *run = saver->run;
     cJSON *event = NULL;
+    if (copy_as_text(saver, track, offset, NONE)) return true;
 
     if (saver->events && saver->events->event_at) {
         event = saver->events->event_at(run, track->part, offset, saver->error);
@@ -531,6 +575,7 @@ bool save_trace(Run *run, const Selection *selection, Output *output, Progress *
                    .tracks = bits_new((uint32_t)run->tracks.count, false),
                    .error = error};
 
+    for (size_t i = 0; i < run->parts.count; i++) source_expect_jumps(run->parts.at[i]);
     choose_spans(&saver);
     if (run->states_nesting) find_depths(&saver);
     if (run->prediction) saver.allocations = allocation_positions(run);

@@ -1,6 +1,7 @@
 """Measures tracetop on generated traces and prints each figure beside its target.
 
 Usage: bench.py BUILD_FOLDER [main] [analyses] [awkward] [scale] [latency] [predict] [databases] [follow] [digests]
+                [writing] [callers]
 
 Traces are kept in $BENCH_DIR, by default BUILD_FOLDER/bench-data. A missed target is marked and does not change the
 exit status, since times depend on the machine; a wrong answer or a failed command does.
@@ -50,6 +51,7 @@ class Step(NamedTuple):
 SHORT = Trace("short", 2_000_000)
 LONG = Trace("short", 20_000_000)
 PYTORCH = Trace("pytorch", 1_000_000)
+STACKS = Trace("stacks", 1_000_000)
 MODEL = Trace("model", 1_000_000)
 TENSILE = Trace("tensile", 2_850_000)
 DEVICE = Trace("device", 394_000)
@@ -145,7 +147,7 @@ class Bench:
     def main(self) -> None:
         rows = [["trace", "spans", "tracetop s", "CPU s", "gzip -dc s", "ratio / target", "MB / target", "Python s",
                  "Python MB"]]
-        for trace, target in (SHORT, 1.0), (PYTORCH, 1.0), (TENSILE, 1.5), (DEVICE, 1.5):
+        for trace, target in (SHORT, 0.5), (PYTORCH, 0.3), (STACKS, 0.3), (TENSILE, 1.0), (DEVICE, 1.0):
             self.expect_calls(trace, trace.spans)
             ours, gzip = measure(self.report("ops", trace), self.gunzip(trace))
             python = measure_once([sys.executable, HERE / "baseline.py", trace.shape, self.file(trace)])
@@ -284,6 +286,36 @@ class Bench:
              against(100 * (idle.cpu_seconds - loaded.cpu_seconds) / (idle.seconds - loaded.seconds), 1)],
             ["peak MB", f"{int(peak) * 1024 / MB:.0f}"]])
 
+    def writing(self) -> None:
+        daisy = Trace("daisy", 250_000)
+        save: List[Union[str, Path]] = ["--save", "/dev/null"]
+        cases = [(trace, "--save", save) for trace in (Trace("async", 50_000), Trace("short", 1_000_000),
+                                                       Trace("pairs", 1_000_000), STACKS, DEVICE, daisy)]
+        cases += [(daisy, "--validate", ["--validate"]), (daisy, "--combine", ["--combine", self.file(daisy)])]
+
+        rows = [["trace", "spans", "option", "seconds", "load s", "ratio / target"]]
+        for trace, name, options in cases:
+            both = [str(self.file(trace)), "--merge"] if name == "--combine" else []
+            load, cost = measure(self.report("ops", trace, *both), [self.tracetop, *options, self.file(trace)])
+            rows.append([trace.shape, f"{trace.spans:,}", name, f"{cost.seconds:.2f}", f"{load.seconds:.2f}",
+                         against(cost.seconds / load.seconds, 5, 1)])
+        print_table(f"Reading a trace's events again (median of {REPEATS})", rows)
+
+    def callers(self) -> None:
+        explore: Command = [self.tools / "latency", self.file(STACKS), "2"]
+        steps = [Step("open", "V"), Step("unfold", "Down Down Down" + " Right" * 12, 100),
+                 Step("filter keystroke", "/ f o r w a r d _ 1 Enter", 100), Step("clear the filter", "/ Backspace" +
+                                                                                  " Backspace" * 8 + " Enter", 100)]
+        with tempfile.TemporaryFile("w+") as output:
+            tree, cost = measure_once(explore), measure_once([*explore, *(step.keys for step in steps)], output)
+            output.seek(0)
+            times = [float(line.split()[0]) for line in output][2:]
+
+        rows = [[step.title, against(wall, step.target_ms, 0) if step.target_ms else f"{wall:.0f}"]
+                for step, wall in zip(steps, times)]
+        rows.append(["bytes a span beyond Tree", against((cost.peak_bytes - tree.peak_bytes) / STACKS.spans, 100, 0)])
+        print_table(f"Callers on {STACKS.spans:,} spans of deep stacks: the slowest key in ms / target", rows)
+
     def many_digests(self, folder: Path, ranks: int) -> Path:
         """Copies of those of a small simulated job, each with a rank and a host of its own."""
         traces, few, many = folder / "traces", folder / "few", folder / "many"
@@ -359,7 +391,8 @@ def main(arguments: List[str]) -> None:
                                                  "awkward": Bench.awkward, "scale": Bench.scale,
                                                  "latency": Bench.latency, "predict": Bench.predict,
                                                  "databases": Bench.databases, "follow": Bench.follow,
-                                                 "digests": Bench.digests}
+                                                 "digests": Bench.digests, "writing": Bench.writing,
+                                                 "callers": Bench.callers}
     if not arguments or not set(arguments[1:]) <= set(parts):
         sys.exit(__doc__)
     bench = Bench(Path(arguments[0]).resolve())

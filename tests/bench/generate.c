@@ -112,11 +112,47 @@ static void write_bulky(void) {
     close_events();
 }
 
+/* Each ends 3,000 requests after it began. */
+static void write_async(void) {
+    enum { IN_FLIGHT = 3000 };
+    open_events();
+    for (uint64_t i = 0; i < spans_left + IN_FLIGHT; i++) {
+        static const char format[] = "{\"name\":\"request\",\"cat\":\"net\",\"ph\":\"%c\",\"id\":%" PRIu64
+                                     ",\"ts\":%" PRIu64 ",\"pid\":1,\"tid\":1,\"args\":{\"%s\":%u}},\n";
+        if (i < spans_left) printf(format, 'b', i, i * 10, "bytes", random_below(100000));
+        if (i >= IN_FLIGHT) printf(format, 'e', i - IN_FLIGHT, i * 10 + 5, "status", 200 + random_below(5));
+    }
+    close_events();
+}
+
+static void write_daisy(void) {
+    open_events();
+    for (uint64_t i = 0; i < spans_left; i++) {
+        unsigned region = skewed_below(40);
+        printf(
+            "%s{\"name\":\"main [L%u-%u]\",\"cat\":\"region,daisy\",\"ph\":\"X\",\"ts\":%" PRIu64
+            ",\"dur\":%u,\"pid\":1,\"tid\":1,\"args\":{\"function\":\"main\",\"module\":\"gemm.c\","
+            "\"source_ranges\":[{\"file\":\"gemm.c\",\"from\":{\"line\":%u,\"col\":1},\"to\":{\"line\":%u,\"col\":2}}],"
+            "\"docc\":{\"sdfg_name\":\"main\",\"sdfg_file\":\"main.json\",\"arg_capture_path\":\"\",\"features_file\":"
+            "\"\","
+            "\"opt_report_file\":\"\",\"element_id\":%u,\"loopnest_index\":0,\"element_type\":\"map\",\"loop_info\":{"
+            "\"loopnest_index\":0,"
+            "\"num_loops\":2,\"num_maps\":2,\"num_fors\":0,\"num_whiles\":0,\"max_depth\":2,\"is_perfectly_nested\":"
+            "true,"
+            "\"is_perfectly_parallel\":true,\"is_elementwise\":false,\"has_side_effects\":false}},"
+            "\"target_type\":\"SEQUENTIAL\",\"metrics\":{\"CYCLES\":%u,\"INSTRUCTIONS\":%u}}}",
+            i ? ",\n" : "", region * 10, region * 10 + 5, i * 100, 1 + skewed_below(90), region * 10, region * 10 + 5,
+            region, random_below(300000), random_below(900000));
+    }
+    puts("\n]}");
+}
+
 enum { HOST_PID = 48211, STREAM = 7 };
 
 typedef struct {
     uint64_t host, device; /* the time on each */
     unsigned external_id, correlation;
+    bool is_lifelike; /* with flows and long kernel names */
 } Profiler;
 
 static void open_torch_event(const char *category, const char *name, bool on_device, uint64_t start, uint64_t end) {
@@ -127,6 +163,13 @@ static void open_torch_event(const char *category, const char *name, bool on_dev
 
 static void close_torch_event(void) { puts("\n    }\n  },"); }
 
+static void launch_flow(bool on_device, unsigned correlation, uint64_t time) {
+    printf("  {\n    \"ph\": \"%s\", \"id\": %u, \"pid\": %d, \"tid\": %d, \"ts\": " US
+           ",\n    \"cat\": \"ac2g\", \"name\": \"ac2g\"%s\n  },\n",
+           on_device ? "f" : "s", correlation, on_device ? 0 : HOST_PID, on_device ? STREAM : HOST_PID, AS_US(time),
+           on_device ? ", \"bp\": \"e\"" : "");
+}
+
 static void launch_kernel(Profiler *profiler, unsigned kind, unsigned external_id) {
     if (!take_spans(2)) return;
     unsigned correlation = ++profiler->correlation;
@@ -135,15 +178,20 @@ static void launch_kernel(Profiler *profiler, unsigned kind, unsigned external_i
     printf("\"External id\": %u, \"cbid\": 211, \"correlation\": %u", external_id, correlation);
     close_torch_event();
 
-    char name[160];
+    if (profiler->is_lifelike) launch_flow(false, correlation, start);
+
+    char name[640];
     snprintf(name, sizeof name, "void at::native::elementwise_kernel<%u, at::native::Functor%u<float> >(int, float*)",
              128U << kind % 3, kind);
+    for (size_t at = strlen(name); profiler->is_lifelike && at < 500; at = strlen(name))
+        snprintf(name + at, sizeof name - at, "::{lambda(at::TensorIteratorBase&, c10::BFloat16)#%zu}", at % 7);
     start = 2000 + (profiler->device > profiler->host ? profiler->device : profiler->host);
     open_torch_event("kernel", name, true, start, profiler->device = start + 1000 + skewed_below(60000));
     printf("\"External id\": %u, \"device\": 0, \"stream\": %d, \"correlation\": %u, \"registers per thread\": %u, "
            "\"grid\": [%u, 1, 1], \"block\": [128, 1, 1]",
            external_id, STREAM, correlation, 16 + kind % 48, 32U << kind % 6);
     close_torch_event();
+    if (profiler->is_lifelike) launch_flow(true, correlation, start);
 }
 
 static void run_operator(Profiler *profiler, unsigned depth, unsigned caller) {
@@ -163,12 +211,29 @@ static void run_operator(Profiler *profiler, unsigned depth, unsigned caller) {
     close_torch_event();
 }
 
-static void write_pytorch(void) {
-    Profiler profiler = {.host = 4458676522690655};
+/* Deep Python frames above each operator, as with_stack records them. */
+static void run_frame(Profiler *profiler, unsigned depth, unsigned caller) {
+    if (!take_spans(1)) return;
+    unsigned function = (caller * 3 + skewed_below(4) + 1) % 900, id = ++profiler->external_id;
+    uint64_t start = profiler->host += 300;
+
+    unsigned children = depth >= 40 ? 0 : 1 + (random_below(8) == 0);
+    if (!children) run_operator(profiler, 1, function);
+    while (children--) run_frame(profiler, depth + 1, function);
+
+    char name[80];
+    snprintf(name, sizeof name, "torch/nn/modules/module_%u.py(%u): forward_%u", function % 40, function * 7, function);
+    open_torch_event("python_function", name, false, start, profiler->host += 200 + skewed_below(2000));
+    printf("\"Python parent id\": %u, \"Python id\": %u, \"Ev Idx\": %u", id - 1, id, id);
+    close_torch_event();
+}
+
+static void write_steps(Profiler profiler, void (*run)(Profiler *, unsigned, unsigned), int calls) {
+    profiler.host = 4458676522690655;
     puts("{\n  \"schemaVersion\": 1,\n  \"deviceProperties\": [{\"id\": 0, \"name\": \"GPU\"}],\n  \"traceEvents\": [");
     for (unsigned step = 0; take_spans(1); step++) {
         uint64_t start = profiler.host += 1000;
-        for (int i = 0; i < 1000; i++) run_operator(&profiler, 0, 0);
+        for (int i = 0; i < calls; i++) run(&profiler, 0, 0);
         char name[40];
         snprintf(name, sizeof name, "ProfilerStep#%u", step);
         open_torch_event("user_annotation", name, false, start, profiler.host += 1000);
@@ -177,6 +242,9 @@ static void write_pytorch(void) {
     }
     close_events();
 }
+
+static void write_pytorch(void) { write_steps((Profiler){0}, run_operator, 1000); }
+static void write_stacks(void) { write_steps((Profiler){.is_lifelike = true}, run_frame, 20); }
 
 static void memory_event(uint64_t time, uint64_t address, int64_t bytes, int64_t level) {
     printf("  {\"ph\": \"i\", \"cat\": \"cpu_instant_event\", \"s\": \"t\", \"name\": \"[memory]\", \"pid\": %d, "
@@ -311,7 +379,9 @@ int main(int argc, char **argv) {
                   {"device", write_device},     {"pairs", write_pairs},
                   {"names", write_names},       {"tracks", write_tracks},
                   {"deep", write_deep},         {"overlapping", write_overlapping},
-                  {"reversed", write_reversed}, {"bulky", write_bulky}};
+                  {"reversed", write_reversed}, {"bulky", write_bulky},
+                  {"stacks", write_stacks},     {"async", write_async},
+                  {"daisy", write_daisy}};
     for (size_t i = 0; argc == 3 && i < COUNT_OF(shapes); i++) {
         if (strcmp(argv[1], shapes[i].name) != 0) continue;
         spans_left = strtoull(argv[2], NULL, 10);

@@ -56,6 +56,12 @@ void fit_names_apart(ListedName *names, size_t count, bool ascii);
 /* Appends `raw` as a valid JSON string, quotes included, with no raw control character. */
 void text_json_string(Text *text, const char *raw);
 
+/* Past what a JSON string holds as it is: printable ASCII but for quotes and backslashes. */
+static inline const char *skip_plain_ascii(const char *at) {
+    while (*at >= ' ' && *at <= '~' && *at != '"' && *at != '\\') at++;
+    return at;
+}
+
 /* A bar of `fraction` of `width` columns, in eighths unless `ascii`. Never empty for a positive fraction. */
 void text_bar(Text *text, double fraction, int width, bool ascii);
 

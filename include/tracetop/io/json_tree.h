@@ -12,6 +12,10 @@ ALLOCATES cJSON *json_tree(JsonValue value);
 /* Appends `tree` as valid JSON on one line. A bare word such as inf becomes a string. */
 void json_tree_write(Text *text, const cJSON *tree);
 
+/* Appends what json_tree_write would make of valid JSON that has only ASCII, no escape and no bare word. False, having
+ * added nothing, for any other. */
+bool json_copy_plain(Slice json, Text *text);
+
 /* The last member called `key`, as JSON parsers agree to read duplicates. NULL if `object` is none. */
 cJSON *json_tree_get(const cJSON *object, const char *key);
 

@@ -67,6 +67,9 @@ SourceEnd source_end(const Source *source);
 /* Makes a source_read that waits on a silent pipe return. Safe from any thread. */
 void source_abandon(Source *source);
 
+/* Says that source_view will be asked for much and in any order, so that it may unzip a copy under TMPDIR. */
+void source_expect_jumps(Source *source);
+
 /* Gives up buffers and, for a named file, the descriptor; source_view takes them again. */
 void source_rest(Source *source);
 

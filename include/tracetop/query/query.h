@@ -65,6 +65,7 @@ struct Query {
     bool hides_frames;    /* a tree leaves out the spans of ROLE_FRAME, and gives their time to what holds them */
     bool on_screen, ascii;
     int width;         /* of a text report */
+    const Map *folds;  /* NULL, or by path_hash the rows of a tree that the user has opened (1) or closed (0) */
     QueryCache *cache; /* may be NULL */
     Progress *progress;
 };

@@ -137,6 +137,7 @@ struct Table {
     uint32_t item_count;
     IndexList rows;         /* the items in order; a tree's with parents first */
     const uint32_t *parent; /* by item, for a tree; parents have lower numbers */
+    uint32_t unbuilt;       /* of a tree: so many of its last items stand for children that are yet to be built */
     const char *sorted_by;  /* NULL in the table's own order */
     bool ascending;
     bool sorts_by_size; /* signed columns sort by their absolute value */
@@ -185,6 +186,11 @@ void table_sort_as_asked(Table *table, const TableColumn *column, bool ascending
 
 /* Puts a tree's heaviest siblings first, without the cost of making cells. `weights` is by item; it is spoilt. */
 void table_sort_by_weight(Table *table, int64_t *weights, const char *column_id);
+
+/* What a row of a tree is known by from one table to the next. `above` is its parent's, or 1 for a root. */
+static inline uint64_t path_hash(uint64_t above, const char *label) {
+    return above * GOLDEN_RATIO_64 + hash_bytes(slice_of(label));
+}
 
 /* The depth of each item of a tree, for the caller to free. */
 ALLOCATES uint32_t *table_depths(const Table *table);

@@ -67,7 +67,4 @@ Table *tree_table(const Query *query, Error *error);
 /* Each function with its callers below it. */
 Table *callers_table(const Query *query, Error *error);
 
-/* Appends the labels from the root to `node`, joined by PATH_SEPARATOR. */
-void tree_path(const Run *run, const Tree *tree, uint32_t node, Text *path);
-
 #endif

@@ -6,6 +6,9 @@
 
 #include <cjson/cJSON.h>
 
+/* The column of the places of end events that have arguments. */
+#define END_OFFSET_COLUMN "end offset"
+
 /* How one format does that. A NULL function is an ability that its records lack. The caller deletes each tree; NULL
  * is a failure. */
 typedef struct {
@@ -20,6 +23,9 @@ typedef struct {
     cJSON *(*span_event)(Run *run, uint32_t span, Error *error);
     cJSON *(*event_at)(Run *run, uint32_t part, uint64_t offset, Error *error);
     bool (*copy_header)(Run *run, Text *text, Error *error); /* each top-level member, followed by a comma */
+
+    /* Appends what writing the tree of event_at would, but sooner. False, having added nothing, where it cannot. */
+    bool (*copy_event)(Run *run, uint32_t part, uint64_t offset, Text *text);
 
     bool are_rows; /* of a database, so that an offset is no place in the file */
 } Records;

@@ -67,6 +67,9 @@ void table_view_reset(TableView *view);
 /* The next table is a later state of this one: the row that the user has chosen stays selected, and the folds stay. */
 void table_view_keep_place(TableView *view);
 
+/* True if a row is open whose children are yet to be built. It is then among view->folds, for the next table. */
+bool table_view_ask_for_children(TableView *view);
+
 /* The selected item, or NONE if there are no rows. */
 static inline uint32_t table_view_item(const TableView *view) {
     return view->cursor < view->shown.count ? view->shown.at[view->cursor] : NONE;

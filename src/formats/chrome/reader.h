@@ -6,9 +6,6 @@
 #include "tracetop/formats/chrome.h"
 #include "tracetop/store/saved.h"
 
-/* The column that holds where a pair's end event is, when that has arguments. */
-#define END_OFFSET_COLUMN "end offset"
-
 /* An array filled with this byte holds NONE. */
 enum { NONE_BYTE = 0xFF };
 

@@ -8,16 +8,21 @@
 
 static Json json_over(Slice text) { return (Json){.at = text.at, .end = text.at + text.length}; }
 
+enum { FIRST_TRY = 2048, REPAIR_BYTES = 64 * 1024, GROWTH = 4 };
+
 /* The slices in `event` last until a part is read again. */
 static bool read_event(Run *run, uint32_t part, uint64_t offset, Event *event, Error *error) {
-    enum { FIRST_TRY = 64 * 1024, GROWTH = 4 };
-
     for (size_t wanted = FIRST_TRY; wanted <= (size_t)EVENT_BYTES_LIMIT * GROWTH; wanted *= GROWTH) {
         Slice view;
         if (!view_record(run, part, offset, wanted, &view, error)) return false;
 
         Json json = json_over(view);
-        if (*view.at == '{' && event_parse_leniently(&json, event)) return true;
+        if (*view.at == '{' && event_parse(&json, event)) return true;
+
+        /* A repair may depend on what follows. */
+        json = json_over(view);
+        bool has_enough = wanted >= REPAIR_BYTES || view.length < wanted;
+        if (*view.at == '{' && has_enough && event_parse_leniently(&json, event)) return true;
         if (view.length < wanted) break;
     }
 
@@ -25,7 +30,25 @@ static bool read_event(Run *run, uint32_t part, uint64_t offset, Event *event, E
                 source_name(run->parts.at[part]), offset);
 }
 
+/* False unless it is short and valid as it stands, as nearly all are. */
+static bool view_clean_event(Run *run, uint32_t part, uint64_t offset, JsonValue *event) {
+    Slice view;
+    Error ignored;
+    if (!view_record(run, part, offset, FIRST_TRY, &view, &ignored)) return false;
+
+    Json json = json_over(view);
+    return *view.at == '{' && json_value(&json, event) && !json.repairs;
+}
+
+static bool copy_event(Run *run, uint32_t part, uint64_t offset, Text *text) {
+    JsonValue event;
+    return view_clean_event(run, part, offset, &event) && json_copy_plain(event.text, text);
+}
+
 static cJSON *event_at(Run *run, uint32_t part, uint64_t offset, Error *error) {
+    JsonValue clean;
+    if (view_clean_event(run, part, offset, &clean)) return json_tree(clean);
+
     Event event = {0};
     cJSON *tree = NULL;
 
@@ -159,5 +182,6 @@ const Records EVENT_RECORDS = {
     .prepare_argument = prepare_argument,
     .span_event = span_event,
     .event_at = event_at,
+    .copy_event = copy_event,
     .copy_header = copy_header,
 };

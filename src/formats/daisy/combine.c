@@ -18,6 +18,7 @@ typedef struct {
     Run *run;
     uint32_t *region_of_site;
     VEC(Region) regions;
+    Text event; /* the one at hand, and then the tokenizer's padding */
 } Side;
 
 static void write_identity(Text *key, const Run *run, const Site *site) {
@@ -50,6 +51,7 @@ static uint32_t region_of(const Side *side, uint32_t span) { return side->region
 static Side side_new(Run *run, Strings *identities) {
     Side side = {.run = run, .region_of_site = number_regions(run, identities)};
     vec_extend(&side.regions, strings_limit(identities), 0);
+    for (size_t i = 0; i < run->parts.count; i++) source_expect_jumps(run->parts.at[i]);
 
     for (uint32_t span = 0; span < run->span_count; span++) {
         Region *region = &side.regions.at[region_of(&side, span)];
@@ -67,6 +69,7 @@ static void side_free(Side *side) {
     for (size_t i = 0; i < side->regions.count; i++) vec_free(&side->regions.at[i].calls);
     vec_free(&side->regions);
     free(side->region_of_site);
+    vec_free(&side->event);
 }
 
 /* The oldest call that has no partner yet, or NONE. */
@@ -78,10 +81,47 @@ static uint32_t take_call(Region *region) {
     return span;
 }
 
-static cJSON *metrics_of(const cJSON *event) { return json_tree_get(json_tree_get(event, "args"), "metrics"); }
+/* Puts a span's event into side->event, as compact JSON. */
+static bool read_event(Side *side, uint32_t span, JsonValue *event, Error *error) {
+    Run *run = side->run;
+    const Records *records = run->family->records;
+    Text *text = &side->event;
+    text->count = 0;
 
-/* Adds to the `event` of the first run's `span` the metrics of its partner in `other`. */
-static bool add_metrics(cJSON *event, const Side *first, uint32_t span, Side *other, Warnings *warnings, Error *error) {
+    bool is_copied = records->copy_event && !run_find_column(run, END_OFFSET_COLUMN) &&
+                     records->copy_event(run, span_track(run, span)->part, run->offset[span], text);
+    if (!is_copied) {
+        cJSON *tree = records->span_event(run, span, error);
+        if (!tree) return false;
+
+        json_tree_write(text, tree);
+        cJSON_Delete(tree);
+    }
+
+    size_t length = text->count;
+    vec_extend(text, length + INPUT_PADDING, 0);
+    *event = (JsonValue){{text->at, length}, JSON_OBJECT, false};
+    return true;
+}
+
+static JsonValue metrics_of(JsonValue event) { return json_get(json_get(event, "args"), "metrics"); }
+
+static bool has_metric(const JsonMembers *metrics, Slice name) {
+    for (size_t i = 0; i < metrics->count; i++)
+        if (slice_equal(metrics->at[i].key, name)) return true;
+    return false;
+}
+
+static void list_new_metrics(JsonValue object, JsonMembers *metrics) {
+    Json json = json_enter(object, JSON_OBJECT);
+
+    for (JsonMember metric; json_member(&json, &metric);)
+        if (!has_metric(metrics, metric.key)) vec_push(metrics, metric);
+}
+
+/* Adds the metrics of the partner in `other` of the first run's `span`. */
+static bool add_metrics(JsonMembers *metrics, const Side *first, uint32_t span, Side *other, Warnings *warnings,
+                        Error *error) {
     uint32_t partner = take_call(&other->regions.at[region_of(first, span)]);
     if (partner == NONE) return true;
 
@@ -91,27 +131,45 @@ static bool add_metrics(cJSON *event, const Side *first, uint32_t span, Side *ot
         return true;
     }
 
-    cJSON *source = other->run->family->records->span_event(other->run, partner, error);
-    if (!source) return false;
+    JsonValue event;
+    if (!read_event(other, partner, &event, error)) return false;
 
-    json_tree_merge(metrics_of(event), metrics_of(source), false);
-    cJSON_Delete(source);
+    list_new_metrics(metrics_of(event), metrics);
     return true;
 }
 
-/* The event of the first run's `span`, with the metrics of all the runs. NULL on failure. */
-static cJSON *combined_event(Side *sides, size_t count, uint32_t span, Warnings *warnings, Error *error) {
-    const Side *first = &sides[0];
-    cJSON *event = first->run->family->records->span_event(first->run, span, error);
-    if (!event) return NULL;
+static void write_metric(Text *text, JsonMember metric, bool is_first) {
+    const char *quote = metric.value.type == JSON_STRING ? "\"" : "";
 
-    for (size_t i = 1; i < count; i++) {
-        if (!add_metrics(event, first, span, &sides[i], warnings, error)) {
-            cJSON_Delete(event);
-            return NULL;
-        }
-    }
-    return event;
+    text_add(text, is_first ? "\"" : ",\"");
+    text_append(text, metric.key);
+    text_add(text, "\":");
+    text_add(text, quote);
+    text_append(text, metric.value.text);
+    text_add(text, quote);
+}
+
+/* The event of the first run's `span`, with the metrics of all the runs. */
+static bool write_event(Side *sides, size_t count, uint32_t span, Text *text, Warnings *warnings, Error *error) {
+    JsonValue event;
+    if (!read_event(&sides[0], span, &event, error)) return false;
+
+    JsonValue own = metrics_of(event);
+    JsonMembers metrics = {0};
+    list_new_metrics(own, &metrics);
+    size_t own_count = metrics.count;
+
+    bool ok = true;
+    for (size_t i = 1; ok && i < count; i++) ok = add_metrics(&metrics, &sides[0], span, &sides[i], warnings, error);
+
+    const char *end = event.text.at + event.text.length;
+    const char *closing = own.type == JSON_OBJECT ? own.text.at + own.text.length - 1 : end;
+    text_append(text, slice_between(event.text.at, closing));
+    for (size_t i = own_count; closing < end && i < metrics.count; i++) write_metric(text, metrics.at[i], i == 0);
+    text_append(text, slice_between(closing, end));
+
+    vec_free(&metrics);
+    return ok;
 }
 
 /* A failure to write is left for output_finish to report. */
@@ -123,18 +181,9 @@ static bool write_events(Side *sides, size_t count, Output *output, Warnings *wa
     uint32_t *order = identity_order(first->span_count);
     sort_by_record(first, order, first->span_count);
 
-    for (uint32_t i = 0; i < first->span_count; i++) {
-        if (!output_drain(output)) break;
-
-        cJSON *event = combined_event(sides, count, order[i], warnings, error);
-        if (!event) {
-            ok = false;
-            break;
-        }
-
+    for (uint32_t i = 0; ok && i < first->span_count && output_drain(output); i++) {
         if (i > 0) text_add(text, ",\n");
-        json_tree_write(text, event);
-        cJSON_Delete(event);
+        ok = write_event(sides, count, order[i], text, warnings, error);
     }
 
     free(order);

@@ -43,7 +43,7 @@ void mark_first_entries(Builder *builder);
 void use_aggregates(Run *run);
 
 /* Warns of every rule of the schema that the `index`-th event breaks. */
-void schema_check_event(const cJSON *schema, const cJSON *event, uint64_t index, const char *file, Warnings *warnings);
+bool schema_check_event(const cJSON *schema, const cJSON *event, uint64_t index, const char *file, Warnings *warnings);
 
 /* In place of run_nest: containment within the writer's rounding, except between concurrent regions. */
 void nest_regions(Run *run);

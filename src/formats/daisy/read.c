@@ -3,6 +3,8 @@
 
 typedef struct {
     cJSON *schema; /* only when validating */
+    Strings valid_forms;
+    Text form;
     uint64_t events;
     Runtime runtime; /* of the aggregated region being added */
     Map column_of_metric;
@@ -19,11 +21,55 @@ bool daisy_claims_event(const Event *event) {
 /* What the writer leaves when no region ran. */
 bool daisy_claims_text(Slice head) { return slice_is(slice_trim(head), "{\"traceEvents\":[\n\n]}"); }
 
-static void validate_event(Run *run, const State *state, const Event *event) {
-    cJSON *tree = json_tree(event->whole);
+/* One that the schema cannot tell from `number`, since its minimums are 0 and 1. */
+static Slice like_number(Slice number) {
+    enum { EXACT_DIGITS = 15 };
+    size_t whole = strspn(number.at, "0123456789"), zeros = 0, fraction = 0;
+    if (number.at[whole] == '.') fraction = strspn(number.at + whole + 1, "0123456789");
+    if (fraction) zeros = strspn(number.at + whole + 1, "0");
 
-    schema_check_event(state->schema, tree, state->events, run->name, &run->warnings);
+    bool is_plain = number.length == whole + (fraction ? fraction + 1 : 0) && (whole == 1 || number.at[0] != '0');
+    if (!is_plain || (fraction && number.length > EXACT_DIGITS) || whole > 2 * (size_t)EXACT_DIGITS) return number;
+
+    if (number.at[0] == '0') return zeros == fraction ? SLICE("0") : SLICE("0.5");
+    return zeros == fraction ? SLICE("1") : SLICE("1.5");
+}
+
+/* The calls of a region differ only in their numbers. False if it has an escape, which hides where strings end. */
+static bool write_form(Slice event, Text *form) {
+    const char *end = event.at + event.length, *written = event.at;
+    form->count = 0;
+    if (memchr(event.at, '\\', event.length)) return false;
+
+    for (const char *at = event.at; at && at < end;) {
+        if (*at == '"') {
+            at = memchr(at + 1, '"', (size_t)(end - at - 1));
+            if (at) at++;
+        } else if (!JSON_WORD_BYTES[(unsigned char)*at]) {
+            at++;
+        } else {
+            Slice word = slice_between(at, json_word_end(at));
+            text_append(form, slice_between(written, at));
+            text_append(form, is_digit(*at) ? like_number(word) : word);
+            written = at = word.at + word.length;
+        }
+    }
+    text_append(form, slice_between(written, end));
+    return true;
+}
+
+static void validate_event(Run *run, State *state, const Event *event) {
+    enum { FORMS_KEPT = 10000, LONGEST_FORM = 16384 };
+    bool has_form =
+        !event->whole.escaped && event->whole.text.length < LONGEST_FORM && write_form(event->whole.text, &state->form);
+    if (has_form && strings_find(&state->valid_forms, text_slice(&state->form))) return;
+
+    cJSON *tree = json_tree(event->whole);
+    bool is_valid = schema_check_event(state->schema, tree, state->events, run->name, &run->warnings);
     cJSON_Delete(tree);
+
+    if (is_valid && has_form && strings_limit(&state->valid_forms) < FORMS_KEPT)
+        intern(&state->valid_forms, text_slice(&state->form));
 }
 
 static EventRoute route(ChromeReader *reader, const Event *event) {
@@ -156,6 +202,8 @@ bool daisy_read(Builder *builder, Stream *stream, const LoadOptions *options, Er
     bool ok = chrome_read(builder, stream, &dialect, &state, error);
 
     cJSON_Delete(state.schema);
+    strings_free(&state.valid_forms);
+    vec_free(&state.form);
     map_free(&state.column_of_metric);
     return ok;
 }

@@ -25,7 +25,8 @@ static void report(Checker *checker, const char *cause) {
 /* Extends the path by one step. Returns what `leave` needs to undo that. */
 static size_t enter(Checker *checker, const char *step) {
     size_t length = checker->path.count;
-    text_printf(&checker->path, "/%s", step);
+    text_char(&checker->path, '/');
+    text_add(&checker->path, step);
     return length;
 }
 
@@ -229,12 +230,13 @@ static bool check(Checker *checker, const cJSON *schema, const cJSON *value) {
     return members_ok && items_ok && parts_ok && conditional_ok;
 }
 
-void schema_check_event(const cJSON *schema, const cJSON *event, uint64_t index, const char *file, Warnings *warnings) {
+bool schema_check_event(const cJSON *schema, const cJSON *event, uint64_t index, const char *file, Warnings *warnings) {
     Checker checker = {.definitions = json_tree_get(schema, "$defs"), .file = file, .warnings = warnings};
     text_printf(&checker.path, "traceEvents/%" PRIu64, index);
 
-    check(&checker, json_tree_get(checker.definitions, "event"), event);
+    bool is_valid = check(&checker, json_tree_get(checker.definitions, "event"), event);
 
     vec_free(&checker.path);
     strings_free(&checker.reported);
+    return is_valid;
 }

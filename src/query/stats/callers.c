@@ -1,8 +1,20 @@
 /* A tree turned upside down: each function with its callers below it. */
 #include "tracetop/query/tree.h"
 
-/* Inverting costs the nodes times this. */
-enum { CALLER_LEVELS = 16 };
+/* Inverting all would cost the nodes times the levels, so beyond a small tree only the rows that are open get theirs.
+ */
+enum { CALLER_LEVELS = 16, SMALL_TREE = 5000 };
+
+/* Rows with this share of the greatest self time are likely to be opened at once. */
+enum { HOT_PERCENT = 30 };
+
+/* The calls of one node on their way up through its callers. */
+typedef struct {
+    uint32_t callee, caller; /* in the tree */
+    uint32_t row;            /* in the inverted tree: where they were last added */
+} Climber;
+
+typedef VEC(Climber) Climbers;
 
 typedef struct {
     const Tree *tree;
@@ -10,6 +22,11 @@ typedef struct {
     uint32_t *function; /* by node: the same for nodes that differ only in their callers */
     Map children;       /* from a parent and a function to a node of `inverted` */
     IndexList covered;  /* by node of `inverted`: the place in the walk up to which its total has all calls */
+
+    const Query *query;
+    VEC(uint64_t) hashes; /* by node of `inverted`: its path_hash */
+    Wide hot;             /* self time */
+    IndexList unbuilt;    /* nodes of `inverted` whose callers were left out */
 } Inversion;
 
 /* A node and those below it take the places [first, end) in a walk from the roots. */
@@ -72,6 +89,9 @@ static uint32_t caller_node(Inversion *inversion, uint32_t parent, uint32_t call
                  .key = model->key,
                  .stands_for_frames = model->stands_for_frames};
     vec_push(&inversion->covered, 0);
+    uint64_t hash =
+        path_hash(parent == NONE ? 1 : inversion->hashes.at[parent], run_text(inversion->query->run, model->label));
+    vec_push(&inversion->hashes, hash);
     return tree_add(inversion->inverted, node);
 }
 
@@ -94,19 +114,58 @@ static uint32_t function_of(const Tree *tree, uint32_t number) {
     return number;
 }
 
-static void add_callers(Inversion *inversion, uint32_t callee, Places places) {
-    const Tree *tree = inversion->tree;
-    uint32_t caller = function_of(tree, callee);
-    uint32_t number = NONE;
+static bool wants_callers(const Inversion *inversion, uint32_t row) {
+    const Map *folds = inversion->query->folds;
+    if (!folds || inversion->tree->nodes.count <= SMALL_TREE) return true;
 
-    for (int level = 0; level < CALLER_LEVELS && caller != NONE; level++) {
-        number = caller_node(inversion, number, caller);
-        add_figures(inversion, number, &tree->nodes.at[callee], places);
-        caller = tree->nodes.at[caller].parent;
+    return inversion->inverted->nodes.at[row].self > inversion->hot || map_get(folds, inversion->hashes.at[row]) == 1;
+}
+
+/* Keeps those that go on to the next level. The rows from `first_row` on are of the level that they have reached. */
+static void climb(Inversion *inversion, Climbers *climbers, uint32_t first_row) {
+    enum { UNDECIDED, WANTED, UNWANTED };
+    uint8_t *decisions = xcalloc(inversion->inverted->nodes.count - first_row, sizeof *decisions);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < climbers->count; i++) {
+        Climber climber = climbers->at[i];
+        climber.caller = inversion->tree->nodes.at[climber.caller].parent;
+        if (climber.caller == NONE) continue;
+
+        uint8_t *decision = &decisions[climber.row - first_row];
+        if (*decision == UNDECIDED) {
+            *decision = wants_callers(inversion, climber.row) ? WANTED : UNWANTED;
+            if (*decision == UNWANTED) vec_push(&inversion->unbuilt, climber.row);
+        }
+        if (*decision == UNWANTED) continue;
+
+        climbers->at[kept] = climber;
+        kept++;
+    }
+    climbers->count = kept;
+    free(decisions);
+}
+
+/* The climbers are in the order of the walk. */
+static void add_levels(Inversion *inversion, Climbers *climbers, const Places *places) {
+    const Tree *inverted = inversion->inverted;
+
+    for (int level = 0; level < CALLER_LEVELS && climbers->count; level++) {
+        uint32_t first_row = (uint32_t)inverted->nodes.count;
+        for (Climber *climber = climbers->at; climber < climbers->at + climbers->count; climber++) {
+            climber->row = caller_node(inversion, climber->row, climber->caller);
+            add_figures(inversion, climber->row, &inversion->tree->nodes.at[climber->callee], places[climber->callee]);
+        }
+
+        for (size_t root = 0; !level && root < inverted->nodes.count; root++)
+            inversion->hot = MAX(inversion->hot, inverted->nodes.at[root].self * HOT_PERCENT / 100);
+        if (level + 1 < CALLER_LEVELS) climb(inversion, climbers, first_row);
     }
 }
 
-static Tree *invert(Run *run, const Tree *tree) {
+/* Sets how many of its last nodes stand for callers that are yet to be built. */
+static Tree *invert(const Query *query, const Tree *tree, uint32_t *unbuilt) {
+    Run *run = query->run;
     Tree *inverted = xcalloc(1, sizeof *inverted);
     inverted->identity = tree->identity;
     inverted->wall = tree->wall;
@@ -117,13 +176,28 @@ static Tree *invert(Run *run, const Tree *tree) {
     uint32_t *walk = xmalloc(tree->nodes.count, sizeof *walk);
     for (uint32_t i = 0; i < tree->nodes.count; i++) walk[places[i].first] = i;
 
-    Inversion inversion = {.tree = tree, .inverted = inverted, .function = number_functions(run, tree)};
+    Climbers climbers = {0};
     for (size_t i = 0; i < tree->nodes.count; i++) {
         const Node *node = &tree->nodes.at[walk[i]];
         if (node->kind == NODE_CALLS && !tree_node_is_rival(run, node))
-            add_callers(&inversion, walk[i], places[walk[i]]);
+            vec_push(&climbers, (Climber){walk[i], function_of(tree, walk[i]), NONE});
     }
 
+    Inversion inversion = {.tree = tree, .inverted = inverted, .function = number_functions(run, tree), .query = query};
+    add_levels(&inversion, &climbers, places);
+
+    Node stand_in = {.label = run_intern(run, "(its callers are listed when it is opened by itself)"),
+                     .span = NONE,
+                     .kind = NODE_REMAINDER};
+    for (size_t i = 0; i < inversion.unbuilt.count; i++) {
+        stand_in.parent = inversion.unbuilt.at[i];
+        tree_add(inverted, stand_in);
+    }
+    *unbuilt = (uint32_t)inversion.unbuilt.count;
+
+    vec_free(&climbers);
+    vec_free(&inversion.unbuilt);
+    vec_free(&inversion.hashes);
     map_free(&inversion.children);
     vec_free(&inversion.covered);
     free(inversion.function);
@@ -150,10 +224,12 @@ Table *callers_table(const Query *query, Error *error) {
     Tree *tree = tree_compute(query, error);
     if (!tree) return NULL;
 
-    Tree *inverted = invert(run, tree);
+    uint32_t unbuilt = 0;
+    Tree *inverted = invert(query, tree, &unbuilt);
     tree_free(tree);
 
     Table *table = tree_to_table(query, inverted);
+    table->unbuilt = unbuilt;
     const char *caveat = run->ledger_walls.count > 1 ? " (first model only)" : "";
     table_note(table, "Each row's time, split by where it was called%s.", caveat);
 

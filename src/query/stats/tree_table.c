@@ -8,6 +8,9 @@ enum { SITE_SCORE = 1, LEVEL_SCORE = 2, LEVELS_COMPARED = 128 };
 /* A wide screen shows an identity's leading keys, if it has more than a plain one does. */
 enum { PLAIN_IDENTITY = 2, KEYS_IF_WIDE = 4 };
 
+/* Or a report would grow with the square of the depth. */
+enum { PATH_LEVELS = 256 };
+
 typedef enum { NAME, PATH, KEY, CALLS, TOTAL, SELF, DEVICE, AVG, OF_PARENT, OF_WALL, MATCHED, UNFINISHED } Field;
 
 /* Decoding a label that holds the separator's bytes replaces them. */
@@ -23,9 +26,10 @@ static void add_path_label(Text *path, const char *label) {
     }
 }
 
-void tree_path(const Run *run, const Tree *tree, uint32_t node, Text *path) {
+static void tree_path(const Run *run, const Tree *tree, uint32_t node, Text *path) {
     IndexList chain = {0};
-    for (uint32_t at = node; at != NONE; at = tree->nodes.at[at].parent) vec_push(&chain, at);
+    for (; node != NONE && chain.count < PATH_LEVELS; node = tree->nodes.at[node].parent) vec_push(&chain, node);
+    if (node != NONE) text_add(path, "(further callers)" PATH_SEPARATOR);
 
     for (size_t left = chain.count; left > 0; left--) {
         const Node *step = &tree->nodes.at[chain.at[left - 1]];

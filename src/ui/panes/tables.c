@@ -98,6 +98,7 @@ static bool build(Tables *tables, Error *error) {
     Pane *pane = &tables->pane;
     const View *view = pane_view(pane);
     Query query = session_query(pane->session, pane_grouping(pane));
+    query.folds = &tables->main.folds;
 
     Table *table = view_build(view, &query, error);
     if (!table) {
@@ -133,6 +134,11 @@ static bool prepare(Pane *pane, Error *error) {
     Session *session = pane->session;
     TableView *widget = table(pane);
     if (!widget->table && !build((Tables *)pane, error)) return false;
+    while (table_view_ask_for_children(widget)) {
+        table_view_keep_place(widget);
+        table_view_set(widget, NULL, 0);
+        if (!build((Tables *)pane, error)) return false;
+    }
     if (pane_view(pane)->flame) return prepare_flame((Tables *)pane);
     companions_prepare(&((Tables *)pane)->companions, pane, widget);
 

@@ -12,8 +12,6 @@
 /* A root, or a child of one, that has this share of all the roots stays on the first page. */
 #define LANDMARK_SHARE 0.1
 
-#define PATH_MULTIPLIER 0x9E3779B97F4A7C15U
-
 /* The way to a filter's matches is opened until the tree has this many rows. */
 enum { FILTERED_ROWS = 400 };
 
@@ -214,8 +212,7 @@ static uint64_t *hash_paths(Table *table) {
     for (uint32_t item = 0; item < table->item_count; item++) {
         uint32_t parent = table->parent[item];
         uint64_t above = parent == NONE ? 1 : hashes[parent];
-        Slice name = slice_of(table_cell(table, item, label).text);
-        hashes[item] = above * PATH_MULTIPLIER + hash_bytes(name);
+        hashes[item] = path_hash(above, table_cell(table, item, label).text);
     }
     return hashes;
 }
@@ -264,6 +261,24 @@ void table_view_fix_folds(TableView *view) {
         uint32_t item = view->shown.at[row];
         if (view->children[item]) fold_by_hand(view, item, is_open(view, item));
     }
+}
+
+bool table_view_ask_for_children(TableView *view) {
+    const Table *table = view->table;
+    bool asks = false;
+
+    for (size_t row = 0; table->unbuilt && row < view->shown.count; row++) {
+        uint32_t item = view->shown.at[row];
+        if (item < table->item_count - table->unbuilt) continue;
+
+        uint32_t parent = table->parent[item];
+        if (view->unfolding == UNFOLD_ALL && map_get(&view->folds, table_view_path_hash(view, parent)) == NONE)
+            continue;
+
+        fold_by_hand(view, parent, true);
+        asks = true;
+    }
+    return asks;
 }
 
 void table_view_reveal(TableView *view, uint32_t item) {
