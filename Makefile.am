@@ -220,11 +220,14 @@ libtracetop_a_SOURCES = \
 	src/formats/chrome/counters.c \
 	src/formats/chrome/document.c \
 	src/formats/chrome/events.c \
+	src/formats/chrome/faults.c \
 	src/formats/chrome/flows.c \
+	src/formats/chrome/join.c \
 	src/formats/chrome/pairs.c \
 	src/formats/chrome/reader.c \
 	src/formats/chrome/reader.h \
 	src/formats/chrome/records.c \
+	src/formats/chrome/segments.c \
 	src/formats/chrome/thread_cache.h \
 	src/formats/chrome/threads.c \
 	src/formats/chrome/tracks.c \

@@ -5,18 +5,22 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-enum { MAX_THREADS = 32, STACK_BYTES = 2 << 20, FEW_ITEMS = 50000 };
+enum { MAX_THREADS = 32, STACK_BYTES = 2 << 20 };
 
 typedef struct {
     atomic_size_t next;
     size_t count;
     void (*job)(void *, size_t);
     void *context;
+    size_t share; /* of each of its threads */
 
     pthread_mutex_t lock;
     pthread_cond_t helper_ended;
     size_t helpers_ended; /* guarded by `lock` */
 } Batch;
+
+/* 0 outside a batch. */
+static _Thread_local size_t share;
 
 static long usable_cores(void) {
 #ifdef CPU_COUNT
@@ -32,6 +36,8 @@ size_t parallel_threads(void) {
 
     return (size_t)CLAMP(count, 1, MAX_THREADS);
 }
+
+size_t parallel_share(void) { return share ? share : parallel_threads(); }
 
 /* All but the faults, which must reach the thread that caused them. */
 static void block_asynchronous_signals(sigset_t *before) {
@@ -71,12 +77,11 @@ void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock) {
 }
 
 static void take_jobs(Batch *batch) {
-    for (;;) {
-        size_t index = atomic_fetch_add(&batch->next, 1);
-        if (index >= batch->count) return;
+    size_t outer_share = share;
+    share = batch->share;
 
-        batch->job(batch->context, index);
-    }
+    for (size_t index = batch->next++; index < batch->count; index = batch->next++) batch->job(batch->context, index);
+    share = outer_share;
 }
 
 static void *help(void *argument) {
@@ -105,6 +110,7 @@ static void run_batch(Batch *batch, size_t threads, Progress *progress) {
     size_t started = 0;
     size_t wanted = MIN(threads, batch->count); /* the caller's thread among them */
 
+    batch->share = MAX(parallel_share() / MAX(wanted, 1), 1);
     pthread_mutex_init(&batch->lock, NULL);
     pthread_cond_init(&batch->helper_ended, NULL);
 
@@ -125,7 +131,7 @@ static void run_batch(Batch *batch, size_t threads, Progress *progress) {
 
 void parallel_for_items(size_t items, size_t count, void (*job)(void *, size_t), void *context) {
     Batch batch = {.count = count, .job = job, .context = context};
-    size_t threads = items < FEW_ITEMS ? 1 : parallel_threads();
+    size_t threads = items < FEW_ITEMS ? 1 : parallel_share();
 
     run_batch(&batch, threads, NULL);
 }
@@ -133,7 +139,7 @@ void parallel_for_items(size_t items, size_t count, void (*job)(void *, size_t),
 void parallel_load(size_t count, void (*job)(void *, size_t), void *context, Progress *progress) {
     Batch batch = {.count = count, .job = job, .context = context};
 
-    run_batch(&batch, parallel_threads(), progress);
+    run_batch(&batch, parallel_share(), progress);
 }
 
 void parallel_for(size_t count, void (*job)(void *, size_t), void *context) {

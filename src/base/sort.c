@@ -1,4 +1,5 @@
 #include "tracetop/base/sort.h"
+#include "tracetop/base/parallel.h"
 
 #include <assert.h>
 
@@ -84,15 +85,43 @@ static void merge_sort(Sorter *s, size_t from, size_t to) {
     merge(s, from, middle, to);
 }
 
+static void sorter_free(Sorter *sorter) {
+    vec_free(&sorter->spare_keys);
+    vec_free(&sorter->spare_items);
+}
+
 void sort_by_key(int64_t *keys, uint32_t *items, size_t count, IndexOrder tie, const void *context) {
     Sorter sorter = {.tie = tie, .context = context};
 
     sorter.keys = keys;
     sorter.items = items;
     merge_sort(&sorter, 0, count);
+    sorter_free(&sorter);
+}
 
-    vec_free(&sorter.spare_keys);
-    vec_free(&sorter.spare_items);
+typedef struct {
+    Sorter whole;
+    size_t bounds[3];
+} Halves;
+
+static void sort_half(void *context, size_t half) {
+    const Halves *halves = context;
+    const Sorter *whole = &halves->whole;
+    size_t from = halves->bounds[half], to = halves->bounds[half + 1];
+
+    sort_by_key_on_threads(whole->keys + from, whole->items + from, to - from, whole->tie, whole->context);
+}
+
+void sort_by_key_on_threads(int64_t *keys, uint32_t *items, size_t count, IndexOrder tie, const void *context) {
+    if (count < FEW_ITEMS || parallel_share() < 2) {
+        sort_by_key(keys, items, count, tie, context);
+        return;
+    }
+
+    Halves halves = {{.keys = keys, .items = items, .tie = tie, .context = context}, {0, count / 2, count}};
+    parallel_for(2, sort_half, &halves);
+    merge(&halves.whole, 0, count / 2, count);
+    sorter_free(&halves.whole);
 }
 
 void sort_indexes(uint32_t *items, size_t count, IndexOrder order, const void *context) {

@@ -129,6 +129,13 @@ StrId strings_find(const Strings *strings, Slice text) {
     return find_slot(strings, text, hash_bytes(text))->id;
 }
 
+StrId *strings_absorb(Strings *strings, const Strings *other) {
+    StrId *ids = xcalloc(strings_limit(other), sizeof *ids);
+
+    for (StrId id = 1; id < strings_limit(other); id++) ids[id] = intern(strings, other->texts.at[id - 1]);
+    return ids;
+}
+
 Strings strings_copy(const Strings *strings) {
     Strings copy = {.slot_count = strings->slot_count};
     copy.slots = xmemdup(strings->slots, strings->slot_count, sizeof *strings->slots);

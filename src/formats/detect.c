@@ -53,7 +53,7 @@ static Sample take_sample(Slice text, size_t *effort) {
     Sample sample = {0};
     Stream window = stream_over(text);
 
-    sample.has_array = trace_scan(&window, &(TraceHandler){sample_event, sample_member, sample_fault, &sample});
+    sample.has_array = trace_scan(&window, &(TraceHandler){sample_event, sample_member, sample_fault, &sample, NULL});
     sample.ran_out = sample.truncated || window.at + 1 >= window.end;
     sample.is_all = sample.truncated || json_skip_blanks(window.at) >= window.end;
 

@@ -110,9 +110,30 @@ static Source *decoded(Source *source, Error *error) {
 
 Slice source_head(Source *source) { return text_slice(&source->head); }
 
+static bool is_plain(const Source *source) { return !source->gzip && !source->unpacker && source->pipe_fd < 0; }
+
 bool source_allow_random_access(Source *source, Error *error) {
-    bool is_plain = !source->gzip && !source->unpacker && source->pipe_fd < 0;
-    return is_plain || copy_to_spool(source, NULL, error);
+    return is_plain(source) || copy_to_spool(source, NULL, error);
+}
+
+bool source_is_divisible(const Source *source) { return is_plain(source) && !source->member && !source->is_prefix; }
+
+Source *source_from(const Source *source, uint64_t offset) {
+    int fd = fcntl(source->fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0) return NULL;
+
+    Source *rest = source_new(source->name, fd, source->progress);
+    source_skip_to(rest, offset);
+    return rest;
+}
+
+void source_skip_to(Source *source, uint64_t offset) {
+    assert(source_is_divisible(source));
+
+    source->place = (Place){.raw_offset = offset, .offset = offset};
+    source->head_taken = source->head.count;
+    source->unread.length = 0;
+    source->exhausted = false;
 }
 
 void source_read_once(Source *source) {

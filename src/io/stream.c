@@ -9,6 +9,8 @@
 
 enum { BLOCK_BYTES = 256 * 1024, HEADROOM = 16 * 1024, BLOCKS = 12, LEAD_TO_STUDY = 5 };
 
+static const char NOTHING[INPUT_PADDING];
+
 typedef struct {
     char *memory; /* HEADROOM, where the last block's unread tail is put, then the data and its padding */
     size_t length;
@@ -31,9 +33,9 @@ struct ReadAhead {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     Source *source;
-    Text spill;                        /* the window when the unread tail outgrows HEADROOM */
-    uint64_t newlines;                 /* before the window's end */
-    uint64_t known_offset, known_line; /* the last answer of stream_line */
+    Text spill;                            /* the window when the unread tail outgrows HEADROOM */
+    uint64_t newlines;                     /* before the window's end */
+    uint64_t known_offset, known_newlines; /* the last answer of stream_newlines */
 };
 
 static char *block_data(const Block *block) { return block->memory + HEADROOM; }
@@ -128,7 +130,7 @@ static bool await_block(Stream *stream) {
     while (progress_report_load(stream->progress)) {
         if (stream->pacer) return fill_growing_block(ahead, stream->pacer);
         if (!ahead->threaded) {
-            fill_block(ahead, ahead->taken, NULL);
+            if (ahead->taken >= ahead->produced) fill_block(ahead, ahead->taken, NULL);
             return true;
         }
         if (block_is_ready(ahead)) return true;
@@ -198,7 +200,6 @@ bool stream_refill(Stream *stream) {
 }
 
 static void start(Stream *stream, Source *source, const Pacer *pacer, size_t least_block, Progress *progress) {
-    static const char nothing[INPUT_PADDING];
     ReadAhead *ahead = xcalloc(1, sizeof *ahead);
 
     ahead->source = source;
@@ -206,7 +207,7 @@ static void start(Stream *stream, Source *source, const Pacer *pacer, size_t lea
     pthread_mutex_init(&ahead->lock, NULL);
     pthread_cond_init(&ahead->changed, NULL);
     *stream =
-        (Stream){.at = nothing, .end = nothing, .pacer = pacer, .source = source, .progress = progress, .ahead = ahead};
+        (Stream){.at = NOTHING, .end = NOTHING, .pacer = pacer, .source = source, .progress = progress, .ahead = ahead};
 
     stream_refill(stream);
     if (slice_starts(stream_unread(stream), UTF8_BYTE_ORDER_MARK)) stream->at += strlen(UTF8_BYTE_ORDER_MARK);
@@ -224,6 +225,11 @@ void stream_open_growing(Stream *stream, Source *source, const Pacer *pacer, boo
     start(stream, source, pacer, awaits_block ? BLOCK_BYTES : 1, progress);
 }
 
+void stream_open_at(Stream *stream, Source *source, uint64_t offset, Progress *progress) {
+    start(stream, source, NULL, BLOCK_BYTES, progress);
+    stream->end_offset += offset;
+}
+
 void stream_study_blocks(Stream *stream, const BlockStudy *study) {
     ReadAhead *ahead = stream->ahead;
     if (!ahead) return;
@@ -238,8 +244,9 @@ Stream stream_over(Slice bytes) {
     return (Stream){.at = bytes.at, .end = bytes.at + bytes.length, .end_offset = bytes.length, .ended = true};
 }
 
-static void stop_thread(ReadAhead *ahead) {
-    source_abandon(ahead->source);
+void stream_go_alone(Stream *stream) {
+    ReadAhead *ahead = stream->ahead;
+    if (!ahead->threaded) return;
 
     pthread_mutex_lock(&ahead->lock);
     ahead->stop = true;
@@ -247,13 +254,30 @@ static void stop_thread(ReadAhead *ahead) {
     pthread_mutex_unlock(&ahead->lock);
 
     pthread_join(ahead->thread, NULL);
+    ahead->threaded = false;
+}
+
+void stream_skip_to(Stream *stream, uint64_t offset, uint64_t newlines) {
+    ReadAhead *ahead = stream->ahead;
+    assert(!ahead->threaded);
+
+    source_skip_to(stream->source, offset);
+    ahead->produced = ahead->taken;
+    ahead->newlines = newlines;
+
+    stream->at = NOTHING;
+    stream->end = NOTHING;
+    stream->end_offset = offset;
+    stream->ended = false;
+    stream->notes = NULL;
 }
 
 void stream_close(Stream *stream) {
     ReadAhead *ahead = stream->ahead;
     if (!ahead) return;
 
-    if (ahead->threaded) stop_thread(ahead);
+    if (ahead->threaded) source_abandon(ahead->source);
+    stream_go_alone(stream);
     pthread_mutex_destroy(&ahead->lock);
     pthread_cond_destroy(&ahead->changed);
 
@@ -273,26 +297,32 @@ static bool is_one_line(const Stream *stream, const char *at) {
     return newlines == 0 || (newlines == 1 && ends_in_newline);
 }
 
-/* Whether the last answer of stream_line was for an unread byte at or before `at`. */
+/* Whether the last answer of stream_newlines was for an unread byte at or before `at`. */
 static bool can_count_on(const Stream *stream, const char *at) {
     const ReadAhead *ahead = stream->ahead;
 
-    if (!ahead->known_line) return false;
+    if (!ahead->known_offset) return false;
     return ahead->known_offset >= stream_offset(stream, stream->at) && ahead->known_offset <= stream_offset(stream, at);
 }
 
-uint64_t stream_line(const Stream *stream, const char *at) {
+uint64_t stream_newlines(const Stream *stream, const char *at) {
     ReadAhead *ahead = stream->ahead;
-    if (!ahead || is_one_line(stream, at)) return 0;
-
     uint64_t offset = stream_offset(stream, at);
+
     if (can_count_on(stream, at)) {
         const char *known = at - (offset - ahead->known_offset);
-        ahead->known_line += scan_count(slice_between(known, at), '\n');
+        ahead->known_newlines += scan_count(slice_between(known, at), '\n');
     } else {
-        ahead->known_line = ahead->newlines + 1 - scan_count(slice_between(at, stream->end), '\n');
+        ahead->known_newlines = ahead->newlines - scan_count(slice_between(at, stream->end), '\n');
     }
 
     ahead->known_offset = offset;
-    return ahead->known_line;
+    return ahead->known_newlines;
+}
+
+uint64_t stream_line(const Stream *stream, const char *at) {
+    if (!stream->ahead || is_one_line(stream, at)) return 0;
+
+    uint64_t newlines = stream_newlines(stream, at);
+    return newlines || stream_offset(stream, at) < BLOCK_BYTES ? newlines + 1 : 0;
 }

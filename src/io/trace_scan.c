@@ -12,6 +12,7 @@ typedef struct {
     const TraceHandler *handler;
     Event event;
     bool found_events, stopped;
+    uint64_t next_pause;
 } Scanner;
 
 static void report(const Scanner *scanner, ScanFault fault, const char *at) {
@@ -169,9 +170,22 @@ static void skip_bad_event(Scanner *scanner, const Json *json) {
 /* Hands over the event at stream->at, and steps over it. */
 static inline void deliver(Scanner *scanner, const Event *event) {
     const TraceHandler *handler = scanner->handler;
+    Stream *stream = scanner->stream;
 
     scanner->stopped = !handler->event(handler->context, event);
-    scanner->stream->at += event->whole.text.length;
+    stream->at += event->whole.text.length;
+
+    if (handler->pause && !scanner->stopped && stream_offset(stream, stream->at) >= scanner->next_pause)
+        scanner->next_pause = handler->pause(handler->context);
+}
+
+/* The same for scanner->event, which needed `repairs`. */
+static inline void deliver_parsed(Scanner *scanner, unsigned repairs) {
+    const Stream *stream = scanner->stream;
+
+    if (repairs) report_repairs(scanner, repairs, stream->at);
+    scanner->event.offset = stream_offset(stream, stream->at);
+    deliver(scanner, &scanner->event);
 }
 
 static inline void read_event(Scanner *scanner) {
@@ -185,14 +199,8 @@ static inline void read_event(Scanner *scanner) {
 
     Json json;
     bool parsed = parse_event(scanner, &json);
-    if (!parsed || is_too_long(scanner, &json)) {
-        skip_bad_event(scanner, &json);
-        return;
-    }
-
-    if (json.repairs) report_repairs(scanner, json.repairs, stream->at);
-    scanner->event.offset = stream_offset(stream, stream->at);
-    deliver(scanner, &scanner->event);
+    if (parsed && !is_too_long(scanner, &json)) deliver_parsed(scanner, json.repairs);
+    else skip_bad_event(scanner, &json);
 }
 
 /* Reads through the closing bracket, which only an array inside an object must have. */
@@ -418,7 +426,7 @@ static void read_document(Scanner *scanner) {
 bool trace_scan(Stream *stream, const TraceHandler *handler) {
     assert(handler->event);
 
-    Scanner scanner = {.stream = stream, .handler = handler};
+    Scanner scanner = {.stream = stream, .handler = handler, .next_pause = PAUSE_BYTES};
     bool first = true;
 
     while (!scanner.stopped && peek(stream) != END_OF_INPUT) {
@@ -432,6 +440,60 @@ bool trace_scan(Stream *stream, const TraceHandler *handler) {
 
     event_free(&scanner.event);
     return scanner.found_events;
+}
+
+static inline const char *past_separator(const char *at) {
+    at = json_skip_blanks(at);
+    return *at == ',' ? json_skip_blanks(at + 1) : at;
+}
+
+/* Parses the event after the one that ends at stream->at, without moving from there. */
+static inline bool parse_following(Scanner *scanner, Json *json) {
+    Stream *stream = scanner->stream;
+
+    do {
+        *json = (Json){.at = past_separator(stream->at), .end = stream->end};
+        if (*json->at == '{' && event_parse(json, &scanner->event)) return true;
+    } while (refill_for_retry(stream, json, EVENT_BYTES_LIMIT));
+
+    *json = (Json){.at = past_separator(stream->at), .end = stream->end};
+    return *json->at == '{' && event_parse_leniently(json, &scanner->event);
+}
+
+void trace_scan_events(Stream *stream, const TraceHandler *handler, uint64_t limit) {
+    Scanner scanner = {.stream = stream, .handler = handler};
+    Json json;
+
+    while (!scanner.stopped && stream_offset(stream, stream->at) < limit) {
+        if (!parse_following(&scanner, &json) || is_too_long(&scanner, &json)) break;
+
+        bool has_comma = *json_skip_blanks(stream->at) == ',';
+        stream->at = scanner.event.whole.text.at;
+        if (!has_comma) report(&scanner, FAULT_FILLER, stream->at);
+        deliver_parsed(&scanner, json.repairs);
+    }
+    event_free(&scanner.event);
+}
+
+bool trace_guess_event_end(Stream *stream) {
+    enum { MISS_LIMIT = 64 }; /* bounds the time lost on text that only looks like events */
+    Event event = {0};
+    bool is_found = false;
+
+    for (int misses = 0; !is_found && misses < MISS_LIMIT;) {
+        const char *brace = memchr(stream->at, '}', stream_unread(stream).length);
+        if (!brace) break;
+
+        stream->at = brace + 1;
+        Json json = {.at = past_separator(stream->at), .end = stream->end};
+        if (*json.at != '{') continue;
+
+        is_found = event_parse(&json, &event) && event.ph.type != JSON_ABSENT;
+        misses++;
+    }
+
+    event_free(&event);
+    return is_found;
 }
 
 const char *trace_candidate(const char *at, const char *end) {

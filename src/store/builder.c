@@ -1,4 +1,5 @@
 #include "tracetop/store/builder.h"
+#include "tracetop/base/parallel.h"
 
 Builder *builder_new(const Family *family, const char *name) {
     Run *run = xcalloc(1, sizeof *run);
@@ -23,7 +24,10 @@ void builder_free(Builder *builder) {
     free(builder);
 }
 
-static void assert_track(const Run *run, const Track *track) {
+static void assert_track(void *context, size_t index) {
+    const Run *run = context;
+    const Track *track = &run->tracks.at[run->span_tracks.at[index]];
+
     for (uint32_t span = track->first; span < track->end; span++) {
         uint32_t parent = run->parent[span];
 
@@ -43,7 +47,6 @@ static void assert_tracks(const Run *run) {
 
         assert(track->first == next && track->end > next);
         assert((track->kind == TRACK_SUMMARY) == (track->first >= run->span_count));
-        assert_track(run, track);
         next = track->end;
     }
     assert(next == run->drawn_count);
@@ -58,8 +61,9 @@ static void assert_links(const Run *run) {
         assert(span_caller(run, span) == NONE || span_caller(run, span) < span);
 }
 
-static void assert_invariants(const Run *run) {
+static void assert_invariants(Run *run) {
     assert_tracks(run);
+    parallel_for_items(run->drawn_count, run->span_tracks.count, assert_track, run);
     assert_links(run);
     assert(!run_has_rivals(run) || run->ledger_walls.count == run->ledgers.count);
 }
@@ -104,9 +108,13 @@ uint32_t builder_add_track(Builder *builder, const Track *track) {
 
 void builder_grow(Builder *builder) {
     enum { LEAST_GROWTH = 1024 };
+    builder_reserve(builder, builder->capacity ? builder->capacity * 2 + LEAST_GROWTH : 1);
+}
+
+void builder_reserve(Builder *builder, size_t spans) {
     Run *run = builder->run;
-    size_t spans = builder->capacity ? builder->capacity * 2 + LEAST_GROWTH : 1;
     assert(!builder_is_sorted(builder));
+    if (spans <= builder->capacity) return;
 
     builder->capacity = spans;
     builder->track = xrealloc(builder->track, spans, sizeof *builder->track);

@@ -14,6 +14,7 @@ typedef struct {
     uint32_t *order;  /* the old index of each new one */
     uint32_t *blocks; /* of the new order, by where they start in the old */
     size_t block_count;
+    size_t thread_load;           /* an even share of the spans */
     const uint32_t *stated_depth; /* by old index; may be NULL */
 } Shuffle;
 
@@ -50,14 +51,32 @@ static IndexOrder tie_order(const Shuffle *shuffle, const Track *track) {
 }
 
 /* The starts are already grouped by track, and the durations still in the old order. */
-static void sort_track(void *context, size_t index) {
-    const Shuffle *shuffle = context;
+static void sort_track(const Shuffle *shuffle, const Track *track) {
     const Run *run = shuffle->run;
-    const Track *track = &run->tracks.at[run->span_tracks.at[index]];
-    IndexOrder tie = tie_order(shuffle, track);
 
-    sort_by_key(run->start + track->first, shuffle->order + track->first, track->end - track->first, tie,
-                run->duration);
+    sort_by_key_on_threads(run->start + track->first, shuffle->order + track->first, track->end - track->first,
+                           tie_order(shuffle, track), run->duration);
+}
+
+static bool is_long(const Shuffle *shuffle, const Track *track) {
+    return track->end - track->first > shuffle->thread_load;
+}
+
+static void sort_short_track(void *context, size_t index) {
+    const Shuffle *shuffle = context;
+    const Track *track = &shuffle->run->tracks.at[shuffle->run->span_tracks.at[index]];
+
+    if (!is_long(shuffle, track)) sort_track(shuffle, track);
+}
+
+/* A track that is too long for one thread has them all. */
+static void sort_tracks(Shuffle *shuffle) {
+    const Run *run = shuffle->run;
+    shuffle->thread_load = run->drawn_count / parallel_share();
+
+    for (size_t i = 0; i < run->tracks.count; i++)
+        if (is_long(shuffle, &run->tracks.at[i])) sort_track(shuffle, &run->tracks.at[i]);
+    parallel_for_items(run->drawn_count, run->span_tracks.count, sort_short_track, shuffle);
 }
 
 /* Returns the old index of each span, with every track's spans in its range. */
@@ -160,7 +179,7 @@ static void sort_spans(Builder *builder, const uint32_t *new_track) {
     builder->capacity = 0;
 
     run->start = gathered(&shuffle, run->start, WIDE, &wide);
-    parallel_for_items(run->drawn_count, run->span_tracks.count, sort_track, &shuffle);
+    sort_tracks(&shuffle);
 
     run->duration = gathered(&shuffle, run->duration, WIDE, &wide);
     run->offset = gathered(&shuffle, run->offset, WIDE, &wide);

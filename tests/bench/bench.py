@@ -1,7 +1,7 @@
 """Measures tracetop on generated traces and prints each figure beside its target.
 
 Usage: bench.py BUILD_FOLDER [main] [analyses] [awkward] [scale] [latency] [predict] [databases] [follow] [digests]
-                [writing] [callers]
+                [writing] [callers] [cores] [huge]
 
 Traces are kept in $BENCH_DIR, by default BUILD_FOLDER/bench-data. A missed target is marked and does not change the
 exit status, since times depend on the machine; a wrong answer or a failed command does.
@@ -85,9 +85,9 @@ def measure_once(command: Command, output: Optional[IO[str]] = None) -> Cost:
     return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * rss_unit)
 
 
-def measure(*commands: Command) -> List[Cost]:
+def measure(*commands: Command, repeats: int = REPEATS) -> List[Cost]:
     """The median cost of each command. They take turns, so that a busy moment slows all alike."""
-    rounds = [[measure_once(command) for command in commands] for _ in range(REPEATS)]
+    rounds = [[measure_once(command) for command in commands] for _ in range(repeats)]
     return [Cost(*(statistics.median(values) for values in zip(*costs))) for costs in zip(*rounds)]
 
 
@@ -155,6 +155,20 @@ class Bench:
                          f"{gzip.seconds:.2f}", against(ours.seconds / gzip.seconds, target),
                          memory(ours.peak_bytes, trace), f"{python.seconds:.1f}", f"{python.peak_bytes / MB:.0f}"])
         print_table(f"tracetop -r ops on gzipped traces (median of {REPEATS}; Python once)", rows)
+
+    def cores(self) -> None:
+        rows = [["trace", "one core s", "two cores s", "ratio / least"]]
+        for trace in SHORT, PYTORCH, STACKS:
+            with tempfile.NamedTemporaryFile("w", dir=self.file(trace).parent) as plain:
+                measure_once(self.gunzip(trace), plain.file)
+                first, second = sorted(os.sched_getaffinity(0))[:2]
+                one, two = measure(*(["taskset", "-c", cores, self.tracetop, "-r", "ops", plain.name]
+                                     for cores in (f"{first}", f"{first},{second}")), repeats=11)
+
+            ratio = one.seconds / two.seconds
+            rows.append([trace.shape, f"{one.seconds:.2f}", f"{two.seconds:.2f}",
+                         f"{ratio:.2f} / 1.70{'' if ratio >= 1.7 else ' MISSED'}"])
+        print_table("tracetop -r ops on plain files (median of 11)", rows)
 
     def analyses(self) -> None:
         self.expect_calls(MODEL, MODEL.spans)
@@ -392,7 +406,7 @@ def main(arguments: List[str]) -> None:
                                                  "latency": Bench.latency, "predict": Bench.predict,
                                                  "databases": Bench.databases, "follow": Bench.follow,
                                                  "digests": Bench.digests, "writing": Bench.writing,
-                                                 "callers": Bench.callers}
+                                                 "callers": Bench.callers, "cores": Bench.cores}
     if not arguments or not set(arguments[1:]) <= set(parts):
         sys.exit(__doc__)
     bench = Bench(Path(arguments[0]).resolve())

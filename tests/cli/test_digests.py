@@ -87,7 +87,8 @@ class SameAnswers(Jobs):
 
 class Findings(Jobs):
     def test_each_op_has_its_spread_over_ranks(self):
-        digests = self.digest(*(self.write(f"{rank}.json", small(rank, time)) for rank, time in enumerate([20, 70, 10])))
+        digests = self.digest(*(self.write(f"{rank}.json", small(rank, time))
+                                for rank, time in enumerate([20, 70, 10])))
         self.assertEqual(pick(rows("ops", "--merge", "-f", "gemm", digests), "ranks", "rank_min_ns", "rank_p50_ns",
                               "rank_max_ns", "max_rank"), [(3, 10_000, 20_000, 70_000, 1)])
 

@@ -11,7 +11,8 @@ import threading
 import unittest
 import zlib
 
-from harness import SAMPLES, TRACETOP, Case, contents, failure, pick, report, run, span, strict_json, trace, warning_kinds
+from harness import (SAMPLES, TRACETOP, Case, contents, failure, pick, report, run, span, strict_json, trace,
+                     warning_kinds)
 
 PATIENCE = int(os.environ.get("PATIENCE", "60"))
 REMARKS = {"overlap", "ignored", "hierarchy", "outlier", "duplicate", "unmatched", "no_clock"}

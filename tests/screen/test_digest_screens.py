@@ -27,7 +27,8 @@ class Digests(Case):
 
     def test_a_collective_leads_to_its_moment(self):
         self.assertRegex(self.shown("5 V V V Down Enter"), r"\n \S+ (us|ms) shown")
-        self.assertNotEqual(*(re.search(".*shown.*", self.shown(f"5 V V V {keys} Enter"))[0] for keys in ("Down", "End")))
+        self.assertNotEqual(*(re.search(".*shown.*", self.shown(f"5 V V V {keys} Enter"))[0]
+                              for keys in ("Down", "End")))
 
     def test_a_trace_that_is_gone_or_another_is_not_opened(self):
         self.traces[0].write_bytes(self.traces[1].read_bytes())

@@ -160,7 +160,7 @@ static void check_trace(Text trace) {
         Stream stream;
         scan_uses_vectors = vectors;
         stream_open(&stream, source, NULL);
-        assert_true(trace_scan(&stream, &(TraceHandler){check_event, check_member, refuse_fault, &expected}));
+        assert_true(trace_scan(&stream, &(TraceHandler){check_event, check_member, refuse_fault, &expected, NULL}));
         assert_null(expected.next_event);
         assert_int_equal(expected.members, 2);
         stream_close(&stream);

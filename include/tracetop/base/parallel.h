@@ -6,14 +6,20 @@
 
 #include <pthread.h>
 
+/* Too few to repay starting a thread. */
+enum { FEW_ITEMS = 50000 };
+
 /* The usable cores, or TRACETOP_THREADS when that is set. */
 size_t parallel_threads(void);
+
+/* Those that this thread may use, where it is one of several that share them. */
+size_t parallel_share(void);
 
 /* Calls job(context, i) for each i below `count`, in any order and concurrently, and returns when all are done.
  * The caller's thread takes part, so it works where no thread can be started. */
 void parallel_for(size_t count, void (*job)(void *context, size_t index), void *context);
 
-/* The same, but on the caller's thread alone when `items` are too few to repay starting another. */
+/* The same, but on the caller's thread alone for fewer `items` than FEW_ITEMS. */
 void parallel_for_items(size_t items, size_t count, void (*job)(void *context, size_t index), void *context);
 
 /* Like parallel_for, but while the caller waits for the others' jobs it goes on reporting the load, so that the user

@@ -52,7 +52,7 @@ static inline bool progress_report_load(Progress *progress) {
     double fraction = 0;
 
     if (progress && progress->bytes_total) fraction = (double)progress->bytes_done / (double)progress->bytes_total;
-    return progress_report(progress, "Loading", fraction);
+    return progress_report(progress, "Loading", MIN(fraction, 1));
 }
 
 /* For a loop over items: reports now and then. */

@@ -14,6 +14,9 @@ typedef int (*IndexOrder)(const void *context, uint32_t a, uint32_t b);
  * costs little more than one pass. */
 void sort_by_key(int64_t *keys, uint32_t *items, size_t count, IndexOrder tie, const void *context);
 
+/* The same, where `tie` may be called on several threads at once. */
+void sort_by_key_on_threads(int64_t *keys, uint32_t *items, size_t count, IndexOrder tie, const void *context);
+
 void sort_indexes(uint32_t *items, size_t count, IndexOrder order, const void *context);
 
 /* 0, 1, ... count - 1, for the caller to free. */

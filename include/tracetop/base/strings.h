@@ -44,6 +44,9 @@ static inline const char *strings_keep(Strings *strings, const char *text) {
 /* One more than the highest id: the length of an array indexed by id. */
 static inline uint32_t strings_limit(const Strings *strings) { return (uint32_t)strings->texts.count + 1; }
 
+/* Interns all of `other` in its order. Returns their new ids by their old ones, for the caller to free. */
+ALLOCATES StrId *strings_absorb(Strings *strings, const Strings *other);
+
 /* With the same ids. */
 Strings strings_copy(const Strings *strings);
 

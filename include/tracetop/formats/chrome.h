@@ -37,6 +37,13 @@ typedef struct {
      * read on. */
     bool (*end)(ChromeReader *reader, Builder *builder, Error *error);
 
+    /* The state of a reader that adds to `run`. */
+    void *(*new_state)(Run *run);
+    void (*free_state)(void *state);
+
+    /* No event's meaning depends on those before it, so segments of a file may be read at once, each with a new state.
+     */
+    bool is_divisible;
     bool strict_commas; /* a stray comma between events is a repair */
 } Dialect;
 

@@ -64,6 +64,15 @@ size_t source_read_at(Source *source, uint64_t offset, char *buffer, size_t size
 size_t source_read(Source *source, char *buffer, size_t size);
 SourceEnd source_end(const Source *source);
 
+/* Whether its first reading can start anywhere at no cost, as in a plain file. The next two need that. */
+bool source_is_divisible(const Source *source);
+
+/* A first reading of its own from `offset` on, which may run beside others. NULL if descriptors have run out. */
+Source *source_from(const Source *source, uint64_t offset);
+
+/* Goes on with the first reading at `offset`. */
+void source_skip_to(Source *source, uint64_t offset);
+
 /* Makes a source_read that waits on a silent pipe return. Safe from any thread. */
 void source_abandon(Source *source);
 

@@ -41,9 +41,19 @@ void stream_open(Stream *stream, Source *source, Progress *progress);
  * `awaits_block` the window starts as a finished file's would. */
 void stream_open_growing(Stream *stream, Source *source, const Pacer *pacer, bool awaits_block, Progress *progress);
 
+/* The same for a source from source_from. It has no second thread, and counts lines from there. */
+void stream_open_at(Stream *stream, Source *source, uint64_t offset, Progress *progress);
+
 /* A stream of exactly these bytes, which INPUT_PADDING zeros must follow. Needs no closing. */
 Stream stream_over(Slice bytes);
 void stream_close(Stream *stream);
+
+/* Ends the second thread. What it has read ahead is still used. */
+void stream_go_alone(Stream *stream);
+
+/* Empties the window of a stream that goes alone over a divisible source, and goes on at `offset`, which follows so
+ * many `newlines`. */
+void stream_skip_to(Stream *stream, uint64_t offset, uint64_t newlines);
 
 /* A stream takes only one kind of study, which must outlive it. */
 void stream_study_blocks(Stream *stream, const BlockStudy *study);
@@ -58,8 +68,10 @@ static inline uint64_t stream_offset(const Stream *stream, const char *at) {
     return stream->end_offset - (uint64_t)(stream->end - at);
 }
 
-/* The line of `at`, which is in the window, from 1; 0 when the input so far is one line, so that a byte offset says
- * more. */
+/* Those before `at`, which is in the window. */
+uint64_t stream_newlines(const Stream *stream, const char *at);
+
+/* The line of `at`, from 1; 0 where a byte offset says more: in an input of one line, and far into the first. */
 uint64_t stream_line(const Stream *stream, const char *at);
 
 #endif

@@ -43,6 +43,9 @@ uint32_t builder_site(Builder *builder, const Site *site);
 uint32_t builder_add_track(Builder *builder, const Track *track);
 void builder_grow(Builder *builder);
 
+/* Room that is made at once comes in huge pages, which are far cheaper to fill. */
+void builder_reserve(Builder *builder, size_t spans);
+
 static inline uint32_t builder_add_span(Builder *builder, uint32_t track, uint32_t site, Ticks start, Ticks duration,
                                         uint64_t offset) {
     Run *run = builder->run;
@@ -80,6 +83,10 @@ void builder_drop_lost_times(Builder *builder);
 
 /* Moves all of `absorbed` into `builder`, on that one's clock, and frees it. */
 void builder_absorb(Builder *builder, Builder *absorbed);
+
+/* Appends the spans, marks and allocations of `later`, which has read on in the same file. `text` and `track` give the
+ * builder's numbers for its strings and tracks. */
+void builder_continue(Builder *builder, const Builder *later, const StrId *text, const uint32_t *track);
 
 /* Orders tracks, spans and marks, and moves time zero to the first span's start. */
 void builder_sort(Builder *builder);

@@ -11,7 +11,7 @@ static bool end(ChromeReader *reader, Builder *builder, Error *error) {
 }
 
 static bool read_plain(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
-    static const Dialect plain = {.end = end};
+    static const Dialect plain = {.end = end, .is_divisible = true};
     (void)options;
 
     return chrome_read(builder, stream, &plain, NULL, error);

@@ -1,9 +1,8 @@
 /* Counters: one track for each series of a process. */
 #include "reader.h"
 
-static uint32_t track_of_series(ChromeReader *reader, const Event *event, StrId series) {
+uint32_t reader_series_track(ChromeReader *reader, uint32_t thread, StrId series) {
     Run *run = reader->run;
-    uint32_t thread = reader_thread(reader, event);
     uint64_t key = pair_key(reader->threads.at[thread].process, series);
 
     uint32_t track = map_get_or_put(&reader->series_index, key, (uint32_t)run->tracks.count);
@@ -21,7 +20,7 @@ void reader_add_sample(ChromeReader *reader, const Event *event, StrId series, d
         return;
     }
 
-    sample.track = track_of_series(reader, event, series);
+    sample.track = reader_series_track(reader, reader_thread(reader, event), series);
     vec_push(&reader->run->marks, sample);
 }
 

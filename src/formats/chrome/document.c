@@ -1,6 +1,5 @@
-/* A trace as a whole: the members around its events, its faults, and the order of the reader's work. */
+/* A trace as a whole: the members around its events, and the order of the reader's work. */
 #include "reader.h"
-#include "tracetop/io/trace_scan.h"
 
 static bool member_is_true(JsonValue object, const char *key) { return slice_is(json_get(object, key).text, "true"); }
 
@@ -93,36 +92,9 @@ static void on_member(void *context, const JsonMember *member, uint64_t offset, 
     if (reader->dialect->member) reader->dialect->member(reader, member);
 }
 
-typedef struct {
-    WarningKind kind;
-    const char *cause;
-} FaultWarning;
-
-static const FaultWarning FAULT_WARNINGS[] = {
-    [FAULT_SYNTAX] = {WARN_SYNTAX, "invalid JSON; skipped to the next event"},
-    [FAULT_TRUNCATED] = {WARN_TRUNCATED, "the file is cut off; the events before this point are shown"},
-    [FAULT_TOO_LONG] = {WARN_LIMIT, "an event is longer than the limit of 64 MiB and was skipped"},
-    [FAULT_TOO_DEEP] = {WARN_LIMIT, "an event nests deeper than the limit of 1000 levels and was skipped"},
-    [FAULT_TRAILING] = {WARN_EXTRA_TEXT, "text after the trace was passed over"},
-    [FAULT_CONTROL] = {WARN_CONTROL_BYTES, "a string holds raw control bytes; they were accepted"},
-    [FAULT_BACKSLASH] = {WARN_BACKSLASH, "a string holds unescaped backslashes; they were kept as they are"},
-    [FAULT_QUOTE] = {WARN_QUOTE, "a string holds unescaped quotes; they were kept as they are"},
-    [FAULT_WORD] = {WARN_BARE_WORD, "a value is missing or is a bare word such as inf; it was accepted"},
-    [FAULT_COMMA] = {WARN_SYNTAX, "a stray comma inside an event was passed over"},
-    [FAULT_FILLER] = {WARN_SYNTAX, "a comma between events is stray or missing"},
-};
-
-static void on_fault(void *context, ScanFault fault, const char *at) {
-    ChromeReader *reader = context;
-    if (fault == FAULT_FILLER && !reader->dialect->strict_commas) return;
-
-    const FaultWarning *warning = &FAULT_WARNINGS[fault];
-    reader_warn_at(reader, at, warning->kind, warning->cause, warning->cause);
-}
-
 static bool scan_document(ChromeReader *reader) {
     const char *name = source_name(reader->stream->source);
-    TraceHandler handler = {reader_on_event, on_member, on_fault, reader};
+    TraceHandler handler = {reader_on_event, on_member, reader_on_fault, reader, reader_take_segments};
 
     bool has_events = trace_scan(reader->stream, &handler);
     if (has_events) return !reader->failed;
@@ -131,31 +103,6 @@ static bool scan_document(ChromeReader *reader) {
         error_set(reader->error, ERROR_FAILED, "%s: the file is cut off before its first event; record it again", name);
     else error_set(reader->error, ERROR_NOT_A_TRACE, "%s: this JSON has no traceEvents array, so it is no trace", name);
     return false;
-}
-
-static void pairs_free(Pairs *pairs) {
-    vec_free(&pairs->begins);
-    vec_free(&pairs->stacks);
-    vec_free(&pairs->endings);
-}
-
-static void reader_free(ChromeReader *reader) {
-    vec_free(&reader->scratch);
-
-    vec_free(&reader->processes);
-    vec_free(&reader->threads);
-    map_free(&reader->process_index);
-    map_free(&reader->thread_index);
-    map_free(&reader->series_index);
-    vec_free(&reader->thread_of_track);
-    vec_free(&reader->saved_sources);
-
-    vec_free(&reader->site_of_name);
-    vec_free(&reader->site_is_garbled);
-    strings_free(&reader->identities);
-    pairs_free(&reader->sync);
-    pairs_free(&reader->async);
-    vec_free(&reader->steps);
 }
 
 static bool end_document(ChromeReader *reader) {
@@ -192,6 +139,7 @@ bool chrome_read(Builder *builder, Stream *stream, const Dialect *dialect, void 
     bool ok = scan_document(&reader) && end_document(&reader);
     builder->ender = (Ender){0};
 
+    segments_free(reader.segments);
     reader_free(&reader);
     return ok;
 }

@@ -38,9 +38,11 @@ static inline uint32_t find_site(ChromeReader *reader, const Site *site) {
 }
 
 /* Each site's name is checked once, but every event that has a bad one is counted. */
-static inline void check_encoding(ChromeReader *reader, const Event *event, uint32_t site, StrId name) {
-    bool is_new = site == reader->site_is_garbled.count;
-    if (is_new) vec_push(&reader->site_is_garbled, !utf8_valid(run_text(reader->run, name)));
+static inline void check_encoding(ChromeReader *reader, const Event *event, uint32_t site) {
+    const Run *run = reader->run;
+
+    for (size_t unchecked = reader->site_is_garbled.count; unchecked <= site; unchecked++)
+        vec_push(&reader->site_is_garbled, !utf8_valid(run_text(run, run->sites.at[unchecked].slot[SITE_NAME])));
 
     if (reader->site_is_garbled.at[site])
         reader_warn(reader, event, WARN_ENCODING, "a name is not valid UTF-8; its bad bytes are shown as U+FFFD");
@@ -70,7 +72,7 @@ static inline uint32_t add_span(ChromeReader *reader, const Event *event, TrackK
     if (kind == TRACK_ASYNC) draft.kind = TRACK_ASYNC;
 
     uint32_t site = find_site(reader, &draft.site);
-    check_encoding(reader, event, site, draft.site.slot[SITE_NAME]);
+    check_encoding(reader, event, site);
     uint32_t track = reader_track(reader, event, draft.kind);
     uint32_t span = builder_add_span(reader->builder, track, site, draft.start, draft.duration, event->offset);
 
@@ -162,7 +164,7 @@ static void add_async_begin(ChromeReader *reader, const Event *event, char phase
 static bool ends_clang_include(const ChromeReader *reader, const Event *event, uint32_t operation, Ticks time) {
     const Run *run = reader->run;
     const Pairs *pairs = &reader->async;
-    if (!slice_is(event->cat.text, "Source") || event->arguments.count || !pairs->begins.count) return false;
+    if (!slice_is(event->cat.text, CLANG_INCLUDE) || event->arguments.count || !pairs->begins.count) return false;
 
     uint32_t last = vec_last(&pairs->begins);
     return last == run->span_count - 1 && vec_last(&pairs->stacks) == operation && time >= run->start[last];

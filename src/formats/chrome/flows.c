@@ -4,9 +4,6 @@
 
 #include <inttypes.h>
 
-/* What the fields of a FlowPoint hold. */
-enum { FLOW_ID_MASK = (1 << 29) - 1, FLOW_ROLE_MASK = (1 << 3) - 1 };
-
 static void add_key_part(Text *key, JsonValue value) {
     Text decoded = {0};
     text_append(key, json_text(value, &decoded));
@@ -47,8 +44,8 @@ uint32_t reader_identify(ChromeReader *reader, const Event *event, IdSpace space
     add_key_part(key, event_other(event, "scope"));
     add_id(key, id);
 
-    if (local.type) text_printf(key, "process %" PRIu32, reader->threads.at[thread].process);
-    else if (thread != NONE) text_printf(key, "file %" PRIu32, reader->threads.at[thread].origin);
+    if (thread != NONE) text_printf(key, "file %" PRIu32, reader->threads.at[thread].origin);
+    if (local.type) text_printf(key, " process %s", run_text(reader->run, reader->threads.at[thread].pid));
 
     return intern(&reader->identities, text_slice(key));
 }

@@ -5,24 +5,32 @@ Run *reader_run(const ChromeReader *reader) { return reader->run; }
 
 void *reader_state(const ChromeReader *reader) { return reader->state; }
 
-void reader_warn_at(ChromeReader *reader, const char *at, WarningKind kind, const char *pattern, const char *cause) {
-    Warnings *warnings = &reader->run->warnings;
-    Location where = run_location(reader->run, stream_offset(reader->stream, at));
-
-    if (warning_needs_words(warnings, kind, pattern)) where.line = stream_line(reader->stream, at);
-    warn_of_cause(warnings, kind, 1, where, pattern, cause);
+static void pairs_free(Pairs *pairs) {
+    vec_free(&pairs->begins);
+    vec_free(&pairs->stacks);
+    vec_free(&pairs->endings);
 }
 
-void reader_warn(ChromeReader *reader, const Event *event, WarningKind kind, const char *format, ...) {
-    Text cause = {0};
-    va_list arguments;
+void reader_free(ChromeReader *reader) {
+    vec_free(&reader->scratch);
 
-    va_start(arguments, format);
-    if (warning_needs_words(&reader->run->warnings, kind, format)) text_vprintf(&cause, format, arguments);
-    va_end(arguments);
+    vec_free(&reader->threads);
+    vec_free(&reader->statements);
+    map_free(&reader->process_index);
+    map_free(&reader->thread_index);
+    map_free(&reader->series_index);
+    vec_free(&reader->thread_of_track);
+    vec_free(&reader->saved_sources);
 
-    reader_warn_at(reader, event->whole.text.at, kind, format, cause.count ? text_str(&cause) : "");
-    vec_free(&cause);
+    vec_free(&reader->site_of_name);
+    vec_free(&reader->site_is_garbled);
+    strings_free(&reader->identities);
+    pairs_free(&reader->sync);
+    pairs_free(&reader->async);
+    vec_free(&reader->steps);
+
+    for (size_t i = 0; i < reader->held_warnings.count; i++) free(reader->held_warnings.at[i].cause);
+    vec_free(&reader->held_warnings);
 }
 
 StrId reader_intern(ChromeReader *reader, JsonValue value) {

@@ -37,23 +37,24 @@ static uint32_t origin_of(const ChromeReader *reader, const Event *event) {
     return origin < reader->saved_sources.count ? (uint32_t)origin : 0;
 }
 
-static uint32_t find_thread(ChromeReader *reader, const Event *event) {
-    uint32_t origin = origin_of(reader, event);
-    StrId pid = intern_id(reader, event->pid);
-    StrId tid = intern_id(reader, event->tid);
-    if (!pid) pid = run_intern(reader->run, "0");
-    if (!tid) tid = pid;
-
+uint32_t reader_find_thread(ChromeReader *reader, uint32_t origin, StrId pid, StrId tid) {
     uint32_t process = map_number(&reader->process_index, pair_key(origin, pid));
-    vec_extend(&reader->processes, (size_t)process + 1, 0);
-
     uint32_t thread = map_number(&reader->thread_index, pair_key(process, tid));
+
     if (thread == reader->threads.count) {
         Thread added = {.pid = pid, .tid = tid, .origin = origin, .process = process};
         memset(added.track, NONE_BYTE, sizeof added.track);
         vec_push(&reader->threads, added);
     }
     return thread;
+}
+
+static uint32_t find_thread(ChromeReader *reader, const Event *event) {
+    StrId pid = intern_id(reader, event->pid);
+    StrId tid = intern_id(reader, event->tid);
+    if (!pid) pid = run_intern(reader->run, "0");
+
+    return reader_find_thread(reader, origin_of(reader, event), pid, tid ? tid : pid);
 }
 
 uint32_t reader_thread(ChromeReader *reader, const Event *event) {

@@ -1,6 +1,12 @@
 /* The names and the order that metadata events give the tracks. */
 #include "reader.h"
 
+/* What the metadata has said of a thread or a process. */
+typedef struct {
+    StrId name, labels;
+    int64_t order;
+} Naming;
+
 /* NO_STR if the argument is missing or blank. */
 static StrId trimmed_argument(ChromeReader *reader, const Event *event, const char *key) {
     JsonValue value = event_arg(event, key);
@@ -11,26 +17,31 @@ static StrId trimmed_argument(ChromeReader *reader, const Event *event, const ch
     return intern(&reader->run->strings, text);
 }
 
-static void read_sort_index(const Event *event, int64_t *order) {
+static void state_text(ChromeReader *reader, const Event *event, Attribute attribute, const char *key) {
+    Statement statement = {.thread = reader_thread(reader, event), .attribute = attribute};
+    statement.text = trimmed_argument(reader, event, key);
+
+    vec_push(&reader->statements, statement);
+}
+
+static void state_order(ChromeReader *reader, const Event *event, Attribute attribute) {
     JsonValue index = event_arg(event, "sort_index");
     if (!index.type) index = event_other(event, "sort_index");
 
-    parse_scaled(index.text, 0, order);
+    Statement statement = {.thread = reader_thread(reader, event), .attribute = attribute};
+    if (parse_scaled(index.text, 0, &statement.order)) vec_push(&reader->statements, statement);
 }
 
 void reader_read_metadata(ChromeReader *reader, const Event *event) {
-    uint32_t index = reader_thread(reader, event);
-    Thread *thread = &reader->threads.at[index];
-    ProcessInfo *process = &reader->processes.at[thread->process];
-
-    vec_push(&reader->run->metadata, (Metadata){.origin = thread->origin, .offset = event->offset});
+    uint32_t thread = reader_thread(reader, event);
+    vec_push(&reader->run->metadata, (Metadata){.origin = reader->threads.at[thread].origin, .offset = event->offset});
 
     Slice name = event->name.text;
-    if (slice_is(name, "process_name")) process->name = trimmed_argument(reader, event, "name");
-    else if (slice_is(name, "thread_name")) thread->name = trimmed_argument(reader, event, "name");
-    else if (slice_is(name, "process_labels")) process->labels = trimmed_argument(reader, event, "labels");
-    else if (slice_is(name, "process_sort_index")) read_sort_index(event, &process->order);
-    else if (slice_is(name, "thread_sort_index")) read_sort_index(event, &thread->order);
+    if (slice_is(name, "process_name")) state_text(reader, event, PROCESS_NAME, "name");
+    else if (slice_is(name, "thread_name")) state_text(reader, event, THREAD_NAME, "name");
+    else if (slice_is(name, "process_labels")) state_text(reader, event, PROCESS_LABELS, "labels");
+    else if (slice_is(name, "process_sort_index")) state_order(reader, event, PROCESS_ORDER);
+    else if (slice_is(name, "thread_sort_index")) state_order(reader, event, THREAD_ORDER);
 }
 
 uint32_t reader_thread_track(ChromeReader *reader, const Event *event) {
@@ -53,17 +64,17 @@ static StrId with_remark(Run *run, StrId label, const char *remark) {
     return intern_format(&run->strings, "%s (%s)", run_text(run, label), remark);
 }
 
-static StrId thread_label(Run *run, const Thread *thread, TrackKind kind) {
+static StrId thread_label(Run *run, const Naming *thread, StrId tid, TrackKind kind) {
     const char *noun = kind == TRACK_STREAM ? "stream" : "thread";
     StrId label = thread->name;
-    if (!label) label = default_label(run, noun, thread->tid);
+    if (!label) label = default_label(run, noun, tid);
 
     if (kind == TRACK_ASYNC) return with_remark(run, label, "async");
     if (kind == TRACK_SUMMARY) return with_remark(run, label, "summary");
     return label;
 }
 
-static StrId process_label(Run *run, const ProcessInfo *process, StrId pid) {
+static StrId process_label(Run *run, const Naming *process, StrId pid) {
     StrId label = process->name;
     if (!label) label = default_label(run, "process", pid);
 
@@ -76,20 +87,44 @@ static StrId source_of(const ChromeReader *reader, const Track *track) {
     return reader->saved_sources.at[track->origin];
 }
 
+/* Of two statements the later holds. */
+static void gather_statements(const ChromeReader *reader, Naming *threads, Naming *processes) {
+    for (size_t i = 0; i < reader->statements.count; i++) {
+        const Statement *statement = &reader->statements.at[i];
+        Naming *thread = &threads[statement->thread];
+        Naming *process = &processes[reader->threads.at[statement->thread].process];
+
+        switch (statement->attribute) {
+        case PROCESS_NAME: process->name = statement->text; break;
+        case PROCESS_LABELS: process->labels = statement->text; break;
+        case PROCESS_ORDER: process->order = statement->order; break;
+        case THREAD_NAME: thread->name = statement->text; break;
+        case THREAD_ORDER: thread->order = statement->order; break;
+        }
+    }
+}
+
 void reader_label_tracks(ChromeReader *reader) {
     Run *run = reader->run;
+    Naming *threads = xcalloc(reader->threads.count, sizeof *threads);
+    Naming *processes = xcalloc(reader->process_index.count, sizeof *processes);
+    gather_statements(reader, threads, processes);
 
     for (size_t i = 0; i < run->tracks.count; i++) {
         Track *track = &run->tracks.at[i];
-        const Thread *thread = &reader->threads.at[reader->thread_of_track.at[i]];
-        const ProcessInfo *process = &reader->processes.at[thread->process];
+        uint32_t number = reader->thread_of_track.at[i];
+        const Thread *thread = &reader->threads.at[number];
+        const Naming *process = &processes[thread->process];
 
-        StrId label = thread_label(run, thread, track->kind);
+        StrId label = thread_label(run, &threads[number], thread->tid, track->kind);
         if (!track->slot[TRACK_LABEL]) track->slot[TRACK_LABEL] = label;
         track->slot[TRACK_PROCESS] = process_label(run, process, thread->pid);
         track->slot[TRACK_SOURCE] = source_of(reader, track);
 
         track->process_order = process->order;
-        track->order = thread->order;
+        track->order = threads[number].order;
     }
+
+    free(threads);
+    free(processes);
 }

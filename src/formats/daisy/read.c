@@ -113,6 +113,20 @@ static void describe(ChromeReader *reader, const Event *event, NewSpan *draft) {
     }
 }
 
+/* The number of a metric's column, which may have come with a segment. NONE when there are too many metrics. */
+static uint32_t find_or_add_metric(Run *run, const char *column_name) {
+    size_t metrics = 0;
+
+    for (uint32_t i = 0; i < run->columns.count; i++) {
+        if (same_text(run->columns.at[i]->name, column_name)) return i;
+        if (starts_with(run->columns.at[i]->name, METRIC_PREFIX)) metrics++;
+    }
+    if (metrics >= COLUMN_LIMIT) return NONE;
+
+    run_column(run, column_name, COLUMN_NUMBER);
+    return (uint32_t)run->columns.count - 1;
+}
+
 /* NULL when there are too many metrics. */
 static Column *metric_column(ChromeReader *reader, const Event *event, Slice key) {
     Run *run = reader_run(reader);
@@ -122,17 +136,16 @@ static Column *metric_column(ChromeReader *reader, const Event *event, Slice key
     uint32_t index = map_get(&state->column_of_metric, name);
     if (index != NONE) return run->columns.at[index];
 
-    if (state->column_of_metric.count >= COLUMN_LIMIT) {
+    char *column_name = xformat(METRIC_PREFIX "%s", run_text(run, name));
+    index = find_or_add_metric(run, column_name);
+    free(column_name);
+    if (index == NONE) {
         reader_warn(reader, event, WARN_LIMIT, "a metric past the limit of %d is shown only in Details", COLUMN_LIMIT);
         return NULL;
     }
 
-    map_put(&state->column_of_metric, name, (uint32_t)run->columns.count);
-    char *column_name = xformat(METRIC_PREFIX "%s", run_text(run, name));
-    Column *column = run_column(run, column_name, COLUMN_NUMBER);
-
-    free(column_name);
-    return column;
+    map_put(&state->column_of_metric, name, index);
+    return run->columns.at[index];
 }
 
 /* A metric is a number, or statistics of which the mean counts. NaN if it has neither. */
@@ -190,20 +203,40 @@ static void validate_document(Run *run, Stream *stream) {
     warn(&run->warnings, WARN_SCHEMA, run_whole(run), "must be an object with a traceEvents array");
 }
 
+static void *new_state(Run *run) {
+    (void)run;
+    return xcalloc(1, sizeof(State));
+}
+
+static void free_state(void *context) {
+    State *state = context;
+
+    cJSON_Delete(state->schema);
+    strings_free(&state->valid_forms);
+    vec_free(&state->form);
+    map_free(&state->column_of_metric);
+    free(state);
+}
+
 bool daisy_read(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
-    static const Dialect dialect = {.route = route, .describe = describe, .added = added, .strict_commas = true};
-    State state = {0};
+    static const Dialect dialect = {
+        .route = route,
+        .describe = describe,
+        .added = added,
+        .new_state = new_state,
+        .free_state = free_state,
+        .is_divisible = true,
+        .strict_commas = true,
+    };
+    State *state = new_state(builder->run);
 
     if (options->validate) {
-        state.schema = allocated(cJSON_Parse(DAISY_SCHEMA));
+        state->schema = allocated(cJSON_Parse(DAISY_SCHEMA));
         validate_document(builder->run, stream);
     }
 
-    bool ok = chrome_read(builder, stream, &dialect, &state, error);
+    bool ok = chrome_read(builder, stream, &dialect, state, error);
 
-    cJSON_Delete(state.schema);
-    strings_free(&state.valid_forms);
-    vec_free(&state.form);
-    map_free(&state.column_of_metric);
+    free_state(state);
     return ok;
 }

@@ -222,21 +222,42 @@ static bool end(ChromeReader *reader, Builder *builder, Error *error) {
     return true;
 }
 
+static void *new_state(Run *run) {
+    State *state = xcalloc(1, sizeof *state);
+
+    state->correlation = run_column(run, CORRELATION_COLUMN, COLUMN_INDEX);
+    return state;
+}
+
+static void free_state(void *context) {
+    State *state = context;
+
+    map_free(&state->category_roles);
+    strings_free(&state->raw_shapes);
+    vec_free(&state->shapes);
+    vec_free(&state->scratch);
+    input_cache_free(&state->inputs);
+    map_free(&state->devices.by_id);
+    map_free(&state->devices.of_parts);
+    free(state);
+}
+
 bool kineto_read(Builder *builder, Stream *stream, const LoadOptions *options, Error *error) {
-    static const Dialect dialect = {.route = route, .describe = describe, .added = added, .member = member, .end = end};
+    static const Dialect dialect = {
+        .route = route,
+        .describe = describe,
+        .added = added,
+        .member = member,
+        .end = end,
+        .new_state = new_state,
+        .free_state = free_state,
+        .is_divisible = true,
+    };
     (void)options;
 
-    Run *run = builder->run;
-    State state = {.correlation = run_column(run, CORRELATION_COLUMN, COLUMN_INDEX)};
+    State *state = new_state(builder->run);
+    bool ok = chrome_read(builder, stream, &dialect, state, error);
 
-    bool ok = chrome_read(builder, stream, &dialect, &state, error);
-
-    map_free(&state.category_roles);
-    strings_free(&state.raw_shapes);
-    vec_free(&state.shapes);
-    vec_free(&state.scratch);
-    input_cache_free(&state.inputs);
-    map_free(&state.devices.by_id);
-    map_free(&state.devices.of_parts);
+    free_state(state);
     return ok;
 }

@@ -168,7 +168,7 @@ bool read_saved_report(Builder *builder, Stream *stream, Error *error) {
     Reader reader = {.run = builder->run, .stream = stream, .first_origin = report_of(builder->run)->origins};
 
     builder->ender = (Ender){end_file, &reader};
-    bool has_events = trace_scan(stream, &(TraceHandler){on_event, on_member, on_fault, &reader});
+    bool has_events = trace_scan(stream, &(TraceHandler){on_event, on_member, on_fault, &reader, NULL});
     builder->ender = (Ender){0};
 
     end_file(&reader, builder, error);
