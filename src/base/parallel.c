@@ -13,6 +13,8 @@ typedef struct {
     void (*job)(void *, size_t);
     void *context;
     size_t share; /* of each of its threads */
+    Progress *progress;
+    const char *task;
 
     pthread_mutex_t lock;
     pthread_cond_t helper_ended;
@@ -105,7 +107,7 @@ static bool helpers_have_ended(Batch *batch, size_t started) {
     return ended;
 }
 
-static void run_batch(Batch *batch, size_t threads, Progress *progress) {
+static void run_batch(Batch *batch, size_t threads) {
     pthread_t helpers[MAX_THREADS];
     size_t started = 0;
     size_t wanted = MIN(threads, batch->count); /* the caller's thread among them */
@@ -120,8 +122,9 @@ static void run_batch(Batch *batch, size_t threads, Progress *progress) {
     }
     take_jobs(batch);
 
-    if (progress) {
-        while (!helpers_have_ended(batch, started)) progress_report_load(progress);
+    while (batch->progress && !helpers_have_ended(batch, started)) {
+        if (batch->task) progress_report(batch->progress, batch->task, 1);
+        else progress_report_load(batch->progress);
     }
     for (size_t i = 0; i < started; i++) pthread_join(helpers[i], NULL);
 
@@ -133,15 +136,15 @@ void parallel_for_items(size_t items, size_t count, void (*job)(void *, size_t),
     Batch batch = {.count = count, .job = job, .context = context};
     size_t threads = items < FEW_ITEMS ? 1 : parallel_share();
 
-    run_batch(&batch, threads, NULL);
+    run_batch(&batch, threads);
 }
 
-void parallel_load(size_t count, void (*job)(void *, size_t), void *context, Progress *progress) {
-    Batch batch = {.count = count, .job = job, .context = context};
+void parallel_task(size_t count, void (*job)(void *, size_t), void *context, Progress *progress, const char *task) {
+    Batch batch = {.count = count, .job = job, .context = context, .progress = progress, .task = task};
 
-    run_batch(&batch, parallel_share(), progress);
+    run_batch(&batch, parallel_share());
 }
 
 void parallel_for(size_t count, void (*job)(void *, size_t), void *context) {
-    parallel_load(count, job, context, NULL);
+    parallel_task(count, job, context, NULL, NULL);
 }

@@ -72,7 +72,7 @@ static Longest scan_range(const Lane *lane, uint32_t from, uint32_t to, uint64_t
     return best;
 }
 
-static void index_blocks(Lane *lane) {
+static void index_blocks(Lane *lane, Progress *progress) {
     lane->blocks = vec_last(&lane->packing.row_start) / BLOCK;
 
     size_t blocks = lane->blocks;
@@ -83,6 +83,8 @@ static void index_blocks(Lane *lane) {
     if (!blocks) return;
 
     for (uint32_t block = 0; block < blocks; block++) {
+        if (!progress_step(progress, LANES_TASK, block, blocks)) return;
+
         uint32_t from = block * BLOCK;
         uint64_t busy = lane->busy_before[block];
 
@@ -104,13 +106,11 @@ static Lane *make_lane(const Run *run, uint32_t track, bool skips_frames, Progre
     lane->cache->row = NONE;
 
     lane->packing = pack_track(run, &run->tracks.at[track], skips_frames, progress);
-    if (progress_cancelled(progress)) {
-        lane_free(lane);
-        return NULL;
-    }
+    if (!progress_cancelled(progress)) index_blocks(lane, progress);
+    if (!progress_cancelled(progress)) return lane;
 
-    index_blocks(lane);
-    return lane;
+    lane_free(lane);
+    return NULL;
 }
 
 Lane *lane_new(const Run *run, uint32_t track, Progress *progress) { return make_lane(run, track, false, progress); }

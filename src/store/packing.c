@@ -1,5 +1,6 @@
 #include "packing.h"
 #include "tracetop/base/cover.h"
+#include "tracetop/store/lanes.h"
 
 enum { ROOT = 1, LEAST_LEAVES = 8 };
 
@@ -67,7 +68,7 @@ static uint32_t assign_rows(Packing *packing, const Run *run, uint32_t first, ui
 
     for (; placed < count; placed++) {
         uint32_t span = first + placed;
-        if (!progress_step(progress, "Indexing the timeline", span, run->drawn_count)) break;
+        if (!progress_step(progress, LANES_TASK, span, run->drawn_count)) break;
 
         Ticks start = run->start[span];
         Ticks end = span_end(run, span);

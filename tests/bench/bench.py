@@ -50,6 +50,7 @@ class Step(NamedTuple):
 
 SHORT = Trace("short", 2_000_000)
 LONG = Trace("short", 20_000_000)
+HUGE = Trace("short", 100_000_000)
 PYTORCH = Trace("pytorch", 1_000_000)
 STACKS = Trace("stacks", 1_000_000)
 MODEL = Trace("model", 1_000_000)
@@ -124,7 +125,7 @@ class Bench:
             partial = path.with_suffix(".partial")
             with partial.open("wb") as out, subprocess.Popen(generate + [str(trace.spans)],
                                                              stdout=subprocess.PIPE) as writer:
-                subprocess.run(["gzip", "-1" if trace == OVER_4_GB else "-6"], stdin=writer.stdout, stdout=out,
+                subprocess.run(["gzip", "-1" if trace in (OVER_4_GB, HUGE) else "-6"], stdin=writer.stdout, stdout=out,
                                check=True)
             if writer.returncode:
                 sys.exit(f"bench: could not generate {path}")
@@ -244,18 +245,24 @@ class Bench:
             ours, gzip = measure([explore, self.file(trace)], self.gunzip(trace))
             rows.append([trace.shape, f"{ours.seconds:.2f}", against(ours.seconds / gzip.seconds, 1.0)])
         print_table("From start to the first frame and exit", rows)
-        steps = list(tour())
         for trace in SHORT, LONG:
-            with tempfile.TemporaryFile("w+") as output:
-                cost = measure_once([explore, self.file(trace), *(step.keys for step in steps)], output)
-                output.seek(0)
-                times = [list(map(float, line.split())) for line in output]
-            rows = [["slowest key of", "ms / target", "CPU ms", "ms without looking for a key"]]
-            for step, (wall, cpu, deaf) in zip([Step("First frame", ""), *steps], times):
-                rows.append([step.title, against(wall, step.target_ms, 1) if step.target_ms else f"{wall:.1f}",
-                             f"{cpu:.1f}", f"{deaf:.1f}"])
-            rows.append(["Peak MB", memory(cost.peak_bytes, trace, 80), "", ""])
-            print_table(f"Key to frame at {trace.spans:,} spans, 200x50", rows)
+            self.time_keys(trace, list(tour()))
+
+    def huge(self) -> None:
+        self.time_keys(HUGE, [step for step in tour() if step.title.startswith("Timeline")])
+
+    def time_keys(self, trace: Trace, steps: List[Step]) -> None:
+        with tempfile.TemporaryFile("w+") as output:
+            cost = measure_once([self.tools / "latency", self.file(trace), *(step.keys for step in steps)], output)
+            output.seek(0)
+            times = [list(map(float, line.split())) for line in output]
+
+        rows = [["slowest key of", "ms / target", "CPU ms", "ms without looking for a key"]]
+        for step, (wall, cpu, deaf) in zip([Step("First frame", ""), *steps], times):
+            rows.append([step.title, against(wall, step.target_ms, 1) if step.target_ms else f"{wall:.1f}",
+                         f"{cpu:.1f}", against(deaf, 100, 1)])
+        rows.append(["Peak MB", memory(cost.peak_bytes, trace, 80), "", ""])
+        print_table(f"Key to frame at {trace.spans:,} spans, 200x50", rows)
 
     def follow(self) -> None:
         with tempfile.TemporaryDirectory(dir=self.file(SHORT).parent) as folder:
@@ -406,7 +413,7 @@ def main(arguments: List[str]) -> None:
                                                  "latency": Bench.latency, "predict": Bench.predict,
                                                  "databases": Bench.databases, "follow": Bench.follow,
                                                  "digests": Bench.digests, "writing": Bench.writing,
-                                                 "callers": Bench.callers, "cores": Bench.cores}
+                                                 "callers": Bench.callers, "cores": Bench.cores, "huge": Bench.huge}
     if not arguments or not set(arguments[1:]) <= set(parts):
         sys.exit(__doc__)
     bench = Bench(Path(arguments[0]).resolve())

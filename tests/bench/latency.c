@@ -32,6 +32,8 @@ static uint32_t look_for_key(void) {
     return 0;
 }
 
+static bool is_called_off(void) { return look_for_key() != 0; }
+
 static void begin_frame(void) {
     began.deaf = began.wall = now_ms(CLOCK_MONOTONIC);
     began.processor = now_ms(CLOCK_THREAD_CPUTIME_ID);
@@ -61,7 +63,7 @@ static bool press_each(App *app, char *keys, Error *error) {
 }
 
 static bool time_keys(const Request *request, char **lists, Error *error) {
-    static const Host host = {.waiting_key = look_for_key};
+    static const Host host = {.waiting_key = look_for_key, .called_off = is_called_off};
     TextList failures = {0};
     begin_frame();
     App *app = app_new(request, &host);

@@ -22,9 +22,15 @@ void parallel_for(size_t count, void (*job)(void *context, size_t index), void *
 /* The same, but on the caller's thread alone for fewer `items` than FEW_ITEMS. */
 void parallel_for_items(size_t items, size_t count, void (*job)(void *context, size_t index), void *context);
 
-/* Like parallel_for, but while the caller waits for the others' jobs it goes on reporting the load, so that the user
- * can call them off. */
-void parallel_load(size_t count, void (*job)(void *context, size_t index), void *context, Progress *progress);
+/* Like parallel_for, but while the caller waits for the others' jobs it goes on reporting, so that the user can call
+ * them off. It reports the load if `task` is NULL. */
+void parallel_task(size_t count, void (*job)(void *context, size_t index), void *context, Progress *progress,
+                   const char *task);
+
+static inline void parallel_load(size_t count, void (*job)(void *context, size_t index), void *context,
+                                 Progress *progress) {
+    parallel_task(count, job, context, progress, NULL);
+}
 
 /* Waits a moment for a signal; `lock` is held. */
 void wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock);

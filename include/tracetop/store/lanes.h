@@ -7,6 +7,8 @@
 #include "tracetop/base/progress.h"
 #include "tracetop/store/run.h"
 
+#define LANES_TASK "Indexing the timeline"
+
 typedef struct Lane Lane;
 
 typedef struct {

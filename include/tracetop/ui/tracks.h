@@ -106,7 +106,7 @@ typedef struct {
 bool track_index_build(TrackIndex *index, const Run *run, Progress *progress);
 void track_index_free(TrackIndex *index);
 
-Lulls find_lulls(const Run *run);
+Lulls find_lulls(const Run *run, Progress *progress);
 
 /* The highest value among the marks [from, to), or NaN. */
 double track_index_peak(const TrackIndex *index, const Run *run, uint32_t from, uint32_t to);

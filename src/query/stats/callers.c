@@ -16,12 +16,19 @@ typedef struct {
 
 typedef VEC(Climber) Climbers;
 
+/* What the climb needs of a node. It visits them in no order, and whole nodes would not stay in the cache. */
+typedef struct {
+    uint32_t parent;
+    uint32_t function;   /* the same for nodes that differ only in their callers */
+    uint32_t first, end; /* it and those below it take these places in a walk from the roots */
+} Outline;
+
 typedef struct {
     const Tree *tree;
     Tree *inverted;
-    uint32_t *function; /* by node: the same for nodes that differ only in their callers */
-    Map children;       /* from a parent and a function to a node of `inverted` */
-    IndexList covered;  /* by node of `inverted`: the place in the walk up to which its total has all calls */
+    const Outline *outline; /* by node */
+    Map children;           /* from a parent and a function to a node of `inverted` */
+    IndexList covered;      /* by node of `inverted`: the place in the walk up to which its total has all calls */
 
     const Query *query;
     VEC(uint64_t) hashes; /* by node of `inverted`: its path_hash */
@@ -29,56 +36,68 @@ typedef struct {
     IndexList unbuilt;    /* nodes of `inverted` whose callers were left out */
 } Inversion;
 
-/* A node and those below it take the places [first, end) in a walk from the roots. */
 typedef struct {
-    uint32_t first, end;
-} Places;
-
-static uint32_t *number_functions(Run *run, const Tree *tree) {
-    uint32_t *function = xmalloc(tree->nodes.count, sizeof *function);
-    Map numbers = {0};
     Grouper grouper;
-    grouper_init(&grouper, run, &tree->identity);
+    Map numbers;       /* by label and group */
+    uint32_t *of_site; /* one more than the number, where the site alone tells it and it is known */
+} Functions;
 
-    for (size_t i = 0; i < tree->nodes.count; i++) {
-        const Node *node = &tree->nodes.at[i];
-        bool is_call = node->kind == NODE_CALLS || node->kind == NODE_ANCESTOR;
-        bool has_identity = is_call && !node->key && node->span != NONE && !node->stands_for_frames;
+static uint32_t number_function(Functions *functions, const Node *node) {
+    bool is_call = node->kind == NODE_CALLS || node->kind == NODE_ANCESTOR;
+    bool has_identity = is_call && !node->key && node->span != NONE && !node->stands_for_frames;
+    if (!has_identity) return map_number(&functions->numbers, pair_key(node->label, NONE));
 
-        uint32_t group = has_identity ? grouper_group(&grouper, node->span) : NONE;
-        function[i] = map_number(&numbers, pair_key(node->label, group));
-    }
+    const Run *run = functions->grouper.run;
+    uint32_t site = run->site[node->span];
+    bool goes_by_site = !functions->grouper.others.count && node->label == run->sites.at[site].slot[SITE_NAME];
+    if (goes_by_site && functions->of_site[site]) return functions->of_site[site] - 1;
 
-    grouper_free(&grouper);
-    map_free(&numbers);
-    return function;
+    uint32_t number =
+        map_number(&functions->numbers, pair_key(node->label, grouper_group(&functions->grouper, node->span)));
+    if (goes_by_site) functions->of_site[site] = number + 1;
+    return number;
 }
 
-static Places *place_nodes(const Tree *tree) {
-    Places *places = xmalloc(tree->nodes.count, sizeof *places);
-    uint32_t *below = xcalloc(tree->nodes.count, sizeof *below);
-    for (size_t left = tree->nodes.count; left > 0; left--) {
-        uint32_t parent = tree->nodes.at[left - 1].parent;
+static void place_nodes(Outline *outline, size_t count) {
+    uint32_t *below = xcalloc(count, sizeof *below);
+    for (size_t left = count; left > 0; left--) {
+        uint32_t parent = outline[left - 1].parent;
         if (parent != NONE) below[parent] += below[left - 1] + 1;
     }
 
     /* Each node's `end` grows as its children take their places. */
     uint32_t end_of_roots = 0;
-    for (size_t i = 0; i < tree->nodes.count; i++) {
-        uint32_t parent = tree->nodes.at[i].parent;
-        uint32_t *next = parent == NONE ? &end_of_roots : &places[parent].end;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *next = outline[i].parent == NONE ? &end_of_roots : &outline[outline[i].parent].end;
 
-        places[i] = (Places){*next, *next + 1};
+        outline[i].first = *next;
+        outline[i].end = *next + 1;
         *next += below[i] + 1;
     }
-
     free(below);
-    return places;
+}
+
+static Outline *outline_of(Run *run, const Tree *tree) {
+    Outline *outline = xmalloc(tree->nodes.count, sizeof *outline);
+    Functions functions = {.of_site = xcalloc(run->sites.count, sizeof *functions.of_site)};
+    grouper_init(&functions.grouper, run, &tree->identity);
+
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        const Node *node = &tree->nodes.at[i];
+        outline[i] = (Outline){.parent = node->parent, .function = number_function(&functions, node)};
+    }
+    place_nodes(outline, tree->nodes.count);
+
+    grouper_free(&functions.grouper);
+    map_free(&functions.numbers);
+    free(functions.of_site);
+    return outline;
 }
 
 static uint32_t caller_node(Inversion *inversion, uint32_t parent, uint32_t caller) {
     uint32_t fresh = (uint32_t)inversion->inverted->nodes.count;
-    uint32_t number = map_get_or_put(&inversion->children, pair_key(parent, inversion->function[caller]), fresh);
+    uint32_t number =
+        map_get_or_put(&inversion->children, pair_key(parent, inversion->outline[caller].function), fresh);
     if (number != fresh) return number;
 
     const Node *model = &inversion->tree->nodes.at[caller];
@@ -96,16 +115,19 @@ static uint32_t caller_node(Inversion *inversion, uint32_t parent, uint32_t call
 }
 
 /* A call within another of the same row is already in that one's total. */
-static void add_figures(Inversion *inversion, uint32_t number, const Node *callee, Places places) {
-    Node *node = &inversion->inverted->nodes.at[number];
+static void add_figures(Inversion *inversion, const Climber *climber) {
+    const Node *callee = &inversion->tree->nodes.at[climber->callee];
+    const Outline *places = &inversion->outline[climber->callee];
+    Node *node = &inversion->inverted->nodes.at[climber->row];
+
     node->calls += callee->calls;
     node->self += callee->self;
     node->approximate |= callee->approximate;
-    if (places.first < inversion->covered.at[number]) return;
+    if (places->first < inversion->covered.at[climber->row]) return;
 
     node->total += callee->total;
     node->device += callee->device;
-    inversion->covered.at[number] = places.end;
+    inversion->covered.at[climber->row] = places->end;
 }
 
 /* The headings below a call, such as its shapes, divide that call and are no functions. */
@@ -129,7 +151,7 @@ static void climb(Inversion *inversion, Climbers *climbers, uint32_t first_row) 
 
     for (size_t i = 0; i < climbers->count; i++) {
         Climber climber = climbers->at[i];
-        climber.caller = inversion->tree->nodes.at[climber.caller].parent;
+        climber.caller = inversion->outline[climber.caller].parent;
         if (climber.caller == NONE) continue;
 
         uint8_t *decision = &decisions[climber.row - first_row];
@@ -146,21 +168,36 @@ static void climb(Inversion *inversion, Climbers *climbers, uint32_t first_row) 
     free(decisions);
 }
 
-/* The climbers are in the order of the walk. */
-static void add_levels(Inversion *inversion, Climbers *climbers, const Places *places) {
+static void add_levels(Inversion *inversion, Climbers *climbers) {
     const Tree *inverted = inversion->inverted;
 
     for (int level = 0; level < CALLER_LEVELS && climbers->count; level++) {
         uint32_t first_row = (uint32_t)inverted->nodes.count;
         for (Climber *climber = climbers->at; climber < climbers->at + climbers->count; climber++) {
             climber->row = caller_node(inversion, climber->row, climber->caller);
-            add_figures(inversion, climber->row, &inversion->tree->nodes.at[climber->callee], places[climber->callee]);
+            add_figures(inversion, climber);
         }
 
         for (size_t root = 0; !level && root < inverted->nodes.count; root++)
             inversion->hot = MAX(inversion->hot, inverted->nodes.at[root].self * HOT_PERCENT / 100);
         if (level + 1 < CALLER_LEVELS) climb(inversion, climbers, first_row);
     }
+}
+
+/* In the order of the walk. */
+static Climbers list_climbers(const Run *run, const Tree *tree, const Outline *outline) {
+    Climbers climbers = {0};
+    vec_reserve(&climbers, tree->nodes.count);
+
+    for (uint32_t i = 0; i < tree->nodes.count; i++) {
+        const Node *node = &tree->nodes.at[i];
+        bool climbs = node->kind == NODE_CALLS && !tree_node_is_rival(run, node);
+        climbers.at[outline[i].first] = (Climber){i, climbs ? function_of(tree, i) : NONE, NONE};
+    }
+
+    for (size_t i = 0; i < tree->nodes.count; i++)
+        if (climbers.at[i].caller != NONE) vec_push(&climbers, climbers.at[i]);
+    return climbers;
 }
 
 /* Sets how many of its last nodes stand for callers that are yet to be built. */
@@ -172,19 +209,10 @@ static Tree *invert(const Query *query, const Tree *tree, uint32_t *unbuilt) {
     inverted->lacks_frames = tree->lacks_frames;
     inverted->is_inverted = true;
 
-    Places *places = place_nodes(tree);
-    uint32_t *walk = xmalloc(tree->nodes.count, sizeof *walk);
-    for (uint32_t i = 0; i < tree->nodes.count; i++) walk[places[i].first] = i;
-
-    Climbers climbers = {0};
-    for (size_t i = 0; i < tree->nodes.count; i++) {
-        const Node *node = &tree->nodes.at[walk[i]];
-        if (node->kind == NODE_CALLS && !tree_node_is_rival(run, node))
-            vec_push(&climbers, (Climber){walk[i], function_of(tree, walk[i]), NONE});
-    }
-
-    Inversion inversion = {.tree = tree, .inverted = inverted, .function = number_functions(run, tree), .query = query};
-    add_levels(&inversion, &climbers, places);
+    Outline *outline = outline_of(run, tree);
+    Climbers climbers = list_climbers(run, tree, outline);
+    Inversion inversion = {.tree = tree, .inverted = inverted, .outline = outline, .query = query};
+    add_levels(&inversion, &climbers);
 
     Node stand_in = {.label = run_intern(run, "(its callers are listed when it is opened by itself)"),
                      .span = NONE,
@@ -200,9 +228,7 @@ static Tree *invert(const Query *query, const Tree *tree, uint32_t *unbuilt) {
     vec_free(&inversion.hashes);
     map_free(&inversion.children);
     vec_free(&inversion.covered);
-    free(inversion.function);
-    free(places);
-    free(walk);
+    free(outline);
     return inverted;
 }
 

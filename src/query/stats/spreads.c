@@ -130,7 +130,7 @@ bool tally_spreads(const Tally *whole, Shares shares) {
     if (whole->query->on_screen) reserve_histograms(whole->ops);
 
     Listing listing = plan_listing(whole, shares);
-    parallel_for(shares.count, list_durations, &listing);
+    parallel_task(shares.count, list_durations, &listing, progress, COUNTING_TASK);
     if (!progress_cancelled(progress)) parallel_for_items(listing.count, GROUP_JOBS, spread_some_groups, &listing);
 
     free(listing.durations);

@@ -214,7 +214,7 @@ static void nest_unplaced(Tally *tally) {
 bool tally_calls(Tally *whole, Shares shares) {
     Ops *ops = whole->ops;
 
-    parallel_for(shares.count, count_share, shares.at);
+    parallel_task(shares.count, count_share, shares.at, whole->query->progress, COUNTING_TASK);
     if (progress_cancelled(whole->query->progress)) return false;
 
     if (shares.count > 1)

@@ -4,6 +4,8 @@
 
 #include "tracetop/query/ops.h"
 
+#define COUNTING_TASK "Adding up calls"
+
 typedef struct {
     const Query *query;
     const Bits *calls; /* the selection, less any warm-up */
@@ -49,7 +51,7 @@ static inline Group *group_of(Tally *tally, uint32_t span) {
 /* False past the tally's last span, and once the work is called off. */
 static inline bool keep_counting(const Tally *tally, uint32_t span) {
     if (span >= tally->to) return false;
-    return progress_step(tally->query->progress, "Adding up calls", span - tally->from, tally->to - tally->from);
+    return progress_step(tally->query->progress, COUNTING_TASK, span - tally->from, tally->to - tally->from);
 }
 
 /* The shares borrow from `whole`. Release them with shares_free. */

@@ -215,6 +215,8 @@ static void add_to_parent(Node *parent, const Node *node) {
 }
 
 static void keep_nodes(Tree *tree, const bool *keep) {
+    if (!memchr(keep, false, tree->nodes.count)) return;
+
     uint32_t *new_number = xmalloc(tree->nodes.count, sizeof *new_number);
     uint32_t kept = 0;
 

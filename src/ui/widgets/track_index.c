@@ -41,32 +41,30 @@ static void rank_names(TrackIndex *index, const Run *run, double *self) {
     }
 }
 
-static void survey_spans(TrackIndex *index, const Run *run) {
-    StrId last_name = NO_STR;
-    for (size_t site = 0; site < run->sites.count; site++)
-        last_name = MAX(last_name, run->sites.at[site].slot[SITE_NAME]);
+static void survey_spans(TrackIndex *index, const Run *run, Progress *progress) {
+    double *self = xcalloc(strings_limit(&run->strings), sizeof *self); /* by name */
+    uint32_t frames = 0;
 
-    double *self = xcalloc((size_t)last_name + 1, sizeof *self);
-    for (uint32_t span = 0; span < run->span_count; span++) {
-        const Site *site = &run->sites.at[run->site[span]];
-        self[site->slot[SITE_NAME]] += (double)run->self[span];
-        if (site->role == ROLE_FRAME) index->frames++;
-        if (role_is_work(site->role)) index->has_roles = true;
-    }
-
-    rank_names(index, run, self);
-    free(self);
-}
-
-static void sum_sites(TrackIndex *index, const Run *run) {
+    free(index->calls);
+    free(index->total);
     index->calls = xcalloc(run->sites.count, sizeof *index->calls);
     index->total = xcalloc(run->sites.count, sizeof *index->total);
 
-    for (uint32_t span = 0; span < run->span_count; span++) {
+    for (uint32_t span = 0; span < run->span_count && progress_step(progress, LANES_TASK, span, run->span_count);
+         span++) {
+        const Site *site = &run->sites.at[run->site[span]];
+        self[site->slot[SITE_NAME]] += (double)run->self[span];
+        if (site->role == ROLE_FRAME) frames++;
+        if (role_is_work(site->role)) index->has_roles = true;
         if (run->flags[span] & SPAN_UNFINISHED) continue;
+
         index->calls[run->site[span]]++;
         index->total[run->site[span]] += (double)run->duration[span];
     }
+
+    index->frames = frames;
+    if (!progress_cancelled(progress)) rank_names(index, run, self);
+    free(self);
 }
 
 static double *find_peaks(const Run *run) {
@@ -82,7 +80,7 @@ static double *find_peaks(const Run *run) {
 }
 
 bool track_index_build(TrackIndex *index, const Run *run, Progress *progress) {
-    if (index->calls) return true;
+    if (index->peaks) return true;
 
     if (!index->lanes) {
         index->count = run->tracks.count;
@@ -91,12 +89,11 @@ bool track_index_build(TrackIndex *index, const Run *run, Progress *progress) {
     }
 
     Indexing job = {index, run, progress};
-    parallel_for_items(run->drawn_count, index->count, index_track, &job);
+    parallel_task(index->count, index_track, &job, progress, LANES_TASK);
+    if (!progress_cancelled(progress)) survey_spans(index, run, progress);
+    if (!progress_cancelled(progress)) index->lulls = find_lulls(run, progress);
     if (progress_cancelled(progress)) return false;
 
-    sum_sites(index, run);
-    survey_spans(index, run);
-    index->lulls = find_lulls(run);
     index->peaks = find_peaks(run);
     return true;
 }

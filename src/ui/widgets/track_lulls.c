@@ -39,13 +39,14 @@ static void add_lull(Lulls *lulls, Lull lull) {
     lulls->count++;
 }
 
-Lulls find_lulls(const Run *run) {
+Lulls find_lulls(const Run *run, Progress *progress) {
     Lulls lulls = {0};
     if (run_is_aggregated(run) || run->extent <= 0) return lulls;
 
     Slot *slots = xcalloc(SLOTS, sizeof *slots);
     double slots_per_tick = SLOTS / (double)run->extent;
-    for (uint32_t span = 0; span < run->span_count; span++) {
+    for (uint32_t span = 0; span < run->span_count && progress_step(progress, LANES_TASK, span, run->span_count);
+         span++) {
         Ticks start = run->start[span], end = span_end(run, span);
         bool counts_throughout = !run_has_work(run) || span_is_work(run, span);
 
