@@ -2,7 +2,7 @@
 #include "source_state.h"
 #include "tracetop/io/outfile.h"
 
-enum { VIEW_BYTES = 256 * 1024, JUMPS_BEFORE_UNZIPPING = 8 };
+enum { VIEW_BYTES = 256 * 1024, SHORT_JUMP_BYTES = 1 << 20, JUMPS_BEFORE_UNZIPPING = 8 };
 
 /* The last one at or before `offset`, or else the start of the file, which has no inflater. */
 static Place snapshot_before(const Source *source, uint64_t offset) {
@@ -80,9 +80,9 @@ static void fill_window(Source *source, uint64_t offset, size_t wanted) {
     size_t size = MAX(wanted, kept ? MIN(2 * window->count, VIEW_BYTES) : 0);
     vec_reserve(window, MAX(size, VIEW_BYTES) + INPUT_PADDING);
 
-    if (!kept && source->gzip && source->expects_jumps && offset < source->window_end) {
+    if (!kept && source->expects_jumps && offset < source->window_end) {
         source->jumps_back++;
-        if (source->jumps_back == JUMPS_BEFORE_UNZIPPING) unzip_for_jumps(source);
+        if (source->gzip && source->jumps_back == JUMPS_BEFORE_UNZIPPING) unzip_for_jumps(source);
     }
 
     if (kept) memmove(window->at, window->at + window->count - kept, kept);
@@ -94,21 +94,33 @@ static void fill_window(Source *source, uint64_t offset, size_t wanted) {
     source->window_is_last = window->count < size;
 }
 
+/* While jumps are short, as between the ends of a pair, a window that reaches both ways holds them all. */
+static void fill_window_around(Source *source, uint64_t offset, size_t wanted) {
+    uint64_t start = source->window_end - source->window.count;
+    bool is_near = offset >= start && offset < source->window_end + SHORT_JUMP_BYTES;
+
+    if (source->expects_jumps && is_near && source->jumps_back < JUMPS_BEFORE_UNZIPPING) {
+        size_t behind = MIN(offset - start, SHORT_JUMP_BYTES);
+        fill_window(source, offset - behind, behind + wanted + SHORT_JUMP_BYTES);
+    } else {
+        fill_window(source, offset, wanted);
+    }
+}
+
 void source_expect_jumps(Source *source) { source->expects_jumps = true; }
 
 bool source_view(Source *source, uint64_t offset, size_t wanted, Slice *view, Error *error) {
     const Text *window = &source->window;
     size_t held = bytes_held_from(source, offset);
 
-    if (held && (held >= wanted || source->window_is_last)) {
-        *view = (Slice){window->at + window->count - held, held};
-        return true;
+    if (!held || (held < wanted && !source->window_is_last)) {
+        if (!source_wake(source, error)) return false;
+
+        fill_window_around(source, offset, wanted);
+        if (!source_check_unchanged(source, error)) return false;
+        held = bytes_held_from(source, offset);
     }
 
-    if (!source_wake(source, error)) return false;
-    fill_window(source, offset, wanted);
-    if (!source_check_unchanged(source, error)) return false;
-
-    *view = (Slice){window->at, window->count};
+    *view = (Slice){window->at + window->count - held, held};
     return true;
 }

@@ -30,9 +30,10 @@ typedef struct {
     Bits spans;  /* those to save, summaries among them */
     Bits tracks; /* those with something saved */
     Items items;
-    Map allocations;       /* of a prediction: see allocation_positions */
-    uint32_t *depth;       /* by span, where the run states its nesting */
-    const Records *events; /* NULL if its records are none, and must be described */
+    Map allocations;                /* of a prediction: see allocation_positions */
+    uint32_t *depth;                /* by span, where the run states its nesting */
+    const Records *events;          /* NULL if its records are none, and must be described */
+    VEC(const Key *) argument_keys; /* which then describe them */
     Error *error;
 } Saver;
 
@@ -210,10 +211,11 @@ static void set_integer(cJSON *object, const char *key, int64_t number) {
 
 /* As a number where that reads back as the same text. */
 static void set_id(cJSON *object, const char *key, const char *text) {
+    const char *digits = text + starts_with(text, "-");
+    bool is_whole = same_text(text, "0") || (*digits != '0' && !digits[strspn(digits, "0123456789")]);
     int64_t number = 0;
-    bool is_number = parse_scaled(slice_of(text), 0, &number);
 
-    if (is_number && strcmp(label_format("%" PRId64, number).text, text) == 0) set_integer(object, key, number);
+    if (is_whole && parse_scaled(slice_of(text), 0, &number)) json_tree_set(object, key, cJSON_CreateRaw(text));
     else set_text(object, key, text);
 }
 
@@ -246,15 +248,22 @@ static bool is_family_key(const Key *key) {
     }
 }
 
-static cJSON *keys_as_arguments(Saver *saver, uint32_t span) {
+static void list_argument_keys(Saver *saver) {
     Run *run = saver->run;
-    cJSON *arguments = allocated(cJSON_CreateObject());
 
     for (size_t i = 0; i < run->keys.count; i++) {
         const Key *key = run->keys.at[i];
-        if (!is_family_key(key) || key->is_costly) continue;
-        if (!run_key(run, key->name, NULL, &key, saver->error)) continue;
+        if (is_family_key(key) && !key->is_costly && run_key(run, key->name, NULL, &key, saver->error))
+            vec_push(&saver->argument_keys, key);
+    }
+}
 
+static cJSON *keys_as_arguments(const Saver *saver, uint32_t span) {
+    Run *run = saver->run;
+    cJSON *arguments = allocated(cJSON_CreateObject());
+
+    for (size_t i = 0; i < saver->argument_keys.count; i++) {
+        const Key *key = saver->argument_keys.at[i];
         StrId value = key_value(run, key, span);
         if (!value) continue;
 
@@ -579,6 +588,7 @@ bool save_trace(Run *run, const Selection *selection, Output *output, Progress *
     choose_spans(&saver);
     if (run->states_nesting) find_depths(&saver);
     if (run->prediction) saver.allocations = allocation_positions(run);
+    if (!saver.events) list_argument_keys(&saver);
     list_items(&saver);
     bool ok = write_trace(&saver, output, progress);
 
@@ -586,6 +596,7 @@ bool save_trace(Run *run, const Selection *selection, Output *output, Progress *
     map_free(&saver.allocations);
     bits_free(&saver.tracks);
     bits_free(&saver.spans);
+    vec_free(&saver.argument_keys);
     free(saver.depth);
     return ok;
 }
