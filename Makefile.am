@@ -465,6 +465,9 @@ libtracetop_a_SOURCES = \
 	src/report/gather.c \
 	src/report/markdown.c \
 	src/report/save.c \
+	src/report/save_choice.c \
+	src/report/save_header.c \
+	src/report/saver.h \
 	src/report/text.c \
 	src/store/absorb.c \
 	src/store/allocations.c \

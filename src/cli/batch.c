@@ -18,7 +18,7 @@ static void clear_progress(void) {
     progress_is_shown = false;
 }
 
-bool batch_show_progress(Progress *progress, const char *task, double fraction) {
+static bool show_progress(Progress *progress, const char *task, double fraction) {
     static int64_t next_ms;
     (void)progress;
 
@@ -133,7 +133,7 @@ void batch_init(Batch *batch, const Options *options) {
     *batch = (Batch){
         .options = options,
         .load = options->request.load,
-        .progress = {.show = batch_show_progress, .owner = pthread_self()},
+        .progress = {.show = show_progress, .owner = pthread_self()},
     };
 }
 

@@ -27,9 +27,6 @@ typedef struct {
     Error notice; /* why the last run that was passed over was */
 } Batch;
 
-/* A Progress.show for standard error. */
-bool batch_show_progress(Progress *progress, const char *task, double fraction);
-
 /* Prints "tracetop: " and the message on standard error, with nothing in it that a terminal would obey. */
 PRINTF_LIKE(1) void complain(const char *format, ...);
 

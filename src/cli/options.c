@@ -91,6 +91,14 @@ static const Option OPTIONS[] = {
     {"version", 'V', NULL, "print the version"},
 };
 
+/* Abbreviations that were unique in a release, and that later options would have made ambiguous. */
+static const struct {
+    const char *name;
+    int code;
+} KEPT_ABBREVIATIONS[] = {{"d", 'd'},          {"di", 'd'},         {"fo", 'F'},       {"ra", RANGE},
+                          {"ran", RANGE},      {"rang", RANGE},     {"fa", FAIL_OVER}, {"fai", FAIL_OVER},
+                          {"fail", FAIL_OVER}, {"fail-", FAIL_OVER}};
+
 static bool has_letter(const Option *option) { return option->code < FIRST_LONG_ONLY; }
 
 static const Option *find_option(int code) {
@@ -283,23 +291,31 @@ static bool read_option(Options *options, const Option *option, const char *valu
 
 /* OPTIONS as getopt_long wants it. */
 typedef struct {
-    struct option longs[COUNT_OF(OPTIONS) + 1];
+    struct option longs[COUNT_OF(OPTIONS) + COUNT_OF(KEPT_ABBREVIATIONS) + 1];
     Text letters;
 } GetoptTables;
+
+static struct option long_option(const char *name, const Option *option) {
+    return (struct option){
+        .name = name, .has_arg = option->argument ? required_argument : no_argument, .val = option->code};
+}
 
 static void fill_getopt_tables(GetoptTables *tables) {
     text_char(&tables->letters, ':'); /* so that getopt prints nothing, and tells a missing value apart */
 
     for (size_t i = 0; i < COUNT_OF(OPTIONS); i++) {
         const Option *option = &OPTIONS[i];
-        int has_argument = option->argument ? required_argument : no_argument;
 
-        tables->longs[i] = (struct option){.name = option->name, .has_arg = has_argument, .val = option->code};
+        tables->longs[i] = long_option(option->name, option);
         if (!has_letter(option)) continue;
 
         text_char(&tables->letters, (char)option->code);
         if (option->argument) text_char(&tables->letters, ':');
     }
+
+    for (size_t i = 0; i < COUNT_OF(KEPT_ABBREVIATIONS); i++)
+        tables->longs[COUNT_OF(OPTIONS) + i] =
+            long_option(KEPT_ABBREVIATIONS[i].name, find_option(KEPT_ABBREVIATIONS[i].code));
 }
 
 static bool fail_unknown_option(const char *word, Error *error) {

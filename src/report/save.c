@@ -1,202 +1,16 @@
 #include "tracetop/report/save.h"
-#include "tracetop/analysis/gpu.h"
-#include "tracetop/base/sort.h"
+#include "saver.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/io/json_tree.h"
 #include "tracetop/store/index.h"
-#include "tracetop/store/records.h"
 #include "tracetop/store/saved.h"
 
 #include <inttypes.h>
 
-/* A Chrome trace's times are in microseconds. */
-enum { NS_PER_US = 1000, NS_DECIMALS = 3 };
-
-typedef enum { ITEM_SPAN, ITEM_MARK, ITEM_FLOW } ItemKind;
-
-/* What is to be saved. */
-typedef struct {
-    VEC(uint8_t) kinds;     /* by item */
-    IndexList indexes;      /* by item: among the run's spans, marks or flow points */
-    IndexList order;        /* the items as they are written */
-    VEC(int64_t) positions; /* in that order: where each lies in its file */
-} Items;
-
-typedef struct {
-    Run *run;
-    const Selection *selection;
-    Text *out;
-    bool merged, any_event;
-    Bits spans;  /* those to save, summaries among them */
-    Bits tracks; /* those with something saved */
-    Items items;
-    Map allocations;                /* of a prediction: see allocation_positions */
-    uint32_t *depth;                /* by span, where the run states its nesting */
-    const Records *events;          /* NULL if its records are none, and must be described */
-    VEC(const Key *) argument_keys; /* which then describe them */
-    Error *error;
-} Saver;
-
-/* Work inside a range may have been launched before it. The calls that lead to it are saved too, as far as the filter
- * lets them, so that it keeps its operator. */
-static void choose_launching_calls(Saver *saver) {
-    const Selection *selection = saver->selection;
-    const Run *run = saver->run;
-    Bits climbed = bits_new(run->span_count, false);
-
-    FOR_BITS_IN (work, &selection->spans, run->launches.first_work, run->span_count) {
-        for (uint32_t span = span_above(run, work); span != NONE; span = span_above(run, span)) {
-            if (bits_has(&climbed, span)) break;
-
-            bits_add(&climbed, span);
-            if (bits_has(&selection->unranged, span)) bits_add(&saver->spans, span);
-        }
-    }
-    bits_free(&climbed);
-}
-
-static void choose_spans(Saver *saver) {
-    const Selection *selection = saver->selection;
-    saver->spans = bits_new(saver->run->drawn_count, selection_is_whole(selection));
-
-    FOR_BITS (span, &selection->spans) bits_add(&saver->spans, span);
-    if (selection->ranged && run_has_launches(saver->run)) choose_launching_calls(saver);
-}
-
-/* Counts only the ancestors that are saved too. */
-static void find_depths(Saver *saver) {
-    const Run *run = saver->run;
-    saver->depth = xcalloc(run->drawn_count, sizeof *saver->depth);
-
-    for (uint32_t span = 0; span < run->drawn_count; span++) {
-        uint32_t parent = run->parent[span];
-        if (parent == NONE) continue;
-
-        saver->depth[span] = saver->depth[parent];
-        if (bits_has(&saver->spans, parent)) saver->depth[span]++;
-    }
-}
-
-static void add_item(Saver *saver, ItemKind kind, uint32_t index, uint32_t track, int64_t position) {
-    Items *items = &saver->items;
-
-    bits_add(&saver->tracks, track);
-    vec_push(&items->order, (uint32_t)items->indexes.count);
-    vec_push(&items->positions, position);
-    vec_push(&items->indexes, index);
-    vec_push(&items->kinds, (uint8_t)kind);
-}
-
-static void items_free(Items *items) {
-    vec_free(&items->kinds);
-    vec_free(&items->indexes);
-    vec_free(&items->order);
-    vec_free(&items->positions);
-}
-
-/* A text log's spans go before all else, and parents first, to nest again. */
-static int64_t span_position(const Saver *saver, const Track *track, uint32_t span) {
-    if (saver->events) return record_position(track->part, saver->run->offset[span]);
-    return -(int64_t)(saver->run->drawn_count - span);
-}
-
-static void list_spans(Saver *saver) {
-    const Run *run = saver->run;
-
-    for (uint32_t i = 0; i < run->tracks.count; i++) {
-        const Track *track = &run->tracks.at[i];
-
-        for (uint32_t span = track->first; span < track->end; span++)
-            if (bits_has(&saver->spans, span)) add_item(saver, ITEM_SPAN, span, i, span_position(saver, track, span));
-    }
-}
-
-static bool keeps_mark(const Saver *saver, const Mark *mark) {
-    const Selection *selection = saver->selection;
-
-    if (mark->offset == NO_OFFSET || mark->time < selection->from || mark->time >= selection->to) return false;
-    return !selection->filtered || bits_has(&saver->tracks, mark->track);
-}
-
-/* The places in their files of the allocations that were granted, to their indexes. */
-static Map allocation_positions(const Run *run) {
-    Map positions = {0};
-
-    for (size_t i = 0; i < run->allocations.count; i++) {
-        const Allocation *allocation = &run->allocations.at[i];
-        int64_t position = record_position(run->tracks.at[allocation->track].part, allocation->offset);
-        if (!allocation->failed) map_put(&positions, (uint64_t)position, (uint32_t)i);
-    }
-    return positions;
-}
-
-static void list_marks(Saver *saver) {
-    const Run *run = saver->run;
-
-    /* Some threads' allocations would add up to a wrong peak, and be blamed on whichever spans are left. */
-    Map left_out = {0};
-    if (saver->selection->filtered) left_out = allocation_positions(run);
-
-    for (uint32_t i = 0; i < run->marks.count; i++) {
-        const Mark *mark = &run->marks.at[i];
-        if (!keeps_mark(saver, mark)) continue;
-
-        int64_t position = record_position(run->tracks.at[mark->track].part, mark->offset);
-        if (map_get(&left_out, (uint64_t)position) == NONE) add_item(saver, ITEM_MARK, i, mark->track, position);
-    }
-    map_free(&left_out);
-}
-
-/* An arrow's end goes with the span that it lies on. */
-static bool keeps_flow_point(const Saver *saver, const FlowPoint *point) {
-    if (selection_is_whole(saver->selection)) return true;
-
-    uint32_t span = span_of_flow_point(saver->run, point);
-    return span != NONE && bits_has(&saver->spans, span);
-}
-
-static void list_flow_points(Saver *saver) {
-    const Run *run = saver->run;
-
-    for (uint32_t i = 0; i < run->flow_points.count; i++) {
-        const FlowPoint *point = &run->flow_points.at[i];
-        if (!keeps_flow_point(saver, point)) continue;
-
-        add_item(saver, ITEM_FLOW, i, point->track, record_position(run->tracks.at[point->track].part, point->offset));
-    }
-}
-
-/* In the order of the files, which is the fast way to read them. */
-static void list_items(Saver *saver) {
-    Items *items = &saver->items;
-
-    list_spans(saver);
-    list_marks(saver);
-    list_flow_points(saver);
-    sort_by_key(items->positions.at, items->order.at, items->order.count, NULL, NULL);
-}
-
-static bool ticks_are_ns(const Run *run) { return run->clock.ticks_per_us == NS_PER_US; }
-
-/* The ticks of an unknown clock are written as if they were nanoseconds. */
-static void write_time(const Run *run, Ticks ticks, Text *out) {
-    if (!ticks_are_ns(run) && run->clock.ticks_per_us != 0) {
-        text_printf(out, "%.6Lf", (long double)ticks / run->clock.ticks_per_us);
-        return;
-    }
-
-    uint64_t size = (uint64_t)ticks;
-    if (ticks < 0) {
-        text_char(out, '-');
-        size = -size;
-    }
-    text_printf(out, "%" PRIu64 ".%03u", size / NS_PER_US, (unsigned)(size % NS_PER_US));
-}
-
 static void set_time(const Run *run, cJSON *event, const char *key, Ticks ticks) {
     Text text = {0};
 
-    write_time(run, ticks, &text);
+    write_microseconds(run, ticks, &text);
     json_tree_set(event, key, cJSON_CreateRaw(text_str(&text)));
     vec_free(&text);
 }
@@ -350,7 +164,7 @@ static bool finish_text(const Run *run, uint32_t span, Text *out, size_t start) 
     out->at[phase] = 'X';
     out->count--;
     text_add(out, ",\"dur\":");
-    write_time(run, run->duration[span], out);
+    write_microseconds(run, run->duration[span], out);
     text_char(out, '}');
     return true;
 }
@@ -484,84 +298,11 @@ static bool save_metadata(Saver *saver) {
     return true;
 }
 
-static void write_clock(const Run *run, Text *out) {
-    text_printf(out, ",\"ticks_per_us\":%.17g", run->clock.ticks_per_us);
-    text_printf(out, ",\"cycles\":%s", run->clock.counts_cycles ? "true" : "false");
-}
-
-static void write_prediction(const Run *run, Text *out) {
-    text_add(out, ",\"" SAVED_PREDICTION_MEMBER "\":");
-    text_json_string(out, run->prediction);
-}
-
-static void write_nesting(const Saver *saver) {
-    text_add(saver->out, ",\"nested\":true");
-    if (!selection_is_whole(saver->selection)) return;
-
-    text_add(saver->out, ",\"wall\":");
-    write_time(saver->run, saver->run->wall, saver->out);
-}
-
-/* A part that has no track takes the name of the next. */
-static void write_part_names(const Run *run, Text *out) {
-    uint32_t named = 0;
-    text_add(out, ",\"parts\":[");
-
-    for (size_t i = 0; i < run->tracks.count; i++) {
-        const Track *track = &run->tracks.at[i];
-        StrId source = track->slot[TRACK_SOURCE];
-
-        while (named <= track->origin) {
-            if (named) text_char(out, ',');
-            text_json_string(out, source ? run_text(run, source) : "");
-            named++;
-        }
-    }
-    text_char(out, ']');
-}
-
-/* The header that is copied is the first file's, and says nothing of the others' devices. */
-static void write_device_models(const Run *run, Text *out) {
-    Map written = {0};
-
-    for (size_t i = 0; run_has_launches(run) && i < run->tracks.count; i++) {
-        const Track *track = &run->tracks.at[i];
-        if (track->kind != TRACK_STREAM || !track->origin || !track->slot[SLOT_MODEL]) continue;
-        if (map_count(&written, pair_key(track->origin, track->slot[TRACK_PID]))) continue;
-
-        text_add(out, written.count == 1 ? ",\"devices\":[" : ",");
-        text_printf(out, "{\"part\":%u,\"id\":", track->origin);
-        text_json_string(out, run_text(run, track->slot[TRACK_PID]));
-        text_add(out, ",\"name\":");
-        text_json_string(out, run_text(run, track->slot[SLOT_MODEL]));
-        text_char(out, '}');
-    }
-
-    if (written.count) text_char(out, ']');
-    map_free(&written);
-}
-
-/* Only what the Chrome format cannot say: a clock of its own, a log's nesting and wall time, a merge's parts, and that
- * it is a prediction. */
-static void write_own_header(const Saver *saver) {
-    const Run *run = saver->run;
-    bool own_clock = run->clock.counts_cycles || (!ticks_are_ns(run) && !run->is_simulated);
-    if (!own_clock && !saver->merged && !run->states_nesting && !run->prediction) return;
-
-    text_printf(saver->out, "\"" SAVED_MEMBER "\":{\"format\":%d", SAVED_FORMAT);
-    if (run->prediction) write_prediction(run, saver->out);
-    if (own_clock) write_clock(run, saver->out);
-    if (run->states_nesting) write_nesting(saver);
-    if (saver->merged) write_part_names(run, saver->out);
-    if (saver->merged) write_device_models(run, saver->out);
-    text_add(saver->out, "},");
-}
-
 static bool write_trace(Saver *saver, Output *output, Progress *progress) {
     bool ok = true;
 
     text_char(saver->out, '{');
-    write_own_header(saver);
+    saver_write_header(saver);
     if (saver->events) ok = saver->events->copy_header(saver->run, saver->out, saver->error);
 
     text_add(saver->out, "\"traceEvents\":[\n");
@@ -585,18 +326,10 @@ bool save_trace(Run *run, const Selection *selection, Output *output, Progress *
                    .error = error};
 
     for (size_t i = 0; i < run->parts.count; i++) source_expect_jumps(run->parts.at[i]);
-    choose_spans(&saver);
-    if (run->states_nesting) find_depths(&saver);
-    if (run->prediction) saver.allocations = allocation_positions(run);
     if (!saver.events) list_argument_keys(&saver);
-    list_items(&saver);
+    saver_choose(&saver);
     bool ok = write_trace(&saver, output, progress);
 
-    items_free(&saver.items);
-    map_free(&saver.allocations);
-    bits_free(&saver.tracks);
-    bits_free(&saver.spans);
-    vec_free(&saver.argument_keys);
-    free(saver.depth);
+    saver_free(&saver);
     return ok;
 }

@@ -17,6 +17,14 @@ Key *run_add_key(Run *run, const Key *key) {
     return own;
 }
 
+void run_add_column_key(Run *run, Key key, const char *column, StrId *values) {
+    key.kind = KEY_COLUMN;
+    key.element = run_column_values(run, column);
+    key.values = values;
+    key.owned = values;
+    run_add_key(run, &key);
+}
+
 /* The length of the " at 0x7f3a5c" that `text` starts with, or 0. */
 static size_t address_length(const char *text) {
     if (!starts_with(text, ADDRESS_PREFIX)) return 0;

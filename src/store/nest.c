@@ -65,7 +65,7 @@ static uint64_t nest_by_operation(Run *run, const Track *track, const uint32_t *
     return overlaps;
 }
 
-static void leave_flat(Run *run, const Track *track) {
+void leave_flat(Run *run, const Track *track) {
     for (uint32_t span = track->first; span < track->end; span++) run->parent[span] = NONE;
 }
 

@@ -1,7 +1,7 @@
 """What a release promised, as commands and the answers that it gave.
 
-Each release has a folder, named by its version, with tables (*.tsv), the files that they read, and timing.c. A line of
-a table holds:
+Each release has a folder, named by its version, with tables (*.tsv), the files that they read, timing.c, and the
+names of its options in long-options. A line of a table holds:
 
     arguments   of tracetop, for the shell; the lines run in order, in a copy of the folder
     look        what to take from the output: one of the functions in LOOKS, and its words

@@ -3,7 +3,7 @@ import json
 import unittest
 
 from release import RELEASES, promises, run_timing_program
-from harness import ROOT, Case
+from harness import FIXTURES, ROOT, Case, run
 
 TIMING_TABLE = "timing.tsv"
 
@@ -45,6 +45,18 @@ class Promises(Case):
             self.assertTrue(tables, release)
             for table in tables:
                 self.check_table(table)
+
+    def test_abbreviated_options_mean_what_they_meant(self):
+        def answer(word):
+            done = run(f"--{word}", "\a", FIXTURES / "absent")
+            return done.returncode, done.stdout, done.stderr
+
+        for release in self.releases:
+            names = (release / "long-options").read_text().split()
+            for name in names:
+                for word in (name[:length] for length in range(1, len(name))):
+                    if sum(other.startswith(word) for other in names) == 1:
+                        self.assertEqual(answer(word), answer(name), f"--{word} in {release.name}")
 
     def test_a_timed_program_gives_a_log_that_loads(self):
         for release in self.releases:

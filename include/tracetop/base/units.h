@@ -67,4 +67,8 @@ static inline double percent_of(long double part, long double whole) {
     return 0;
 }
 
+static inline Label label_ns(double ns) { return label_time(time_of_ns(ns)); }
+
+static inline bool reaches_percent(Wide part, int percent, Wide whole) { return part * 100 >= whole * percent; }
+
 #endif

@@ -16,6 +16,7 @@ typedef struct KeyList {
 /* A list as --group-by gives it, which may be NULL. A leading '=' makes its keys replace the name. */
 static inline bool group_replaces(const char *group) { return group && group[0] == '='; }
 static inline const char *group_keys(const char *group) { return group_replaces(group) ? group + 1 : group; }
+bool is_grouped_by(const char *group, const char *key);
 
 bool key_list_has(const KeyList *keys, const Key *key);
 bool key_list_equals(const KeyList *keys, const KeyList *other);

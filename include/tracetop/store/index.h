@@ -21,6 +21,14 @@ void run_find_extent(Run *run);
 /* Gives each span of a sorted run the innermost span that wholly contains it as its parent. */
 void run_nest(Run *run);
 
+/* Gives no span of the track a parent. */
+void leave_flat(Run *run, const Track *track);
+
+/* For a track that shows again time that others account for. */
+static inline void set_aside(Run *run, const Track *track) {
+    for (uint32_t span = track->first; span < track->end; span++) run->flags[span] |= SPAN_ASIDE;
+}
+
 /* With the parents set: computes self times, and joins flows and allocations to their spans. */
 void run_measure(Run *run);
 

@@ -51,6 +51,9 @@ struct Key {
 
 /* Copies `key` and returns the run's own. Its strings must outlive the run. */
 Key *run_add_key(Run *run, const Key *key);
+
+/* Adds a key whose value for a span is that of `values` at the index in `column`. Takes over `values`. */
+void run_add_column_key(Run *run, Key key, const char *column, StrId *values);
 void run_add_common_keys(Run *run);
 
 /* A key by name or alias, which may not be prepared yet; NULL if the run has none. */

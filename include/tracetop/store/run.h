@@ -98,6 +98,9 @@ typedef struct {
     uint32_t first_mark, end_mark; /* likewise */
 } Track;
 
+/* The same for the tracks of one process. */
+static inline uint64_t process_key(const Track *track) { return pair_key(track->origin, track->slot[TRACK_PID]); }
+
 /* An instant, or a counter's sample. */
 typedef struct {
     Ticks time;

@@ -38,8 +38,7 @@ static void set_open_ranges_aside(Run *run) {
 
     for (size_t i = 0; has_threads && i < run->span_tracks.count; i++) {
         const Track *track = &run->tracks.at[run->span_tracks.at[i]];
-        for (uint32_t span = track->first; track->kind == TRACK_ASYNC && span < track->end; span++)
-            run->flags[span] |= SPAN_ASIDE;
+        if (track->kind == TRACK_ASYNC) set_aside(run, track);
     }
 }
 

@@ -41,8 +41,6 @@ static Differences compare_ops(const Run *run, const Rank *late, const Rank *pun
     return list;
 }
 
-static bool reaches(Wide part, int percent, Wide whole) { return part * 100 >= whole * percent; }
-
 /* The user's innermost annotation that holds the greatest excess of self time, or else what has that. Calls into the
  * runtime mostly wait for the device. */
 static const Difference *host_cause(const Differences *list) {
@@ -53,7 +51,7 @@ static const Difference *host_cause(const Differences *list) {
             own = each;
 
     for (const Difference *each = list->at; own && each < list->at + list->count; each++)
-        if (each->role == ROLE_ANNOTATION && reaches(each->excess, WHOLE_PERCENT, own->own_excess) &&
+        if (each->role == ROLE_ANNOTATION && reaches_percent(each->excess, WHOLE_PERCENT, own->own_excess) &&
             (!named || each->time < named->time))
             named = each;
     return named ? named : own;
@@ -66,13 +64,13 @@ static void say_cause(const Query *query, const Rank *late, const Rank *punctual
     Differences list = compare_ops(run, late, punctual);
     const Difference *host = host_cause(&list);
 
-    if (reaches(compute, CAUSE_PERCENT, waiting)) {
+    if (reaches_percent(compute, CAUSE_PERCENT, waiting)) {
         text_printf(words, "its GPU computes for %s longer", run_label(run, compute).text);
         if (punctual->compute)
             text_printf(words, ", %.3g times as long", (double)late->compute / (double)punctual->compute);
-    } else if (reaches(copies, CAUSE_PERCENT, waiting)) {
+    } else if (reaches_percent(copies, CAUSE_PERCENT, waiting)) {
         text_printf(words, "it spends %s longer in copies", run_label(run, copies).text);
-    } else if (host && reaches(host->excess, CAUSE_PERCENT, waiting)) {
+    } else if (host && reaches_percent(host->excess, CAUSE_PERCENT, waiting)) {
         Findings names = {.on_screen = query->on_screen, .ascii = query->ascii};
         text_printf(words, "its host spends %s longer in %s", run_label(run, host->excess).text,
                     findings_name(&names, span_name(run, host->span)));

@@ -271,8 +271,6 @@ static void measure_side(Inquiry *inquiry, int side) {
 }
 
 static Wide excess(const Wide time[SIDES]) { return time[LATE] - time[PUNCTUAL]; }
-static bool reaches(Wide part, int percent, Wide whole) { return part * 100 >= whole * percent; }
-
 static Wide greatest_excess(const Activities *activities) {
     Wide most = 0;
     for (size_t i = 0; i < activities->list.count; i++) most = MAX(most, excess(activities->list.at[i].time));
@@ -303,7 +301,7 @@ static const Activity *most_telling(const Run *run, const Activities *activities
     for (size_t i = 0; most && i < activities->list.count; i++) {
         const Activity *activity = &activities->list.at[i];
         Telling telling = telling_of(run, activity->span);
-        if (!reaches(excess(activity->time), WHOLE_PERCENT, most) || telling > limit) continue;
+        if (!reaches_percent(excess(activity->time), WHOLE_PERCENT, most) || telling > limit) continue;
 
         bool is_better =
             !best || telling > best_telling || (telling == best_telling && activity->time[LATE] <= best->time[LATE]);
@@ -331,7 +329,7 @@ static void say_where(const Inquiry *inquiry, Text *words) {
     bool is_at_first = inquiry->steps > 1 && inquiry->firsts == inquiry->steps && ways == inquiry->steps;
     text_printf(words, "Rank %s arrives %s late", rank_text(inquiry, LATE),
                 run_label(inquiry->run, inquiry->lateness / (Wide)ways).text);
-    if (!reaches(inquiry->lateness, WHOLE_PERCENT, (Wide)ways * inquiry->worst)) text_add(words, " on average");
+    if (!reaches_percent(inquiry->lateness, WHOLE_PERCENT, (Wide)ways * inquiry->worst)) text_add(words, " on average");
 
     if (is_at_first) {
         bool is_word =
@@ -346,7 +344,7 @@ static void say_where(const Inquiry *inquiry, Text *words) {
 }
 
 static void say_share(const Inquiry *inquiry, Text *words, Wide time) {
-    if (reaches(time, WHOLE_PERCENT, inquiry->lateness)) text_add(words, "; it spends that time");
+    if (reaches_percent(time, WHOLE_PERCENT, inquiry->lateness)) text_add(words, "; it spends that time");
     else
         text_printf(words, "; it spends %.0f%% of that time",
                     percent_of((long double)time, (long double)inquiry->lateness));
@@ -354,9 +352,9 @@ static void say_share(const Inquiry *inquiry, Text *words, Wide time) {
 
 static void say_device_cause(const Inquiry *inquiry, Text *words) {
     const Activity *chief = most_telling(inquiry->run, &inquiry->operators, TELLS_LOADER);
-    bool has_chief = chief && reaches(excess(chief->time), WHOLE_PERCENT, excess(inquiry->compute));
+    bool has_chief = chief && reaches_percent(excess(chief->time), WHOLE_PERCENT, excess(inquiry->compute));
     const Wide *time = has_chief ? chief->time : inquiry->compute;
-    bool is_same_work = time[PUNCTUAL] && reaches(inquiry->kernels[PUNCTUAL], 95, inquiry->kernels[LATE]);
+    bool is_same_work = time[PUNCTUAL] && reaches_percent(inquiry->kernels[PUNCTUAL], 95, inquiry->kernels[LATE]);
 
     if (is_same_work) {
         text_add(words, "; until then its kernels");
@@ -385,15 +383,15 @@ static void say_host_cause(const Inquiry *inquiry, Text *words, const Activity *
 static void say_cause(const Inquiry *inquiry, Text *words) {
     const Activity *host = most_telling(inquiry->run, &inquiry->host, TELLS_LOADER);
 
-    if (reaches(excess(inquiry->compute), CAUSE_PERCENT, inquiry->lateness)) {
+    if (reaches_percent(excess(inquiry->compute), CAUSE_PERCENT, inquiry->lateness)) {
         say_device_cause(inquiry, words);
-    } else if (reaches(excess(inquiry->copies), CAUSE_PERCENT, inquiry->lateness)) {
+    } else if (reaches_percent(excess(inquiry->copies), CAUSE_PERCENT, inquiry->lateness)) {
         say_share(inquiry, words, excess(inquiry->copies));
         text_add(words, " in copies");
-    } else if (reaches(excess(inquiry->comm), CAUSE_PERCENT, inquiry->lateness)) {
+    } else if (reaches_percent(excess(inquiry->comm), CAUSE_PERCENT, inquiry->lateness)) {
         say_share(inquiry, words, excess(inquiry->comm));
         text_add(words, " in other communication, perhaps held up itself");
-    } else if (host && reaches(excess(host->time), CAUSE_PERCENT, inquiry->lateness)) {
+    } else if (host && reaches_percent(excess(host->time), CAUSE_PERCENT, inquiry->lateness)) {
         say_host_cause(inquiry, words, host);
     } else {
         text_add(words, "; no cause stands out");

@@ -60,8 +60,6 @@ static void take_other_threads(GraphDraft *draft, bool needs_operator) {
     bits_free(&served);
 }
 
-static uint64_t process_key(const Track *track) { return pair_key(track->origin, track->slot[TRACK_PID]); }
-
 /* A helper works for the thread that waits for it, or else for the busiest of its process. */
 static void find_drivers(GraphDraft *draft) {
     const Run *run = draft->run;

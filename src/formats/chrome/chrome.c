@@ -31,10 +31,6 @@ static bool has_original_thread(const Run *run) {
     return false;
 }
 
-static void set_aside(Run *run, const Track *track) {
-    for (uint32_t span = track->first; span < track->end; span++) run->flags[span] |= SPAN_ASIDE;
-}
-
 /* An async operation is in flight while the threads work, so its time is not theirs to add to. */
 static void set_tracks_aside(Run *run) {
     bool has_threads = has_original_thread(run);

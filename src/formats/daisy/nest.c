@@ -1,5 +1,6 @@
 /* Which region lies inside which, in spite of rounded times and of threads that share one track. */
 #include "daisy.h"
+#include "tracetop/store/index.h"
 
 /* A region is compared with this many of the most recent open ones, which keeps the worst case linear. */
 enum { OPEN_LIMIT = 256 };
@@ -89,10 +90,6 @@ static void choose_parents(Run *run, const Track *track, const Map *concurrent) 
         vec_push(&open, span);
     }
     vec_free(&open);
-}
-
-static void leave_flat(Run *run, const Track *track) {
-    for (uint32_t span = track->first; span < track->end; span++) run->parent[span] = NONE;
 }
 
 void nest_regions(Run *run) {

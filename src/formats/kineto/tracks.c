@@ -40,8 +40,6 @@ static void set_devices(Run *run) {
     map_free(&chips);
 }
 
-static uint64_t process_key(const Track *track) { return pair_key(track->origin, track->slot[TRACK_PID]); }
-
 static bool has_program_pid(const Run *run, const Track *track) {
     const char *pid = run_text(run, track->slot[TRACK_PID]);
     return strpbrk(pid, "0123456789") && *pid != '-';

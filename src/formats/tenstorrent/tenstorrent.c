@@ -83,11 +83,7 @@ static void add_launch_key(Run *run, Key key, LaunchFact fact) {
 
     for (size_t i = 0; i < log->launches.count; i++) values[i] = launch_fact(run, &log->launches.at[i], fact);
 
-    key.kind = KEY_COLUMN;
-    key.element = run_column_values(run, LAUNCH_COLUMN);
-    key.values = values;
-    key.owned = values;
-    run_add_key(run, &key);
+    run_add_column_key(run, key, LAUNCH_COLUMN, values);
 }
 
 static void add_keys(Run *run) {

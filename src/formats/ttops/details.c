@@ -2,8 +2,6 @@
 #include "tracetop/query/details.h"
 #include "report.h"
 
-static Label label_ns(double ns) { return label_time(time_of_ns(ns)); }
-
 static void add_rate(Details *details, const char *label, double rate, double percent) {
     if (isnan(rate)) return;
 

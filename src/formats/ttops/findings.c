@@ -17,8 +17,6 @@ typedef struct {
     VEC(Op) ops; /* on the device */
 } Survey;
 
-static Label label_ns(double ns) { return label_time(time_of_ns(ns)); }
-
 static const char *name_of(const Survey *survey, const Row *row) {
     return findings_name(survey->findings, row_text(survey->run, row, FIELD_CODE));
 }

@@ -163,11 +163,7 @@ static void add_row_key(Run *run, Key key, Fact fact) {
 
     for (size_t i = 0; i < report->rows.count; i++) values[i] = fact_of_row(run, &report->rows.at[i], fact);
 
-    key.kind = KEY_COLUMN;
-    key.element = run_column_values(run, ROW_COLUMN);
-    key.values = values;
-    key.owned = values;
-    run_add_key(run, &key);
+    run_add_column_key(run, key, ROW_COLUMN, values);
 }
 
 static void add_keys(Run *run) {

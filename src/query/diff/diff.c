@@ -152,18 +152,9 @@ static bool choose_unit(Diff *diff, Error *error) {
                 (a->clock.ticks_per_us == 0 ? a : b)->name);
 }
 
-/* A comparison that is grouped by its workers keeps them apart. */
-static bool is_grouped_by_worker(const Query *query) {
-    const char *worker = query->run->family->worker_key;
-    Slice rest = slice_of(group_keys(query->group)), piece;
-
-    while (worker && slice_split(&rest, ',', &piece))
-        if (slice_is(slice_trim(piece), worker)) return true;
-    return false;
-}
-
 static void merge_workers(Query *query, Selection *merged) {
-    if (is_grouped_by_worker(query)) return;
+    const char *worker = query->run->family->worker_key;
+    if (worker && is_grouped_by(query->group, worker)) return;
 
     for (size_t i = 0; i < query->run->analyses.count; i++) {
         const Analysis *analysis = query->run->analyses.at[i];

@@ -1,6 +1,14 @@
 #include "tracetop/query/grouping.h"
 #include "tracetop/base/sort.h"
 
+bool is_grouped_by(const char *group, const char *key) {
+    Slice rest = slice_of(group_keys(group)), piece;
+
+    while (slice_split(&rest, ',', &piece))
+        if (slice_is(slice_trim(piece), key)) return true;
+    return false;
+}
+
 bool key_list_has(const KeyList *keys, const Key *key) {
     for (size_t i = 0; i < keys->count; i++)
         if (keys->at[i] == key) return true;

@@ -4,14 +4,6 @@
 #include "tracetop/query/grouping.h"
 #include "tracetop/query/key_check.h"
 
-static bool is_grouped_by(const char *group, const char *key) {
-    Slice rest = slice_of(group_keys(group)), piece;
-
-    while (slice_split(&rest, ',', &piece))
-        if (slice_is(piece, key)) return true;
-    return false;
-}
-
 static void set_group(Workspace *workspace, const char *group) {
     Pane *pane = workspace->pane;
 
