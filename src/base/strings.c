@@ -82,7 +82,7 @@ static void grow_slots(Strings *strings) {
 static Slice store_copy(Strings *strings, Slice text) {
     size_t size = text.length + 1;
 
-    if (strings->free_length < size) {
+    if (!strings->free_at || strings->free_length < size) {
         strings->free_length = MAX(size, CHUNK_BYTES);
         strings->free_at = xmalloc(strings->free_length, 1);
         vec_push(&strings->chunks, strings->free_at);

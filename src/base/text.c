@@ -159,3 +159,12 @@ void text_list_free(TextList *list) {
     for (size_t i = 0; i < list->count; i++) free(list->at[i]);
     vec_free(list);
 }
+
+const char *find_word(const char *value, const char *word) {
+    bool has_capital = strpbrk(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != NULL;
+    return has_capital ? strstr(value, word) : strcasestr(value, word);
+}
+
+void text_list_append(TextList *list, const TextList *more) {
+    for (size_t i = 0; i < more->count; i++) vec_push(list, xstrdup(more->at[i]));
+}

@@ -55,6 +55,7 @@ static bool take_updates(Following *following) {
 
     for (Update update; follower_take(following->follower, &update);) {
         vec_extend(&following->feeds, update.feed + 1, 0);
+        assert(following->feeds.at);
         Update *kept = &following->feeds.at[update.feed];
         say_trouble(following, &update);
 

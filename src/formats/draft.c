@@ -250,6 +250,13 @@ bool draft_follow(Draft *draft, Source *source, const Watcher *watcher, const Lo
     return read_text(draft, source, watcher, options, error);
 }
 
+Run *predicted_as_asked(Run *run, const LoadOptions *options, Error *error) {
+    if (!run || !options->what_if.count || run_predict(run, &options->what_if, options->progress, error)) return run;
+
+    run_free(run);
+    return NULL;
+}
+
 Run *draft_finish(Draft draft, const LoadOptions *options, Error *error) {
     progress_report(options->progress, "Indexing", 1);
     if (!draft.format->finish(draft.builder, options, error)) {
@@ -269,10 +276,7 @@ Run *draft_finish(Draft draft, const LoadOptions *options, Error *error) {
     if (!run->span_count && !run->is_growing)
         warn(&run->warnings, WARN_EMPTY, run_whole(run), "the trace has no events with a duration");
     if (!options->what_if.count) warn_of_prediction(run);
-    if (!options->what_if.count || run_predict(run, &options->what_if, options->progress, error)) return run;
-
-    run_free(run);
-    return NULL;
+    return predicted_as_asked(run, options, error);
 }
 
 Run *load_source(Source *source, const LoadOptions *options, Error *error) {

@@ -38,4 +38,7 @@ Run *draft_finish(Draft draft, const LoadOptions *options, Error *error);
 /* In load.c: the same for a draft that was read from `spec`, which names the run. */
 Run *load_draft(const RunSpec *spec, Draft draft, const LoadOptions *options, Error *error);
 
+/* Takes over `run`, which may be NULL, and returns it unless it cannot be predicted as the options ask. */
+Run *predicted_as_asked(Run *run, const LoadOptions *options, Error *error);
+
 #endif

@@ -175,7 +175,7 @@ static bool start(Follower *follower, const FollowPlan *plan, Error *error) {
 
     for (size_t i = 0; i < plan->specs->count; i++)
         if (!add_feed(follower, &plan->specs->at[i], plan->loaded ? plan->loaded[i] : NULL, error)) return false;
-    for (size_t i = 0; i < plan->folders->count; i++) vec_push(&follower->folders, xstrdup(plan->folders->at[i]));
+    text_list_append(&follower->folders, plan->folders);
 
     add_new_files(follower);
     follower->first_feeds = follower->feeds.count;

@@ -189,7 +189,7 @@ RunSpec spec_copy(const RunSpec *spec) {
                     .joins = spec->joins,
                     .ops_csv = copy_or_null(spec->ops_csv)};
 
-    for (size_t i = 0; i < spec->paths.count; i++) vec_push(&copy.paths, xstrdup(spec->paths.at[i]));
+    text_list_append(&copy.paths, &spec->paths);
     for (size_t i = 0; i < spec->files.count; i++) {
         InputFile file = spec->files.at[i];
 

@@ -31,7 +31,7 @@ static void warn_of_other_reports(Run *run, const InputFile *file) {
 /* A file that is no part of the earlier run is passed over as it was then. */
 static Source *open_again(const PartBatch *batch, const InputFile *file, Error *error) {
     const Run *run = batch->earlier;
-    const char *name = same_text(file->path, "-") ? "(stdin)" : file->path;
+    const char *name = same_text(file->path, "-") ? STDIN_NAME : file->path;
     size_t number = (size_t)(file - batch->spec->files.at);
 
     for (size_t end = MIN(number + 1, run->parts.count); end > 0; end--)
@@ -47,10 +47,6 @@ static bool is_recent(const FileState *state) {
     return time(NULL) - state->modified_ns / ns_per_second < SETTLING_SECONDS;
 }
 
-static bool is_cut(const Run *run) {
-    return warning_count(&run->warnings, WARN_TRUNCATED) || warning_count(&run->warnings, WARN_CORRUPT);
-}
-
 /* What cannot be read as it comes is taken for damaged only once its writer has left it alone. */
 static void wait_for_whole_file(Part *part, const InputFile *file, const Builder *appended_to) {
     char *path = input_file(file->path);
@@ -58,7 +54,7 @@ static void wait_for_whole_file(Part *part, const InputFile *file, const Builder
     file_look(path, &(FileState){0}, &state);
     free(path);
 
-    bool is_faulty = part->ok ? part->draft.builder != appended_to && is_cut(part->draft.builder->run)
+    bool is_faulty = part->ok ? part->draft.builder != appended_to && run_is_cut(part->draft.builder->run)
                               : part->error.kind == ERROR_FAILED;
     if (!is_faulty || (state.exists && !is_recent(&state))) return;
 
@@ -203,14 +199,6 @@ const char *load_prediction_obstacle(const Run *run) { return path_obstacle(run)
 
 bool load_predict_in_place(Run *run, const LoadOptions *options, Error *error) {
     return run_predict(run, &options->what_if, options->progress, error);
-}
-
-/* Takes over `run`, which may be NULL, and returns it unless it cannot be predicted as the options ask. */
-static Run *predicted_as_asked(Run *run, const LoadOptions *options, Error *error) {
-    if (!run || !options->what_if.count || load_predict_in_place(run, options, error)) return run;
-
-    run_free(run);
-    return NULL;
 }
 
 static Run *combine_runs(Run *const *runs, size_t count, const LoadOptions *options, Error *error) {
@@ -371,13 +359,8 @@ static Run *predict_merged(const RunSpec *spec, const Run *real, const LoadOptio
 Run *load_prediction(const RunSpec *spec, const Run *real, const LoadOptions *options, Error *error) {
     if (spec->combine) return predict_combined(real, options, error);
 
-    for (size_t i = 0; i < real->parts.count; i++) {
-        if (!source_changed(real->parts.at[i])) continue;
-
-        error_set(error, ERROR_FAILED, "%s has changed since it was loaded; load it again",
-                  source_name(real->parts.at[i]));
-        return NULL;
-    }
+    for (size_t i = 0; i < real->parts.count; i++)
+        if (!source_check_same(real->parts.at[i], error)) return NULL;
     if (!names_piped_archive(spec)) return predict_merged(spec, real, options, error);
 
     RunSpec members = members_of_pipe(spec);

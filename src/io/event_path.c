@@ -21,23 +21,12 @@ static const char *path_after_key(const char *path, Slice written_key) {
     return rest;
 }
 
-static JsonValue nth_element(JsonValue array, uint64_t index) {
-    Json json = json_enter(array, JSON_ARRAY);
-
-    for (uint64_t i = 0; json_element(&json); i++) {
-        JsonValue element;
-        if (!json_value(&json, &element)) break;
-        if (i == index) return element;
-    }
-    return (JsonValue){0};
-}
-
 static JsonValue in_array(JsonValue array, const char *path) {
     size_t length = strcspn(path, ".");
     uint64_t index = 0;
     if (!parse_u64((Slice){path, length}, &index)) return (JsonValue){0};
 
-    JsonValue element = nth_element(array, index);
+    JsonValue element = json_at(array, index);
     if (!path[length]) return element;
     return value_at(element, path + length + 1);
 }

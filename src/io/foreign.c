@@ -1,28 +1,28 @@
 #include "tracetop/io/foreign.h"
+#include "tracetop/io/source.h"
 #include "unpack.h"
 
 typedef struct {
-    size_t offset; /* of the magic */
     const char *magic, *name;
     const char *before_path, *after_path; /* the command to try */
 } ForeignFormat;
 
 static const ForeignFormat FORMATS[] = {
-    {0, "7z\xbc\xaf\x27\x1c", "a 7-Zip archive", "7z x ", ", then open the folder"},
+    {"7z\xbc\xaf\x27\x1c", "a 7-Zip archive", "7z x ", ", then open the folder"},
 
     /* Met only where libarchive was built without them. */
-    {0, "\x28\xb5\x2f\xfd", "compressed with zstd", "zstd -dc ", " | tracetop -"},
-    {0, "\3757zXZ", "compressed with xz", "xz -dc ", " | tracetop -"},
-    {0, "BZh", "compressed with bzip2", "bzip2 -dc ", " | tracetop -"},
-    {0, "\x04\x22\x4d\x18", "compressed with lz4", "lz4 -dc ", " | tracetop -"},
+    {"\x28\xb5\x2f\xfd", "compressed with zstd", "zstd -dc ", " | tracetop -"},
+    {"\3757zXZ", "compressed with xz", "xz -dc ", " | tracetop -"},
+    {"BZh", "compressed with bzip2", "bzip2 -dc ", " | tracetop -"},
+    {"\x04\x22\x4d\x18", "compressed with lz4", "lz4 -dc ", " | tracetop -"},
 
-    {0, "NVIDIA Tegra Profiler Report", "an Nsight Systems report (nsys-rep)", "nsys export -t sqlite ",
+    {"NVIDIA Tegra Profiler Report", "an Nsight Systems report (nsys-rep)", "nsys export -t sqlite ",
      ", and open the .sqlite file"},
-    {0, "PERFILE2", "a perf recording", "perf report -i ", ""},
+    {"PERFILE2", "a perf recording", "perf report -i ", ""},
 };
 
 /* It has no magic. */
-static const ForeignFormat PERFETTO = {0, NULL, "a Perfetto protobuf trace", "traceconv json ", " trace.json"};
+static const ForeignFormat PERFETTO = {NULL, "a Perfetto protobuf trace", "traceconv json ", " trace.json"};
 
 enum { PACKET_TAG = 0x0A, ENOUGH_PACKETS = 4, BINARY_PROBE_BYTES = 256 };
 enum { VARINT_BITS = 7, VARINT_MASK = 0x7F, VARINT_MORE = 0x80, LONGEST_VARINT = 5 };
@@ -60,11 +60,8 @@ static bool is_perfetto(Slice head) {
 }
 
 static const ForeignFormat *find_format(Slice head) {
-    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
-        const ForeignFormat *format = &FORMATS[i];
-        if (head.length <= format->offset) continue;
-        if (slice_starts(slice_from(head, format->offset), format->magic)) return format;
-    }
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
+        if (slice_starts(head, FORMATS[i].magic)) return &FORMATS[i];
     return is_perfetto(head) ? &PERFETTO : NULL;
 }
 
@@ -76,7 +73,7 @@ static bool needs_quotes(const char *path) {
 
 /* As a shell needs it, since the advice is there to be pasted. */
 static void add_path(Text *advice, const char *path) {
-    if (same_text(path, "(stdin)")) text_add(advice, "FILE");
+    if (same_text(path, STDIN_NAME)) text_add(advice, "FILE");
     else if (needs_quotes(path)) text_shell_quoted(advice, path);
     else text_add(advice, path);
 }

@@ -375,3 +375,14 @@ void json_compact(Slice container, Text *text) {
     }
     text->count = (size_t)(out - text->at);
 }
+
+JsonValue json_at(JsonValue array, uint64_t index) {
+    Json json = json_enter(array, JSON_ARRAY);
+
+    for (uint64_t i = 0; json_element(&json); i++) {
+        JsonValue element;
+        if (!json_value(&json, &element)) break;
+        if (i == index) return element;
+    }
+    return (JsonValue){0};
+}

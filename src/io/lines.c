@@ -31,9 +31,7 @@ static void strip_colours(Lines *lines) {
         else text_char(plain, *at++);
     }
 
-    size_t length = plain->count;
-    vec_extend(plain, length + INPUT_PADDING, 0);
-    lines->text = (Slice){plain->at, length};
+    lines->text = text_padded(plain);
 }
 
 /* Like find_ending, but refills until the window holds the whole line, or as much as is kept of it. */

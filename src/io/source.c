@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-enum { ENCODING_BYTES = 16, SMALL_SPOOL_BYTES = 1 << 20, MAX_KEPT_SPOOLS = 128 };
+enum { SMALL_SPOOL_BYTES = 1 << 20, MAX_KEPT_SPOOLS = 128 };
 
 /* Copies at rest that still hold a descriptor. */
 static atomic_int kept_spools;
@@ -93,8 +93,7 @@ static bool copy_to_spool(Source *source, Utf16 *decoder, Error *error) {
 }
 
 bool source_is_utf16(Source *source, Utf16 *decoder) {
-    Slice start = {source->head.at, MIN(source->head.count, ENCODING_BYTES)};
-    return !is_tar(source_head(source)) && utf16_detect(start, decoder);
+    return !is_tar(source_head(source)) && utf16_detect(source_head(source), decoder);
 }
 
 /* Offsets must refer to the text that readers see, so UTF-16 is converted once. Frees `source` on failure, and returns
@@ -306,6 +305,10 @@ bool source_changed(const Source *source) {
     return change != FILE_SAME;
 }
 
+bool source_check_same(const Source *source, Error *error) {
+    return !source_changed(source) || fail(error, "%s has changed since it was loaded; load it again", source->name);
+}
+
 static Source *prefix_again(const Source *source, Progress *progress, Error *error) {
     int fd = source->is_named ? open(source->name, O_RDONLY | O_CLOEXEC) : fcntl(source->fd, F_DUPFD_CLOEXEC, 0);
     if (fd < 0) {
@@ -319,11 +322,7 @@ static Source *prefix_again(const Source *source, Progress *progress, Error *err
 }
 
 Source *source_again(const Source *source, Progress *progress, Error *error) {
-    if (source_changed(source)) {
-        error_set(error, ERROR_FAILED, "%s has changed since it was loaded; load it again", source->name);
-        return NULL;
-    }
-
+    if (!source_check_same(source, error)) return NULL;
     if (source->is_prefix) return prefix_again(source, progress, error);
 
     const Source *root = root_of(source);
@@ -343,10 +342,10 @@ Source *source_again(const Source *source, Progress *progress, Error *error) {
 }
 
 bool source_check_unchanged(Source *source, Error *error) {
-    if (!source_changed(source)) return true;
+    if (source_check_same(source, error)) return true;
 
     source_rest(source);
-    return fail(error, "%s has changed since it was loaded; load it again", source->name);
+    return false;
 }
 
 static bool make_copy_again(Source *source, Error *error) {

@@ -32,6 +32,7 @@ static ssize_t read_pipe(Source *source, char *buffer, size_t size) {
 }
 
 static ssize_t read_unpacked(Source *source, char *buffer, size_t size) {
+    assert(source->origin);
     size_t got = unpacker_read(source->unpacker, buffer, size);
 
     if (!got && source->end == SOURCE_COMPLETE) {

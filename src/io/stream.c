@@ -169,13 +169,12 @@ static void refill_by_spilling(Stream *stream) {
         if (stream->pacer && source_is_dry(stream->source)) break;
     }
 
-    size_t length = window.count;
-    vec_extend(&window, length + INPUT_PADDING, 0);
+    text_padded(&window);
 
     vec_free(&stream->ahead->spill);
     stream->ahead->spill = window;
     stream->at = window.at;
-    stream->end = window.at + length;
+    stream->end = window.at + window.count;
 }
 
 bool stream_refill(Stream *stream) {

@@ -105,12 +105,23 @@ static bool is_settled(Scanner *scanner, const char *fault) {
     return key && slice_find(slice_between(key + 1, stream->end), phase_key);
 }
 
+/* refill_for_retry for the event at `start`, whose strict reading failed as `strict` says. A repair may read much
+ * further. */
+static bool refill_for_event(Scanner *scanner, const char *start, const Json *strict) {
+    Stream *stream = scanner->stream;
+    if (refill_for_retry(stream, strict, EVENT_BYTES_LIMIT)) return true;
+
+    Json lenient = {.at = start, .end = stream->end, .lenient = true};
+    return *start == '{' && !event_parse(&lenient, &scanner->event) &&
+           refill_for_retry(stream, &lenient, EVENT_BYTES_LIMIT);
+}
+
 /* Reads the event at stream->at into scanner->event, without stepping over it. */
 static inline bool parse_event(Scanner *scanner, Json *json) {
     do {
         *json = cursor(scanner->stream);
         if (event_parse(json, &scanner->event)) return true;
-    } while (!is_settled(scanner, json->at) && refill_for_retry(scanner->stream, json, EVENT_BYTES_LIMIT));
+    } while (!is_settled(scanner, json->at) && refill_for_event(scanner, scanner->stream->at, json));
 
     *json = cursor(scanner->stream);
     return event_parse_leniently(json, &scanner->event);
@@ -273,14 +284,31 @@ static bool parse_strict_value(Stream *stream, Json *json, JsonValue *value) {
 
 typedef enum { MEMBER_PARSED, MEMBER_HUGE, MEMBER_DAMAGED } MemberOutcome;
 
-static MemberOutcome parse_member_value(Stream *stream, Json *json, JsonMember *member) {
-    if (parse_strict_value(stream, json, &member->value)) return MEMBER_PARSED;
-    if (json->too_deep || json_skip_blanks(json->at) >= stream->end) return MEMBER_HUGE;
+static bool parse_lenient_value(Stream *stream, Json *json, JsonMember *member) {
+    bool ok = false;
 
-    *json = cursor(stream);
-    json->lenient = true;
-    if (json_lenient_value(json, member)) return MEMBER_PARSED;
-    return json->too_deep ? MEMBER_HUGE : MEMBER_DAMAGED;
+    do {
+        *json = cursor(stream);
+        json->lenient = true;
+        ok = json_lenient_value(json, member);
+    } while (!ok && !stream->pacer && refill_for_retry(stream, json, MEMBER_BYTES_LIMIT));
+    return ok;
+}
+
+/* By its own length, since the window's depends on where the blocks happen to end. */
+static bool is_huge(const Stream *stream, const Json *json) {
+    return json->too_deep || json->at - stream->at > MEMBER_BYTES_LIMIT;
+}
+
+static MemberOutcome parse_member_value(Stream *stream, Json *json, JsonMember *member) {
+    bool is_sound = parse_strict_value(stream, json, &member->value);
+    if (is_huge(stream, json)) return MEMBER_HUGE;
+    if (is_sound) return MEMBER_PARSED;
+    if (json_skip_blanks(json->at) >= stream->end) return MEMBER_HUGE;
+
+    bool is_repaired = parse_lenient_value(stream, json, member);
+    if (is_huge(stream, json)) return MEMBER_HUGE;
+    return is_repaired ? MEMBER_PARSED : MEMBER_DAMAGED;
 }
 
 static void read_other_member(Scanner *scanner, Slice key) {
@@ -430,6 +458,10 @@ bool trace_scan(Stream *stream, const TraceHandler *handler) {
     bool first = true;
 
     while (!scanner.stopped && peek(stream) != END_OF_INPUT) {
+        /* A document is told by its start, which must not lie at the window's end. A growing stream is not waited for.
+         */
+        if (!stream->pacer && stream_unread(stream).length < LOOKAHEAD) stream_refill(stream);
+
         stream->is_at_close = false;
         if (first || at_further_document(stream)) read_document(&scanner);
         else stop_at_trailing_text(&scanner);
@@ -454,7 +486,7 @@ static inline bool parse_following(Scanner *scanner, Json *json) {
     do {
         *json = (Json){.at = past_separator(stream->at), .end = stream->end};
         if (*json->at == '{' && event_parse(json, &scanner->event)) return true;
-    } while (refill_for_retry(stream, json, EVENT_BYTES_LIMIT));
+    } while (refill_for_event(scanner, past_separator(stream->at), json));
 
     *json = (Json){.at = past_separator(stream->at), .end = stream->end};
     return *json->at == '{' && event_parse_leniently(json, &scanner->event);

@@ -63,7 +63,7 @@ static void write_device_models(const Run *run, Text *out) {
     for (size_t i = 0; run_has_launches(run) && i < run->tracks.count; i++) {
         const Track *track = &run->tracks.at[i];
         if (track->kind != TRACK_STREAM || !track->origin || !track->slot[SLOT_MODEL]) continue;
-        if (map_count(&written, pair_key(track->origin, track->slot[TRACK_PID]))) continue;
+        if (map_count(&written, process_key(track))) continue;
 
         text_add(out, written.count == 1 ? ",\"devices\":[" : ",");
         text_printf(out, "{\"part\":%u,\"id\":", track->origin);

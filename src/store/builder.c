@@ -81,10 +81,9 @@ Run *builder_finish(Builder *builder) {
 }
 
 static uint64_t hash_site(const Site *site) {
-    const uint64_t golden_ratio = 0x9E3779B97F4A7C15U;
     uint64_t hash = site->role;
 
-    for (int slot = 0; slot < SITE_SLOTS; slot++) hash = hash * golden_ratio + site->slot[slot];
+    for (int slot = 0; slot < SITE_SLOTS; slot++) hash = hash * GOLDEN_RATIO_64 + site->slot[slot];
     return hash;
 }
 

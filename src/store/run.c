@@ -154,12 +154,18 @@ Location span_location(const Run *run, uint32_t span) {
                       .offset = run->family->records->are_rows ? NO_OFFSET : run->offset[span]};
 }
 
+bool run_has_role(const Run *run, Role role) {
+    for (size_t i = 0; i < run->sites.count; i++)
+        if (run->sites.at[i].role == role) return true;
+    return false;
+}
+
 uint32_t run_ranks(const Run *run) {
     Map ranks = {0};
 
     for (size_t i = 0; i < run->span_tracks.count; i++) {
         const Track *track = &run->tracks.at[run->span_tracks.at[i]];
-        if (track->slot[TRACK_RANK]) map_number(&ranks, pair_key(track->states_rank, track->slot[TRACK_RANK]));
+        if (track->slot[TRACK_RANK]) map_number(&ranks, rank_identity(track));
     }
 
     uint32_t count = (uint32_t)ranks.count;

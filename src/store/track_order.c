@@ -121,8 +121,7 @@ static void title_track(Run *run, Track *track, bool with_process, Map *uses) {
         title = intern_format(&run->strings, "%s/%s", process, track_text(run, track, TRACK_LABEL));
     }
 
-    uint32_t use = map_get_or_put(uses, title, 0) + 1;
-    map_put(uses, title, use);
+    uint32_t use = map_count(uses, title) + 1;
 
     if (use > 1) title = intern_format(&run->strings, "%s #%u", run_text(run, title), use);
     track->slot[TRACK_TITLE] = title;

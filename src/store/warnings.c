@@ -162,7 +162,7 @@ void warnings_add(Warnings *into, const Warnings *from, bool fold) {
         }
     }
 
-    for (size_t i = 0; i < from->faults.count; i++) vec_push(&into->faults, xstrdup(from->faults.at[i]));
+    text_list_append(&into->faults, &from->faults);
 }
 
 void cause_describe(const Cause *cause, Text *text) {

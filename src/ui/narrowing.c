@@ -1,9 +1,5 @@
 #include "narrowing.h"
 
-static bool same_time(Time a, Time b) {
-    return time_size(a) == time_size(b) || (isnan(time_size(a)) && isnan(time_size(b)));
-}
-
 static bool same_range(const TimeRange *a, const TimeRange *b) {
     if (!a->given || !b->given) return a->given == b->given;
     return same_time(a->from, b->from) && same_time(a->to, b->to);

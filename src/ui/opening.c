@@ -100,12 +100,28 @@ bool apply_request(Workspace *workspace, Error *error) {
     return !request->sort || sort_as_asked(workspace, error);
 }
 
+/* NULL unless the run's file states one. */
+static const char *stated_rank(const Run *run) {
+    const Track *track = run->tracks.at;
+    return run_origins(run) == 1 && track->states_rank ? run_text(run, track->slot[TRACK_RANK]) : NULL;
+}
+
+static void suggest_merging(Session *session) {
+    if (session->runs.count < 2 || session->request->compare) return;
+
+    const char *first = stated_rank(session->runs.at[0]->run), *second = stated_rank(session->runs.at[1]->run);
+    if (first && second && !same_text(first, second))
+        session_say(session, "Each rank is open by itself. To see which is late, start again with --merge.");
+}
+
 bool open_request(Workspace *workspace, TextList *failures) {
     Session *session = &workspace->session;
     const RunSpecs *specs = &session->request->runs;
 
     if (specs->count) session_load(session, specs->at, specs->count, failures);
     if (!session->runs.count) return false;
+
+    if (!failures->count) suggest_merging(session);
 
     Error error;
     if (apply_request(workspace, &error)) return true;

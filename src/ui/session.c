@@ -128,17 +128,13 @@ size_t session_load(Session *session, const RunSpec *specs, size_t count, TextLi
     return added;
 }
 
-static void copy_texts(TextList *to, const TextList *from) {
-    for (size_t i = 0; i < from->count; i++) vec_push(to, xstrdup(from->at[i]));
-}
-
 bool session_predict(Session *session, size_t run, const TextList *further, Error *error) {
     const OpenRun *base = session->runs.at[run];
     LoadOptions options = session->request->load;
     options.progress = &session->progress;
     options.what_if = (TextList){0};
-    copy_texts(&options.what_if, &base->changes);
-    copy_texts(&options.what_if, further);
+    text_list_append(&options.what_if, &base->changes);
+    text_list_append(&options.what_if, further);
 
     session->progress.bytes_done = 0;
     session->progress.bytes_total = spec_bytes(&base->spec);

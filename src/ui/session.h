@@ -20,7 +20,7 @@ typedef struct {
     Run *run;
     QueryCache cache;
     TrackIndex tracks;
-    bool superseded;  /* by a reload */
+    bool superseded;  /* by a reload or a rewrite */
     TextList changes; /* under which it was predicted here, each FACTOR:FILTER */
     size_t reading;   /* the same for runs that were made of the same bytes */
 
@@ -120,7 +120,8 @@ void session_close_run(Session *session, size_t run);
 /* Fails if the filter or the grouping, either of which may be NULL, uses a key that no open run has. */
 bool session_check_keys(const Session *session, const Filter *filter, const char *group, Error *error);
 
-/* What Compare sets side by side. Unmarked, the sides are the first two runs, or the other side's run as a whole. */
+/* What Compare sets side by side. Unmarked, the sides are the first two runs, or a whole run, if possible not the other
+ * side's. */
 Narrowing session_side(const Session *session, int side);
 void session_mark_side(Session *session, int side, Narrowing narrowing);
 

@@ -424,7 +424,9 @@ static uint32_t waiting_key(void) {
     return terminal.queued ? terminal.queue[0].key : 0;
 }
 
-static bool text_follows(Action action) { return action == DO_FILTER || action == DO_OPEN || action == DO_EXPORT; }
+static bool text_follows(Action action) {
+    return action == DO_FILTER || action == DO_FIND || action == DO_WHAT_IF || action == DO_OPEN || action == DO_EXPORT;
+}
 
 /* Escape and the keys before it are used up. A quitting key stays, and comes first. */
 static bool called_off(void) {

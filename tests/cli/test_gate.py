@@ -2,7 +2,7 @@
 import gzip
 import unittest
 
-from harness import CASES, SAMPLES, Case, failure, host, launched, pick, report, run, span, text, trace
+from harness import CASES, SAMPLES, Case, failure, fixture, host, launched, pick, report, run, span, text, trace
 
 
 def headline(*arguments):
@@ -16,6 +16,23 @@ def gate(*arguments):
 class Headlines(Case):
     def pair(self, a, b):
         return self.write("a.json", trace(a, deviceProperties=[])), self.write("b.json", trace(b, deviceProperties=[]))
+
+    def test_a_share_is_of_the_stated_change(self):
+        def calls(first, second, third):
+            return [host("a", 0, first), host("b", first, second), host("c", first + second, third)]
+
+        self.assertIn("is 100 us slower (+33.3% wall time); 90% of the increase is in a (+90.0 us).",
+                      headline(*self.pair(calls(100, 100, 100), calls(190, 120, 90))))
+        self.assertIn("is 100 us slower (+33.3% wall time); the largest increase is in a (+110 us).",
+                      headline(*self.pair(calls(100, 100, 100), calls(210, 100, 90))))
+
+    def test_sums_that_mislead_are_pointed_out(self):
+        base, slow, calls = (fixture("daisy", f"{name}.json")
+                             for name in ("aggregated_base", "aggregated_slow", "invocation_base"))
+        self.assertIn("Totals count a nested region again", headline(base, slow))
+        self.assertIn("Only B is aggregated", str(report("diff", calls, base)["warnings"]))
+        self.assertIn("A has 120 cores and B has 1,", str(report(
+            "diff", "--filter-b", "x=1 y=2", SAMPLES / "tenstorrent.csv.gz")["warnings"]))
 
     def test_host_and_device_stand_apart_and_renamed_rows_explain_nothing(self):
         def model(vendor, kernel, wait):

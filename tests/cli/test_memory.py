@@ -38,6 +38,13 @@ class Memory(Case):
 
 
 class Peaks(Memory):
+    def test_what_one_operator_holds_in_many_modules_is_added_up(self):
+        layers = [event for i in range(3) for event in (
+            host(f"nn.Module: Layer_{i}", 210 + 10 * i, 8, "python_function"), host("aten::cat", 211 + 10 * i, 5),
+            memory(212 + 10 * i, 100, 600 + 100 * i, 16 * (i + 1)))]
+        self.assertIn("aten::cat holds most on GPU 0: 300 B in 3 rows, 38% of the peak",
+                      text("-r", "alive", self.file(layers)))
+
     def test_the_peak_and_its_owner(self):
         row, = rows("memory", self.file(EVENTS))
         self.assertEqual(pick([row], "rank", "device", *PEAK), [(0, 0, 1500, 55000, "aten::relu", None)])

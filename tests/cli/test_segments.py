@@ -92,6 +92,21 @@ class Segments(Case):
         path = self.assert_same(json.dumps({"traceEvents": events, "other": [span("decoy")] * EVENTS * 2}))
         self.assertEqual([(row["name"], row["calls"]) for row in report("ops", path)["rows"]], [("real", EVENTS)])
 
+    def test_nothing_depends_on_where_a_block_ends(self):
+        """One thread reads 256 KiB at a time."""
+        events = ",".join(json.dumps(span("a", i)) for i in range(EVENTS))
+        quoted = json.dumps(span("b", args={"n": [1] * 50_000})).replace('"b"', '"say "b" now"')
+        for before, after, short_by, spans, kinds in [
+                ('[' + events + ",", quoted + "]", 80_000, EVENTS + 1, {"quote"}),
+                ('[' + events + "]", json.dumps({"name": "b", **span("b")}), 5, EVENTS + 1, set()),
+                ('[' + events + "]", "[INFO] done", 1, EVENTS, {"extra_text"}),
+                *(('{"traceEvents":[' + events + '],"a":', '"\t' + "x" * 1_500_000 + '"}', short_by, EVENTS, set())
+                  for short_by in (1000, 100_000, 200_000))]:
+            path = self.write("trace.json", before + " " * (-(len(before) + short_by) % (256 << 10)) + after)
+            for threads in "1", "3":
+                found = report("summary", path, env={"TRACETOP_THREADS": threads})
+                self.assertEqual((found["totals"]["spans"], set(warning_counts(found))), (spans, kinds), after[:20])
+
     def test_a_warning_names_its_line(self):
         lines = [json.dumps(span("a", i)) for i in range(EVENTS * 2)]
         for at in 20_000, 30_000:

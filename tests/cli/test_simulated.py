@@ -149,7 +149,7 @@ class Findings(unittest.TestCase):
     def test_the_slow_rank_is_the_straggler(self):
         for slow_rank in range(3):
             settings = replace(JOBS["straggler"], slow_rank=slow_rank)
-            self.assertRegex(self.about_ranks(settings),
+            self.assertRegex(self.findings("--merge", *files(settings))[0],
                              f"^Rank {slow_rank} is the straggler: .* All 3 ranks are loaded")
 
     def test_a_slowdown_of_all_ranks_names_no_straggler(self):
@@ -201,7 +201,7 @@ class Gate(unittest.TestCase):
                               ({"gemm": 1.2}, "ampere_bf16_gemm")):
             with self.subTest(change):
                 message = failure("--fail-over", 5, *self.pair(CLEAN, replace(CLEAN, **change)), status=1)
-                self.assertRegex(message.splitlines()[0], f"of the increase is in {cause}")
+                self.assertRegex(message.splitlines()[0], f"(of the|the largest) increases? (is|are) in {cause}")
 
     def test_what_costs_no_time_passes(self):
         ahead = JOBS["host ahead"]

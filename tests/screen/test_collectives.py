@@ -20,5 +20,12 @@ class Collectives(Case):
         self.assertRegex(screen(f"{VIEW} Enter", *JOB, size="120x36"), r"ncclDevKernel_AllReduce\S* +32\.\d us at")
 
 
+class Ranks(Case):
+    def test_ranks_that_are_opened_apart_point_to_merging(self):
+        self.assertIn("start again with --merge", screen("", "simulated-ranks"))
+        self.assertNotIn("--merge", screen("", "train.json.gz", "train-slow.json.gz"))
+        self.assertIn("Rank 2 is the straggler", screen("", "--merge", "simulated-ranks"))
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -40,6 +40,17 @@ class WhatIf(Case):
         self.assertIn("this device work (81 spans): op=aten::mm",
                       words(screen("4 Down W", "simulated-training.json.gz")))
 
+    def test_a_row_worth_fixing_gains_what_it_says(self):
+        """It would save 6.02 ms in each of three steps."""
+        row = words(screen("Down Down", "simulated-training.json.gz"))
+        self.assertRegex(row, r"> enumerate\S+ 6.02 ms 6.02 ms .* W what if")
+        self.assertIn("18.1 ms faster", words(screen("Down Down W text:0 Enter", "simulated-training.json.gz")))
+
+    def test_a_long_change_leaves_the_time_whole(self):
+        self.write("t.json", trace([span("x" * 60, 0, 39)]))
+        for size in "80x24", "100x24", "120x24":
+            self.assertIn("t.json 19.5 us", words(screen(f"4 {HALVE}", "t.json", size=size, cwd=self.folder)))
+
     def test_changes_add_up_and_have_a_command(self):
         shown = self.shown("W text:0.5:read Enter W text:0:name=work Enter Y")
         self.assertIn("is 60.0 us faster", shown)

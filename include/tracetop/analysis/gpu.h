@@ -20,7 +20,8 @@
 #define EVENT_CORRELATION_COLUMN "event's correlation"
 #define EVENT_STREAM_COLUMN "event's stream"
 
-/* The slots that the analysis takes. gpu_index fills the first three, and a format those of the others that it knows.
+/* The slots that the analysis takes. gpu_index fills the first two, the key kernel_type the third, and a format those
+ * of the others that it knows.
  */
 enum {
     SLOT_TARGET = SITE_OWN,

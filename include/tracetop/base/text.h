@@ -92,8 +92,12 @@ ALLOCATES PRINTF_LIKE(1) char *xformat(const char *format, ...);
 
 /* Owned strings. */
 typedef VEC(char *) TextList;
+void text_list_append(TextList *list, const TextList *more); /* copies */
 void text_list_free(TextList *list);
 
 static inline const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
+
+/* Where `value` holds `word`, or NULL. Case counts only if the word has a capital. */
+const char *find_word(const char *value, const char *word);
 
 #endif

@@ -71,4 +71,8 @@ static inline Label label_ns(double ns) { return label_time(time_of_ns(ns)); }
 
 static inline bool reaches_percent(Wide part, int percent, Wide whole) { return part * 100 >= whole * percent; }
 
+static inline bool same_time(Time a, Time b) {
+    return time_size(a) == time_size(b) || (isnan(time_size(a)) && isnan(time_size(b)));
+}
+
 #endif

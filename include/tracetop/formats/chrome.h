@@ -30,7 +30,7 @@ typedef struct {
     /* Follows `describe`, once the span has its number. */
     void (*added)(ChromeReader *reader, const Event *event, uint32_t span);
 
-    /* Sees the top-level members beside the events, but for tracetop's own. */
+    /* Sees the top-level members beside the events. */
     void (*member)(ChromeReader *reader, const JsonMember *member);
 
     /* Follows the last event. While a file grows it runs on each copy of the run, and so must leave the state fit to
@@ -58,6 +58,9 @@ Run *reader_run(const ChromeReader *reader);
 void *reader_state(const ChromeReader *reader);
 StrId reader_intern(ChromeReader *reader, JsonValue value); /* NO_STR for null */
 StrId reader_intern_key(ChromeReader *reader, Slice key);   /* of a JsonMember */
+
+/* NO_STR for all but a string that is not empty. */
+StrId reader_intern_string(ChromeReader *reader, JsonValue value);
 
 /* Microseconds as ticks. False for what is no number or lies beyond TICK_LIMIT. */
 bool reader_time(const ChromeReader *reader, JsonValue value, Ticks *time);

@@ -127,6 +127,9 @@ Json json_enter(JsonValue container, JsonType type);
 /* The last member called `key`; absent if there is none or `object` is no object. */
 JsonValue json_get(JsonValue object, const char *key);
 
+/* Absent if the array is shorter, or is none. */
+JsonValue json_at(JsonValue array, uint64_t index);
+
 /* A value's text with a string's escapes resolved, in the input or in `scratch`. A string with an illegal escape is
  * a Windows path and keeps every backslash. */
 Slice json_unescape(JsonValue value, Text *scratch);

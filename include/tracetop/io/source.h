@@ -12,6 +12,13 @@ typedef struct Source Source;
 /* Zero bytes that follow every buffer of input, so that scanners may read a vector past the end. */
 enum { INPUT_PADDING = 64 };
 
+/* Its bytes, with that padding after them. */
+static inline Slice text_padded(Text *text) {
+    vec_reserve(text, text->count + INPUT_PADDING);
+    memset(text->at + text->count, 0, INPUT_PADDING);
+    return (Slice){text->at, text->count};
+}
+
 /* How the first reading ended. */
 typedef enum {
     SOURCE_COMPLETE,
@@ -91,5 +98,8 @@ FileChange source_change(const Source *source);
 
 /* Whether its bytes can no longer be trusted. One that was opened as growing may have grown. */
 bool source_changed(const Source *source);
+
+/* Fails if so. */
+bool source_check_same(const Source *source, Error *error);
 
 #endif

@@ -69,7 +69,7 @@ typedef struct {
 } StandIn;
 
 /* All but the title may be NULL. Where several of a run's analyses have a `tree`, `figures`, `loss` or `compare_view`,
- * the first one's counts. */
+ * the first that answers counts. */
 struct Analysis {
     const char *title;               /* of the runs that it is for, in help */
     bool (*applies)(const Run *run); /* NULL for one that comes with a format */

@@ -71,6 +71,9 @@ void diff_free(Diff *diff);
 double diff_figure(const Diff *diff, const DiffSide *side);
 Change diff_change(const Diff *diff, const DiffRow *row);
 
+/* The same for any two figures of a row, which are alike below the ratio `limit`. */
+Change change_between(const DiffRow *row, double before, double after, double limit);
+
 /* The row's part in the whole change: its change in self time, or under a per-call statistic that change over the
  * calls that both sides have. */
 double diff_contribution(const Diff *diff, const DiffRow *row);
@@ -86,9 +89,6 @@ static inline double diff_units(const Diff *diff, int side, long double ticks) {
 /* The side that names a row: B, unless the row was removed. */
 static inline int diff_named_side(const DiffRow *row) { return row->side[1].present; }
 const char *diff_row_name(const Diff *diff, const DiffRow *row);
-
-/* Appends the values that match a span's group between runs. */
-void diff_match_text(const Diff *diff, int side, const KeyList *keys, uint32_t span, Text *text);
 
 /* The ledger that a row's times belong to, as Judged names it. */
 const char *diff_row_ledger(const Diff *diff, const DiffRow *row);

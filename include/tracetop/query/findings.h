@@ -32,6 +32,7 @@ typedef struct {
     const double *buckets;    /* of a strip */
     double causes_ns[CAUSES];
     Link link;
+    const char *fix; /* of something worth fixing: the filter for what its saving was predicted of */
 
     PanelPlace place; /* of a heading */
     bool is_excerpt;  /* of a heading: there is more than it lists */

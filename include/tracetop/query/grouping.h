@@ -69,4 +69,7 @@ bool selects_whole_groups(const Query *query, const KeyList *keys);
 /* The selected spans less each group's first query->skip_first finished calls. The caller frees them. */
 Bits calls_after_warm_up(const Query *query, Grouper *grouper);
 
+/* The same, by the query's own grouping. */
+bool skip_warm_up(const Query *query, Bits *calls, Error *error);
+
 #endif

@@ -22,6 +22,16 @@ typedef struct {
     bool unplaced;               /* its self time is unknown */
 } Group;
 
+#define NO_CALLS                                                                                                       \
+    ((Group){.longest = -1,                                                                                            \
+             .slowest = NONE,                                                                                          \
+             .histogram = NONE,                                                                                        \
+             .min = NAN,                                                                                               \
+             .p50 = NAN,                                                                                               \
+             .p99 = NAN,                                                                                               \
+             .max = NAN,                                                                                               \
+             .deviation = NAN})
+
 /* Aggregated regions have no self time, so their total stands in. */
 static inline Wide group_own_time(const Group *group) { return group->aggregated ? group->total : group->self; }
 

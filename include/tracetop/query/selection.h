@@ -83,4 +83,9 @@ uint32_t selected_cores(const Selection *selection);
 /* The union of the chosen spans of one track. */
 Ticks selected_busy(const Selection *selection, const Track *track, uint32_t *spans);
 
+/* What the filter alone chose. */
+static inline const Bits *selection_matches(const Selection *selection) {
+    return selection->ranged ? &selection->unranged : &selection->spans;
+}
+
 #endif

@@ -38,6 +38,10 @@ struct Tree {
     uint32_t *parents;               /* a copy that the table uses */
 };
 
+static inline bool tree_node_is_call(const Run *run, const Node *node) {
+    return !node->key && node->span != NONE && node->label == span_slot(run, node->span, SITE_NAME);
+}
+
 /* Whether it belongs to a model other than the first, and so estimates again what that one does. */
 static inline bool tree_node_is_rival(const Run *run, const Node *node) {
     return run_has_rivals(run) && node->span != NONE && span_ledger(run, node->span) != 0;

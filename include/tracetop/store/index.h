@@ -36,7 +36,7 @@ void run_measure(Run *run);
 void run_sort_allocations(Run *run);
 void run_place_allocations(Run *run);
 
-/* The two parts of run_measure. */
+/* The other two parts of run_measure. */
 void run_measure_self(Run *run);
 void run_join_flows(Run *run);
 

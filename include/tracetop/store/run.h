@@ -1,8 +1,8 @@
 /* The region store: one run's spans as columns, with the sites, tracks, marks and edges that they refer to.
  *
  * A Builder makes one. Each track's spans are one range, ordered by start and longer first, and a span is known by its
- * index, which is higher than its caller's. A finished run changes no more, but for its strings and its keys' values,
- * which are caches that grow on demand. */
+ * index, which is higher than its caller's. Once its steps, analyses and any prediction are set it changes no more, but
+ * for its strings, its keys' values and its graph, which are caches that grow on demand. */
 #ifndef TRACETOP_STORE_RUN_H
 #define TRACETOP_STORE_RUN_H
 
@@ -100,6 +100,11 @@ typedef struct {
 
 /* The same for the tracks of one process. */
 static inline uint64_t process_key(const Track *track) { return pair_key(track->origin, track->slot[TRACK_PID]); }
+
+/* Equal for the tracks of one rank, in however many files it was recorded. */
+static inline uint64_t rank_identity(const Track *track) {
+    return pair_key(track->states_rank, track->slot[TRACK_RANK]);
+}
 
 /* An instant, or a counter's sample. */
 typedef struct {
@@ -329,6 +334,13 @@ static inline bool run_may_have_unfinished(const Run *run) {
     return run->running || warning_count(warnings, WARN_UNFINISHED) || warning_count(warnings, WARN_NEGATIVE_DURATION);
 }
 
+static inline bool run_is_cut(const Run *run) {
+    return warning_count(&run->warnings, WARN_TRUNCATED) || warning_count(&run->warnings, WARN_CORRUPT);
+}
+
+bool run_has_role(const Run *run, Role role);
+static inline bool run_communicates(const Run *run) { return run_has_role(run, ROLE_COMM); }
+
 /* Its ledgers are estimates of the same calls, each with a wall time of its own. */
 static inline bool run_has_rivals(const Run *run) { return run->ledger_walls.count > 0; }
 
@@ -345,6 +357,11 @@ static inline bool span_is_aggregate(const Run *run, uint32_t span) {
 
 static inline bool span_has_self(const Run *run, uint32_t span) {
     return !span_is_aggregate(run, span) && !(run->flags[span] & SPAN_UNPLACED);
+}
+
+/* A call into the runtime that waited for the device. */
+static inline bool span_is_blocked_call(const Run *run, uint32_t span) {
+    return span_role(run, span) == ROLE_CALL && run->flags[span] & SPAN_WAITS;
 }
 
 static inline bool span_is_work(const Run *run, uint32_t span) {

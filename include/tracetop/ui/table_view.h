@@ -33,7 +33,7 @@ typedef struct {
     bool moved;     /* the user has chosen a row */
     RowMark sought; /* in the next table */
 
-    char *sort; /* a column's id, or NULL for the table's own order */
+    char *sort; /* a column as --sort names it, or NULL for the table's own order */
     bool ascending;
     Strings toggled_ids;
     VEC(ColumnToggle) toggles; /* in the order of toggled_ids */
@@ -102,5 +102,10 @@ Rect map_draw(TableView *view, Grid *grid, Rect rect, long double low, long doub
 /* Widens a range, which may start as NaN, to hold the map's values. */
 void map_range(Table *table, long double *low, long double *high);
 bool map_act(TableView *view, Action action);
+
+/* The column of `table` that the user sorts by, or NULL. */
+static inline const TableColumn *table_view_sort_column(const TableView *view, const Table *table) {
+    return view->sort ? table_column_named(table, view->sort) : NULL;
+}
 
 #endif

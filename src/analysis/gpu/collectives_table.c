@@ -30,12 +30,6 @@ typedef struct {
 
 typedef VEC(Row) Rows;
 
-bool run_communicates(const Run *run) {
-    for (size_t i = 0; i < run->sites.count; i++)
-        if (run->sites.at[i].role == ROLE_COMM) return true;
-    return false;
-}
-
 static Row measure_row(const Selection *selection, const uint32_t *parts, uint32_t count, const Ticks *shifts) {
     const Run *run = selection->run;
     Row row = {.last = parts[0], .ranks = count, .start = INT64_MAX, .bytes = NAN};

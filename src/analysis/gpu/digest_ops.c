@@ -15,6 +15,7 @@ typedef struct {
 } Pool;
 
 static const DigestOp *op_of(const Pool *pool, uint32_t span) {
+    assert(pool->digest && pool->digest->ops.at);
     return &pool->digest->ops.at[digest_row(pool->query->run, span, FOR_OP)];
 }
 
@@ -32,15 +33,8 @@ static void add_sums(Group *group, const DigestOp *op) {
 }
 
 static Group sum_rows(const Pool *pool, uint32_t first) {
-    Group group = {.longest = -1,
-                   .slowest = NONE,
-                   .histogram = NONE,
-                   .avg = NAN,
-                   .min = NAN,
-                   .p50 = NAN,
-                   .p99 = NAN,
-                   .max = NAN,
-                   .deviation = NAN};
+    Group group = NO_CALLS;
+    group.avg = NAN;
 
     for (uint32_t span = first; span != NONE; span = pool->next[span]) {
         const DigestOp *op = op_of(pool, span);
@@ -115,7 +109,7 @@ static RankSpread spread_over_ranks(const Pool *pool, uint32_t first) {
         spread.least = MIN(spread.least, totals[i]);
         spread.most = MAX(spread.most, totals[i]);
     }
-    spread.median = select_nth(totals, spans.count, spans.count / 2);
+    spread.median = upper_median(totals, spans.count);
 
     free(totals);
     vec_free(&spans);

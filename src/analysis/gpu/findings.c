@@ -74,7 +74,7 @@ static void say_host_during_gaps(const Query *query, const Gpus *gpus, const Gpu
     Wide idle = sum->span - sum->busy;
     if (culprit == NONE || share_of(idle, sum->span) < WORTH_SAYING || share_of(most, idle) < WORTH_SAYING) return;
 
-    bool is_blocked = span_role(run, culprit) == ROLE_CALL && run->flags[culprit] & SPAN_WAITS;
+    bool is_blocked = span_is_blocked_call(run, culprit);
     findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "gaps"),
                  "During gaps that add up to %s, %.0f%% of the idle time, the host was %s %s%s.",
                  query_duration(query, most).text, share_of(most, idle), is_blocked ? "blocked in" : "in",
@@ -156,27 +156,27 @@ static void say_slowest_kernel(const Query *query, Findings *findings) {
                  owner == NONE ? "" : ", from ", owner == NONE ? "" : findings_name(findings, span_name(run, owner)));
 }
 
-static void say_straggler(const Query *query, Findings *findings) {
-    if (run_ranks(query->run) < 2) return;
-
-    Table *ranks = ranks_table(query, NULL);
+static void say_of_ranks(const Table *ranks, Findings *findings) {
     if (ranks->item_count > 1)
         findings_say(findings, ranks->look.notes_matter ? LINE_ALERT : LINE_FINDING, link_to(PANE_DEVICE, "ranks"),
                      "%s", ranks->notes.at[0]);
     for (size_t i = 1; ranks->look.notes_matter && i < ranks->notes.count; i++)
         findings_say(findings, LINE_FINDING, link_to(PANE_DEVICE, "collectives"), "%s", ranks->notes.at[i]);
-    table_free(ranks);
 }
 
 void gpu_findings(const Query *query, Findings *findings) {
     Gpus gpus = gpus_measure(query->selection, true);
     bool has_calls = !run_digest(query->run);
+    Table *ranks = has_calls && run_ranks(query->run) > 1 ? ranks_table(query, NULL) : NULL;
+    bool has_straggler = ranks && ranks->look.notes_matter;
 
+    if (has_straggler) say_of_ranks(ranks, findings);
     if (gpus.count) say_losses(query, &gpus, findings);
     if (gpus.count && has_calls) say_slowest_kernel(query, findings);
     if (!gpus.count && has_calls) findings_common(query, findings);
     gpus_free(&gpus);
 
     steps_findings(query, findings);
-    if (has_calls) say_straggler(query, findings);
+    if (ranks && !has_straggler) say_of_ranks(ranks, findings);
+    table_free(ranks);
 }

@@ -8,15 +8,12 @@
 
 /* What a table of device work says when it has no rows. */
 static inline const char *why_no_work(const Run *run) {
-    bool has_work = run_has_launches(run) && run->launches.first_work < run->span_count;
-    return has_work ? "No device work is in view: none of the run's is selected."
-                    : "No device work is in view. " RECORDING_DEVICES;
+    return run_has_work(run) ? "No device work is in view: none of the run's is selected."
+                             : "No device work is in view. " RECORDING_DEVICES;
 }
 
-/* Equal for the tracks of one rank, in however many files it was recorded. */
-static inline uint64_t rank_identity(const Track *track) {
-    return pair_key(track->states_rank, track->slot[TRACK_RANK]);
-}
+/* How long a collective took on the rank that waited longest. -1 unless two of its parts are selected. */
+Ticks longest_selected_part(const Selection *selection, const uint32_t *parts, size_t count);
 
 static inline Cell track_cell(const Run *run, const Track *track, int slot) {
     return text_cell(run_text(run, track->slot[slot]));
@@ -36,7 +33,6 @@ Table *gpu_table(const Query *query, Error *error);
 Table *gaps_table(const Query *query, Error *error);
 Table *ranks_table(const Query *query, Error *error);
 Table *collectives_table(const Query *query, Error *error);
-bool run_communicates(const Run *run);
 
 Table *rank_steps_table(const Query *query, Error *error);
 bool has_ranks_and_steps(const Run *run);

@@ -24,16 +24,9 @@ typedef struct {
 static void add_collective(const Selection *selection, const uint32_t *parts, size_t count, const uint32_t *step_of,
                            StepLateness *steps) {
     const Run *run = selection->run;
-    Ticks longest = 0;
-    size_t selected = 0;
+    Ticks longest = longest_selected_part(selection, parts, count);
 
-    for (size_t i = 0; i < count; i++) {
-        if (!bits_has(&selection->spans, parts[i])) continue;
-        longest = MAX(longest, run->duration[parts[i]]);
-        selected++;
-    }
-
-    for (size_t i = 0; selected > 1 && i < count; i++) {
+    for (size_t i = 0; longest >= 0 && i < count; i++) {
         uint32_t step = step_of[parts[i]];
         if (step == NONE || !bits_has(&selection->spans, parts[i])) continue;
 

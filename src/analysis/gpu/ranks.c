@@ -67,18 +67,23 @@ static void add_recordings(const Selection *selection, Ranks *ranks) {
     vec_free(&list);
 }
 
+Ticks longest_selected_part(const Selection *selection, const uint32_t *parts, size_t count) {
+    Ticks longest = 0;
+    size_t selected = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (!bits_has(&selection->spans, parts[i])) continue;
+        longest = MAX(longest, selection->run->duration[parts[i]]);
+        selected++;
+    }
+    return selected < 2 ? -1 : longest;
+}
+
 static void add_lateness(const Selection *selection, Ranks *ranks, Collective collective) {
     const Run *run = selection->run;
     const uint32_t *parts = ranks->matches.parts.at;
-    Ticks longest = 0;
-    uint32_t selected = 0;
-
-    for (uint32_t i = collective.first; i < collective.end; i++) {
-        if (!bits_has(&selection->spans, parts[i])) continue;
-        longest = MAX(longest, run->duration[parts[i]]);
-        selected++;
-    }
-    if (selected < 2) return;
+    Ticks longest = longest_selected_part(selection, parts + collective.first, collective.end - collective.first);
+    if (longest < 0) return;
 
     ranks->collectives++;
     for (uint32_t i = collective.first; i < collective.end; i++) {
@@ -196,7 +201,7 @@ static const Rank *find_longest_running(const Run *run, Ranks *ranks, Text *word
     bool runs_longer = is_real_share(wall.most->wall - wall.least->wall, wall.least->wall);
     bool works_longer = is_real_share(wall.most->compute - wall.least->compute, wall.least->wall);
 
-    if (runs_longer && (warning_count(&run->warnings, WARN_TRUNCATED) || warning_count(&run->warnings, WARN_CORRUPT))) {
+    if (runs_longer && run_is_cut(run)) {
         text_add(words, "No straggler can be told: a file is cut off, so the ranks cover different times");
         return NULL;
     }
@@ -307,16 +312,14 @@ Table *ranks_table(const Query *query, Error *error) {
         table_add_total(table, "straggler", TYPE_NUMERAL, track_cell(query->run, straggler->track, TRACK_RANK), false);
 
     for (size_t i = 0; i < ranks.list.count; i++) add_rank_row(table, &ranks.list.at[i]);
+    bool were_compared = ranks.collectives > 0;
     add_rank_totals(table);
     ranks_free(&ranks);
 
-    table->look.bar = COLUMNS[COMM].id;
+    table->look.bar = COLUMNS[query->on_screen && straggler && were_compared ? LATE : COMM].id;
     if (!run_digest(query->run)) return table;
 
     if (run_ranks(query->run) > 1) note_missing_ranks(table);
-    if (query->on_screen && straggler) {
-        table_sort(table, table_column(table, COLUMNS[LATE].id), false);
-        table->look.bar = COLUMNS[LATE].id;
-    }
+    if (query->on_screen && straggler) table_sort(table, table_column(table, COLUMNS[LATE].id), false);
     return table;
 }

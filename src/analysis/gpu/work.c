@@ -32,11 +32,7 @@ static const Key KEYS[] = {
     {0},
 };
 
-static bool has_operators(const Run *run) {
-    for (size_t i = 0; i < run->sites.count; i++)
-        if (run->sites.at[i].role == ROLE_OPERATOR) return true;
-    return false;
-}
+static bool has_operators(const Run *run) { return run_has_role(run, ROLE_OPERATOR); }
 
 #define WORK_VIEW .pane = PANE_OPS, .takes = TAKES_GROUP, .is_offered = run_has_work, .build = work_table
 

@@ -21,7 +21,7 @@ typedef struct {
 /* The work launched under a call that the filter chose, as far as it lies in the range. */
 static Bits work_below(const Selection *selection) {
     const Run *run = selection->run;
-    const Bits *chosen = selection->ranged ? &selection->unranged : &selection->spans;
+    const Bits *chosen = selection_matches(selection);
     Bits below = bits_new(run->span_count, false);
 
     for (uint32_t span = 0; span < run->span_count; span++) {
@@ -251,7 +251,7 @@ Table *work_table(const Query *query, Error *error) {
         return table;
     }
 
-    const Bits *matches = selection->ranged ? &selection->unranged : &selection->spans;
+    const Bits *matches = selection_matches(selection);
     bool is_indirect = selection->has_terms && !has_work_in(query->run, matches);
     Bits below = is_indirect ? work_below(selection) : (Bits){0};
     count_chosen(&all, query, is_indirect ? &below : &selection->spans);

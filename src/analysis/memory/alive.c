@@ -123,11 +123,35 @@ static int larger_first(const void *context, uint32_t a, uint32_t b) {
     return COMPARE(holders[b].bytes, holders[a].bytes);
 }
 
+/* A model's layers each hold a little, so the rows hide what one operator holds in all of them. */
+static void note_chief_operator(Table *table, const Pool *pool, const Holders *holders) {
+    const double worth_saying = 10; /* percent */
+    Wide *bytes = xcalloc(strings_limit(&table->run->strings), sizeof *bytes);
+    StrId chief = NO_STR;
+
+    for (size_t i = 0; i < holders->count; i++) {
+        StrId op = holders->at[i].owner.outer_op;
+        if (op) bytes[op] += holders->at[i].bytes;
+        if (bytes[op] > bytes[chief]) chief = op;
+    }
+
+    size_t rows = 0;
+    for (size_t i = 0; chief && i < holders->count; i++) rows += holders->at[i].owner.outer_op == chief;
+
+    double share = percent_of((long double)bytes[chief], (long double)pool->peak.bytes);
+    if (rows > 1 && share >= worth_saying)
+        table_note(table, "Of the operators, %s holds most on %s: %s in %zu rows, %.0f%% of the peak.",
+                   run_text(table->run, chief), pool_name(table->run, pool).text,
+                   label_bytes((long double)bytes[chief]).text, rows, share);
+    free(bytes);
+}
+
 static void add_rows(Table *table, const Owners *owners, const Pool *pool) {
     Holders holders = holders_at_peak(owners, pool);
     uint32_t *order = identity_order(holders.count);
     sort_indexes(order, holders.count, larger_first, holders.at);
 
+    if (!table->item_count) note_chief_operator(table, pool, &holders);
     for (size_t i = 0; i < holders.count; i++) add_row(table, pool, &holders.at[order[i]]);
 
     free(order);

@@ -36,7 +36,7 @@ static Choice choice_of(const Selection *selection) {
     Choice choice = {.selection = selection};
     if (!selection->filtered) return choice;
 
-    const Bits *matches = selection->ranged ? &selection->unranged : &selection->spans;
+    const Bits *matches = selection_matches(selection);
     choice.hosts = xcalloc(run_origins(run), sizeof *choice.hosts);
     choice.inside = bits_new(run->span_count, false);
 

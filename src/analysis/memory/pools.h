@@ -84,7 +84,7 @@ void owners_free(Owners *owners);
 /* `allocation` may be NONE. */
 Owner owner_of(const Owners *owners, uint32_t allocation);
 
-static inline Cell word_cell(const Run *run, StrId word) { return word ? text_cell(run_text(run, word)) : NULL_CELL; }
+static inline Cell word_cell(const Run *run, StrId word) { return text_cell(run_text(run, word)); }
 
 /* Adds the series that are drawn while `item` is selected. */
 void chart_add_pool(Chart *chart, const Selection *selection, const Pool *pool, uint32_t item);

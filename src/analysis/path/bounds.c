@@ -4,8 +4,7 @@
 #include "tracetop/base/sort.h"
 
 static bool in_one_process(const Run *run, uint32_t span, uint32_t other) {
-    const Track *a = span_track(run, span), *b = span_track(run, other);
-    return a->origin == b->origin && a->slot[TRACK_PID] == b->slot[TRACK_PID];
+    return process_key(span_track(run, span)) == process_key(span_track(run, other));
 }
 
 /* The node at a time of a span's track. A track that takes no part has a node that stays where it is. */

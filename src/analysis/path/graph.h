@@ -56,7 +56,7 @@ typedef struct {
     uint32_t left_out;   /* threads */
     uint32_t unsearched; /* streams beyond those in which waits are looked for */
     uint32_t inferred;   /* waits that no record states */
-    bool has_flows, has_peers;
+    bool has_peers;
 } Graph;
 
 /* Built on first use, and kept with the run. */

@@ -134,7 +134,7 @@ static void add_saving(Tally *tally, const Graph *graph, PathRow *row) {
 Saving saving_of_cause(Run *run, const Windows *windows, PathCause cause, Wide on_path) {
     Bits spans = bits_new(run->span_count, false);
     for (uint32_t span = 0; span < run->span_count; span++) {
-        bool is_wait = span_role(run, span) == ROLE_CALL && run->flags[span] & SPAN_WAITS;
+        bool is_wait = span_is_blocked_call(run, span);
         PathCause own = span < run->launches.first_work ? CAUSE_HOST : cause_of_work(run, span);
         if (own == cause && !is_wait) bits_add(&spans, span);
     }
@@ -191,7 +191,7 @@ uint32_t blocked_call(Run *run, const PathPiece *piece) {
         if (thread->origin != run->tracks.at[piece->track].origin) continue;
 
         uint32_t span = track_span_around(run, thread, piece->from + half);
-        if (span == NONE || span_role(run, span) != ROLE_CALL || !(run->flags[span] & SPAN_WAITS)) continue;
+        if (span == NONE || !span_is_blocked_call(run, span)) continue;
         if (MIN(span_end(run, span), piece->to) - MAX(run->start[span], piece->from) > half) return span;
     }
     return NONE;

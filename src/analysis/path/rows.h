@@ -65,6 +65,6 @@ bool has_several_causes(const Run *run);
 bool lacks_peers(const Graph *graph);
 
 /* The hidden key that names device work by its operator, a collective by its message, and all else by its name. */
-#define FIX_KEY "what to fix"
+#define FIX_KEY "fix"
 
 #endif

@@ -269,7 +269,7 @@ static void link_thread(Syncs *syncs, uint32_t track, const uint8_t *kinds) {
     for (call.span = thread->first; call.span < thread->end; call.span++) {
         uint32_t parent = run->parent[call.span];
         CallKind kind = kinds[run->site[call.span]];
-        bool blocks = span_role(run, call.span) == ROLE_CALL && run->flags[call.span] & SPAN_WAITS;
+        bool blocks = span_is_blocked_call(run, call.span);
         bool repeats_parent = parent != NONE && span_role(run, parent) == ROLE_CALL && kinds[run->site[parent]] == kind;
         if ((!blocks && kind != CALL_STREAM_WAITS) || (repeats_parent && kind != CALL_COPIES)) continue;
 

@@ -234,7 +234,7 @@ static Table *table_of_rows(const Query *query, const PathRows *rows, const Wind
     if (run_has_rivals(query->run) && !by_step)
         note_hidden_comm(table, rows, windows->at, chosen_rival(query->selection));
     note_unexplained(table, rows);
-    if (query->on_screen && !query->group && run_has_launches(query->run) && run_has_work(query->run))
+    if (query->on_screen && !query->group && run_has_work(query->run))
         table_note(table, "Device work is listed by kernel here, and by operator on the Overview.");
     note_limits(table, graph_of(query->run), rows);
 
@@ -254,7 +254,7 @@ Table *path_table(const Query *query, Error *error) {
     }
 
     PathQuestion question = {.windows = windows_of(query), .savings = affordable_savings(query->run)};
-    if (chooses_rows(selection)) question.spans = selection->ranged ? &selection->unranged : &selection->spans;
+    if (chooses_rows(selection)) question.spans = selection_matches(selection);
 
     PathRows rows;
     Table *table = path_rows(query, &question, &rows, error) ? table_of_rows(query, &rows, &question.windows) : NULL;

@@ -29,7 +29,6 @@ static void take_working_threads(GraphDraft *draft) {
     for (size_t i = 0; i < run->edges.all.count; i++) {
         Edge edge = run->edges.all.at[i];
         bool is_flow = is_flow_between_threads(run, edge);
-        draft->graph->has_flows |= is_flow;
 
         if (is_flow || edge.kind != EDGE_FLOW) take_thread_of(draft, edge.from);
         if (is_flow || edge.kind == EDGE_HELP) take_thread_of(draft, edge.to);

@@ -65,7 +65,7 @@ static Ticks unblocked_time(const Run *run, uint32_t step) {
     Ticks time = run->duration[step];
 
     for (uint32_t span = step + 1; span < span_track(run, step)->end && run->start[span] < span_end(run, step); span++)
-        if (span_role(run, span) == ROLE_CALL && run->flags[span] & SPAN_WAITS) time -= run->self[span];
+        if (span_is_blocked_call(run, span)) time -= run->self[span];
     return time;
 }
 
@@ -291,6 +291,21 @@ static void say_fixes(Verdict *verdict, Findings *findings) {
     }
 }
 
+/* NULL for a gap, which no span stands for. */
+static const char *filter_of_fix(const Verdict *verdict, const PathRow *row, Findings *findings) {
+    Run *run = verdict->query->run;
+    const KeyList *keys = &verdict->rows.keys;
+    Text filter = {0};
+    if (row->gap) return NULL;
+
+    for (size_t i = 0; i < keys->count; i++)
+        filter_write_term(&filter, keys->at[i]->name, run_text(run, key_text(run, keys->at[i], row->longest.span)));
+
+    const char *kept = strings_keep(&findings->strings, text_str(&filter));
+    vec_free(&filter);
+    return kept;
+}
+
 static void show_fix(const Verdict *verdict, const PathRow *row, Findings *findings) {
     char *name = name_of_fix(verdict, row, findings);
     Finding *line = findings_show(findings, LINE_STACK, link_to_fix(verdict, row), name);
@@ -299,6 +314,7 @@ static void show_fix(const Verdict *verdict, const PathRow *row, Findings *findi
     line->share = each(verdict, row->saving);
     if (row->successor != CAUSES) line->note = label_format("%s", CAUSE_WORDS[row->successor]);
     line->fraction = (double)row->saving;
+    line->fix = filter_of_fix(verdict, row, findings);
     line->causes_ns[row->cause] = 1;
     free(name);
 }

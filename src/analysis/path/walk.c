@@ -29,7 +29,7 @@ Window whole_window(const Graph *graph, uint32_t rival) {
     return (Window){.to = MAX(wall, 0), .begin = NONE, .end = final};
 }
 
-Window step_window(const Graph *graph, size_t step) {
+static Window step_window(const Graph *graph, size_t step) {
     StepNodes nodes = graph->steps.at[step];
     return (Window){graph->time.at[nodes.begin], graph->time.at[nodes.end], 1, nodes.begin, nodes.end};
 }
@@ -108,7 +108,7 @@ static void report_work(const Walker *walker, uint32_t work, Ticks from, Ticks t
 /* A call that blocks for long though no recorded work holds it up is waiting for something unknown. */
 static PathCause cause_on_thread(const Graph *graph, OwnTime own) {
     const Run *run = graph->run;
-    bool is_blocked = own.span != NONE && span_role(run, own.span) == ROLE_CALL && run->flags[own.span] & SPAN_WAITS;
+    bool is_blocked = own.span != NONE && span_is_blocked_call(run, own.span);
 
     return is_blocked && own.to - own.from > graph->latency_limit ? CAUSE_UNEXPLAINED : CAUSE_HOST;
 }

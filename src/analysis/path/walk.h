@@ -17,7 +17,6 @@ typedef VEC(Window) Windows;
 
 /* Of one rival model, or with 0 of the run. */
 Window whole_window(const Graph *graph, uint32_t rival);
-Window step_window(const Graph *graph, size_t step);
 
 /* For each number among the chosen steps, that of the rank which ends it last; as one where one follows on another.
  * Release them with vec_free. */

@@ -1,6 +1,6 @@
 #include "warp.h"
 
-Ticks warp_time(const Warp *warp, Ticks time, Side side) {
+static Ticks warp_time(const Warp *warp, Ticks time, Side side) {
     size_t low = 0, high = warp->count;
     if (!high) return time;
 
@@ -119,7 +119,7 @@ static void offer_guide(const Warps *warps, Map *guides, uint64_t key, uint32_t 
 }
 
 static uint64_t thread_key(const Track *track, Map *processes) {
-    return pair_key(map_number(processes, pair_key(track->origin, track->slot[TRACK_PID])), track->slot[TRACK_TID]);
+    return pair_key(map_number(processes, process_key(track)), track->slot[TRACK_TID]);
 }
 
 /* A track goes by its own thread or stream, or else by the busiest thread of its recording. */

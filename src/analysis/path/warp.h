@@ -14,8 +14,6 @@ typedef VEC(Knot) Warp;
 /* Which side of a pause a time is on. */
 typedef enum { AS_END, AS_START } Side;
 
-Ticks warp_time(const Warp *warp, Ticks time, Side side);
-
 typedef struct {
     const Graph *graph;
     const Ticks *replayed; /* by node */

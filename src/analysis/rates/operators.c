@@ -297,7 +297,7 @@ Table *rates_table(const Query *query, Error *error) {
     if (!group_replaces(query->group) && !key_list_add(&survey.keys, query, "name,shapes,dtype", error)) return NULL;
     if (!key_list_add(&survey.keys, query, group_keys(query->group), error)) return NULL;
 
-    if (selection->filtered) survey.chosen = selection->ranged ? &selection->unranged : &selection->spans;
+    if (selection->filtered) survey.chosen = selection_matches(selection);
     survey.chooses_work = is_about_work(&survey);
     survey_calls(&survey);
 

@@ -53,12 +53,6 @@ static const Key KEYS[] = {
     {0},
 };
 
-static bool has_collectives(const Run *run) {
-    for (size_t i = 0; i < run->sites.count; i++)
-        if (run->sites.at[i].role == ROLE_COMM) return true;
-    return false;
-}
-
 static const View VIEWS[] = {
     {.id = "rates",
      .title = "Rates",
@@ -71,7 +65,7 @@ static const View VIEWS[] = {
      .pane = PANE_DEVICE,
      .takes = TAKES_GROUP,
      .is_report = true,
-     .is_offered = has_collectives,
+     .is_offered = run_communicates,
      .build = messages_table},
     {0},
 };

@@ -8,11 +8,9 @@ static inline uint32_t host_span_count(const Run *run) {
     return run_has_launches(run) ? run->launches.first_work : run->span_count;
 }
 
-static inline uint64_t process_of(const Track *track) { return pair_key(track->origin, track->slot[TRACK_PID]); }
-
 /* What has steps of its own: a process, or where the same code runs on many cores, each of their processors. */
 static inline uint64_t stepper_of(const Run *run, const Track *track) {
-    return run->sums_over_cores ? (uint64_t)(track - run->tracks.at) : process_of(track);
+    return run->sums_over_cores ? (uint64_t)(track - run->tracks.at) : process_key(track);
 }
 
 /* What an inference server does in a step. */

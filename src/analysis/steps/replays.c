@@ -60,8 +60,8 @@ void keep_first_replays(const Run *run, IndexList *replays) {
     size_t kept = 0;
 
     for (size_t first = 0, end = 0; first < replays->count; first = end) {
-        uint64_t process = process_of(span_track(run, replays->at[first]));
-        while (end < replays->count && process_of(span_track(run, replays->at[end])) == process) end++;
+        uint64_t process = process_key(span_track(run, replays->at[first]));
+        while (end < replays->count && process_key(span_track(run, replays->at[end])) == process) end++;
 
         size_t stride = replays_per_step(prints, first, end);
         for (size_t i = first; i < end; i += stride) replays->at[kept++] = replays->at[i];

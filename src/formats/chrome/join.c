@@ -18,13 +18,20 @@ static bool is_within_clang_include(const ChromeReader *reader) {
     return last == run->span_count - 1 && same_text(run_text(run, span_slot(run, last, SITE_CAT)), CLANG_INCLUDE);
 }
 
+static size_t columns_of_both(const Run *run, const Run *later) {
+    size_t count = run->columns.count;
+
+    for (size_t i = 0; i < later->columns.count; i++) count += !run_find_column(run, later->columns.at[i]->name);
+    return count;
+}
+
 bool reader_can_join(const ChromeReader *reader, const ChromeReader *segment) {
     const Run *run = reader->run, *later = segment->run;
 
     return (uint64_t)run->span_count + later->span_count < SPAN_LIMIT &&
            run->marks.count + later->marks.count < SPAN_LIMIT &&
-           run->tracks.count + later->tracks.count <= TRACK_LIMIT &&
-           run->columns.count + later->columns.count <= COLUMN_LIMIT && !is_within_clang_include(reader);
+           run->tracks.count + later->tracks.count <= TRACK_LIMIT && columns_of_both(run, later) <= COLUMN_LIMIT &&
+           !is_within_clang_include(reader);
 }
 
 static uint32_t *join_threads(ChromeReader *reader, const ChromeReader *segment, const StrId *text) {

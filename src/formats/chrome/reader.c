@@ -38,6 +38,10 @@ StrId reader_intern(ChromeReader *reader, JsonValue value) {
     return intern(&reader->run->strings, json_text(value, &reader->scratch));
 }
 
+StrId reader_intern_string(ChromeReader *reader, JsonValue value) {
+    return value.type == JSON_STRING && value.text.length ? reader_intern(reader, value) : NO_STR;
+}
+
 StrId reader_intern_key(ChromeReader *reader, Slice key) {
     return reader_intern(reader, (JsonValue){.text = key, .type = JSON_STRING, .escaped = true});
 }

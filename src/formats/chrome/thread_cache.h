@@ -3,6 +3,7 @@
 #ifndef TRACETOP_FORMATS_CHROME_THREAD_CACHE_H
 #define TRACETOP_FORMATS_CHROME_THREAD_CACHE_H
 
+#include "tracetop/base/map.h"
 #include "tracetop/io/event.h"
 
 enum { THREAD_CACHE_BITS = 8 };
@@ -38,10 +39,8 @@ static inline uint64_t pack_id(JsonValue id) {
 
 /* The only entry that can hold these ids. It may hold others. */
 static inline CachedThread *thread_cache_entry(ThreadCache *cache, uint64_t pid, uint64_t tid) {
-    const uint64_t golden_ratio = 0x9E3779B97F4A7C15U;
-
     /* A product spreads bits upwards only, so the text is first moved to the low end. */
-    uint64_t hash = (__builtin_bswap64(pid) * 31 + __builtin_bswap64(tid)) * golden_ratio;
+    uint64_t hash = (__builtin_bswap64(pid) * 31 + __builtin_bswap64(tid)) * GOLDEN_RATIO_64;
     return &cache->entries[hash >> (64 - THREAD_CACHE_BITS)];
 }
 

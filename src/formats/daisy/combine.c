@@ -98,9 +98,7 @@ static bool read_event(Side *side, uint32_t span, JsonValue *event, Error *error
         cJSON_Delete(tree);
     }
 
-    size_t length = text->count;
-    vec_extend(text, length + INPUT_PADDING, 0);
-    *event = (JsonValue){{text->at, length}, JSON_OBJECT, false};
+    *event = (JsonValue){text_padded(text), JSON_OBJECT, false};
     return true;
 }
 

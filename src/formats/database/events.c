@@ -81,11 +81,7 @@ static cJSON *read_row(Run *run, uint32_t part, uint64_t record, Error *error) {
     if (!open_part(run, part, error)) return NULL;
 
     cJSON *row = database_row(open->database, &open->reader, record);
-    if (!row && source_changed(run->parts.at[part])) {
-        error_set(error, ERROR_FAILED, "%s has changed since it was loaded; load it again",
-                  source_name(run->parts.at[part]));
-        return NULL;
-    }
+    if (!row && !source_check_same(run->parts.at[part], error)) return NULL;
     if (!row) {
         row = allocated(cJSON_CreateObject());
         json_tree_set(row, DAMAGE_MEMBER, cJSON_CreateString("the other columns of this row cannot be read"));
@@ -161,10 +157,9 @@ static void add_shapes(const Run *run, uint32_t span, cJSON *arguments) {
     if (!span_slot(run, span, SLOT_SHAPES)) return;
 
     text_add(&padded, run_text(run, span_slot(run, span, SLOT_SHAPES)));
-    size_t length = padded.count;
-    vec_extend(&padded, length + INPUT_PADDING, 0);
+    text_padded(&padded);
 
-    Json json = {.at = padded.at, .end = padded.at + length};
+    Json json = {.at = padded.at, .end = padded.at + padded.count};
     JsonValue shapes;
     if (json_value(&json, &shapes)) json_tree_set(arguments, "Input Dims", json_tree(shapes));
     vec_free(&padded);

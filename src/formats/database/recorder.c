@@ -265,7 +265,10 @@ static void give_formulas(Run *run) {
     }
 }
 
-Slice recorder_check_name(Recorder *recorder, const Rows *rows, Slice name) {
+Slice recorder_string(Recorder *recorder, Lookup *strings, const Rows *rows, int column) {
+    int64_t id = 0;
+    Slice name = row_integer(rows, column, &id) ? lookup_text(strings, id) : (Slice){0};
+
     if (!name.at)
         warn(&recorder->run->warnings, WARN_BAD_VALUE, row_location(rows, &recorder->place),
              "a name is not among the strings, and is shown as (unnamed)");
@@ -289,4 +292,12 @@ bool recorder_finish(Builder *builder, const LoadOptions *options, Error *error)
     gpu_index(run);
     run_add_key(run, &shapes);
     return true;
+}
+
+bool is_known_version(Slice version, unsigned oldest, unsigned newest) {
+    Slice first = {0};
+    uint64_t major = 0;
+
+    slice_split(&version, '.', &first);
+    return parse_u64(first, &major) && major >= oldest && major <= newest;
 }

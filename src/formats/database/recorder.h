@@ -55,8 +55,8 @@ bool recorder_finish(Builder *builder, const LoadOptions *options, Error *error)
 /* As rows_next, but false also past a limit or when called off; *ok then becomes false. */
 bool recorder_next(Recorder *recorder, Rows *rows, bool *ok, Error *error);
 
-/* Returns `name`, after a warning if the row's string was not found. */
-Slice recorder_check_name(Recorder *recorder, const Rows *rows, Slice name);
+/* The string whose id is in the row's column. Absent, after a warning, if there is none. */
+Slice recorder_string(Recorder *recorder, Lookup *strings, const Rows *rows, int column);
 
 /* Each of these makes what is new, and returns its number. `kind` is that of a thread or an async track, and for a
  * stream that or a summary. */
@@ -88,5 +88,8 @@ void recorder_pass_over(Recorder *recorder, const DatabaseTable *table);
 
 /* For recorder.c. */
 void keep_dialect(Run *run, const RowDialect *dialect);
+
+/* By the number before its first dot. */
+bool is_known_version(Slice version, unsigned oldest, unsigned newest);
 
 #endif

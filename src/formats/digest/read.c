@@ -230,7 +230,7 @@ static bool read_document(Reader *reader, Stream *stream, Error *error) {
     const char *name = source_name(stream->source);
     Json *json = &reader->json;
     JsonMember version;
-    if (json_member(json, &version) && !slice_is(version.value.text, "1"))
+    if (json_member(json, &version) && !slice_is(version.value.text, label_format("%d", DIGEST_VERSION).text))
         return fail(error, "%s: this digest has version %.*s, and this tracetop reads version %d", name,
                     (int)MIN(version.value.text.length, MOST_DIGITS), version.value.text.at, DIGEST_VERSION);
 

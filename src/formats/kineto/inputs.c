@@ -78,16 +78,6 @@ static uint32_t find_signature(const Run *run, InputCache *cache, StrId name) {
     return *known;
 }
 
-/* Absent if the array is shorter, or is none. */
-static JsonValue element_at(JsonValue array, size_t place) {
-    Json elements = json_enter(array, JSON_ARRAY);
-    JsonValue value;
-
-    for (size_t i = 0; json_element(&elements) && json_value(&elements, &value); i++)
-        if (i == place) return value;
-    return (JsonValue){0};
-}
-
 /* How many there are; 0 unless all are whole numbers or truths. */
 static size_t read_values(Slice rest, uint64_t values[MOST_VALUES]) {
     if (!rest.at) return 0;
@@ -116,9 +106,9 @@ static int size_of_result(const uint64_t *values, size_t count) {
 
 static void write_setting(Text *text, const Setting *setting, JsonValue inputs) {
     uint64_t values[MOST_VALUES] = {0};
-    size_t count = read_values(element_at(inputs, setting->place).text, values);
+    size_t count = read_values(json_at(inputs, setting->place).text, values);
     if (!count && setting->spelling == AS_TYPE_SIZE)
-        count = read_values(element_at(inputs, EARLY_TYPE_PLACE).text, values);
+        count = read_values(json_at(inputs, EARLY_TYPE_PLACE).text, values);
 
     switch (setting->spelling) {
     case AS_NUMBERS:
@@ -169,14 +159,10 @@ StrId settings_by_name(Run *run, StrId name) {
     return NO_STR;
 }
 
-static StrId intern_type(ChromeReader *reader, JsonValue type) {
-    return type.type == JSON_STRING && type.text.length ? reader_intern(reader, type) : NO_STR;
-}
-
 void describe_operator(ChromeReader *reader, InputCache *cache, const Event *event, Site *site) {
     Run *run = reader_run(reader);
     if (site->slot[SLOT_SHAPES])
-        site->slot[SLOT_DTYPE] = intern_type(reader, element_at(event_arg(event, "Input type"), 0));
+        site->slot[SLOT_DTYPE] = reader_intern_string(reader, json_at(event_arg(event, "Input type"), 0));
 
     uint32_t signature = find_signature(run, cache, site->slot[SITE_NAME]);
     if (signature < COUNT_OF(SIGNATURES)) site->slot[SLOT_SETTINGS] = intern_settings(run, cache, signature, event);
@@ -184,9 +170,9 @@ void describe_operator(ChromeReader *reader, InputCache *cache, const Event *eve
 
 void describe_collective(ChromeReader *reader, InputCache *cache, const Event *event, Site *site) {
     Run *run = reader_run(reader);
-    site->slot[SLOT_DTYPE] = intern_type(reader, event_arg(event, "dtype"));
+    site->slot[SLOT_DTYPE] = reader_intern_string(reader, event_arg(event, "dtype"));
 
-    StrId name = intern_type(reader, event_arg(event, "Collective name"));
+    StrId name = reader_intern_string(reader, event_arg(event, "Collective name"));
     if (!name) return;
 
     Text *text = &cache->scratch;

@@ -34,7 +34,7 @@ void label_tracks(Builder *builder);
 /* On a sorted run, before nesting: ends each Python frame no later than the frame that called it. */
 void clip_overrunning_frames(Run *run);
 
-/* After gpu_index: marks the frames and backward calls that do nothing but wait. */
+/* After gpu_index: marks the frames that do nothing but wait. */
 void mark_waiting(Run *run);
 
 /* After gpu_index: marks the calls that key_averages() counts as part of their parent. */

@@ -6,8 +6,7 @@ void read_device_models(ChromeReader *reader, JsonValue properties, DeviceNames 
     JsonValue device;
 
     while (json_element(&devices) && json_value(&devices, &device)) {
-        JsonValue written = json_get(device, "name");
-        StrId name = written.type == JSON_STRING && written.text.length ? reader_intern(reader, written) : NO_STR;
+        StrId name = reader_intern_string(reader, json_get(device, "name"));
         StrId id = reader_intern(reader, json_get(device, "id"));
 
         if (!names->by_id.count) names->common = name;

@@ -182,19 +182,18 @@ static void read_rank(ChromeReader *reader, JsonValue written) {
     }
 }
 
-static void read_host(Run *run, JsonValue written) {
-    Text scratch = {0};
+static void read_host(ChromeReader *reader, JsonValue written) {
+    Run *run = reader_run(reader);
+    StrId host = reader_intern_string(reader, written);
 
-    if (written.type == JSON_STRING && written.text.length)
-        run->host = run_text(run, intern(&run->strings, json_text(written, &scratch)));
-    vec_free(&scratch);
+    if (host) run->host = run_text(run, host);
 }
 
 static void member(ChromeReader *reader, const JsonMember *member) {
     State *state = reader_state(reader);
     if (slice_is(member->key, "deviceProperties")) read_device_models(reader, member->value, &state->devices);
     if (slice_is(member->key, SAVED_MEMBER)) read_saved_models(reader, member->value, &state->devices);
-    if (slice_is(member->key, "host_name")) read_host(reader_run(reader), member->value);
+    if (slice_is(member->key, "host_name")) read_host(reader, member->value);
     if (!slice_is(member->key, "distributedInfo")) return;
 
     read_world_size(reader_run(reader), json_get(member->value, "world_size"));

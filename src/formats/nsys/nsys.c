@@ -36,11 +36,7 @@ static const RowDialect DIALECT = {"StringIds", "id", "value", amend};
 /* The columns are found by name, so another version is tried all the same. */
 static void check_version(NsysReader *reader, const Rows *rows) {
     if (!slice_is(row_text(rows, 0), "EXPORT_SCHEMA_VERSION")) return;
-
-    Slice rest = row_text(rows, 1), first = {0};
-    uint64_t major = 0;
-    slice_split(&rest, '.', &first);
-    if (parse_u64(first, &major) && major >= OLDEST_MAJOR && major <= NEWEST_MAJOR) return;
+    if (is_known_version(row_text(rows, 1), OLDEST_MAJOR, NEWEST_MAJOR)) return;
 
     Run *run = reader->recorder.run;
     warn(&run->warnings, WARN_BAD_VALUE, row_location(rows, &reader->recorder.place),

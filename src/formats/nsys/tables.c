@@ -15,7 +15,5 @@ bool read_table(NsysReader *reader, const char *name, const char *const *columns
 }
 
 Slice string_in(NsysReader *reader, const Rows *rows, int column) {
-    int64_t id = 0;
-    Slice text = row_integer(rows, column, &id) ? lookup_text(&reader->strings, id) : (Slice){0};
-    return recorder_check_name(&reader->recorder, rows, text);
+    return recorder_string(&reader->recorder, &reader->strings, rows, column);
 }

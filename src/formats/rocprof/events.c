@@ -23,7 +23,7 @@ static StrId message_in(RocpdReader *reader, Slice extra) {
     if (!extra.length) return NO_STR;
 
     text_append(&padded, extra);
-    vec_extend(&padded, extra.length + INPUT_PADDING, 0);
+    text_padded(&padded);
 
     Json json = {.at = json_skip_blanks(padded.at), .end = padded.at + extra.length};
     JsonValue object, message = {0};

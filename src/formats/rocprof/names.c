@@ -40,14 +40,6 @@ const char *call_category(Slice name) {
     return NULL;
 }
 
-static bool is_known_version(Slice version, unsigned oldest, unsigned newest) {
-    Slice first = {0};
-    uint64_t major = 0;
-
-    slice_split(&version, '.', &first);
-    return parse_u64(first, &major) && major >= oldest && major <= newest;
-}
-
 bool check_schema(Recorder *recorder, const DatabaseTable *metadata, unsigned oldest, unsigned newest, Error *error) {
     enum { TAG, VALUE };
     Rows rows;

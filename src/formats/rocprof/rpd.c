@@ -32,11 +32,6 @@ static bool read_rows(RpdReader *reader, const char *name, const char *const *co
     return ok;
 }
 
-static Slice text_in(RpdReader *reader, Lookup *strings, const Rows *rows, int column) {
-    Slice text = lookup_text(strings, row_integer_or(rows, column, -1));
-    return recorder_check_name(&reader->recorder, rows, text);
-}
-
 static void add_link(RpdReader *reader, const Rows *rows) {
     enum { CALL, OP };
     uint32_t launch = map_number(&reader->launches, (uint64_t)row_integer_or(rows, CALL, -1));
@@ -56,7 +51,7 @@ static uint32_t call_site(RpdReader *reader, const Rows *rows, bool has_work) {
     uint32_t site = map_get(&reader->sites, key);
     if (site != NONE) return site;
 
-    Slice name = text_in(reader, &reader->strings, rows, CALL_NAME);
+    Slice name = recorder_string(&reader->recorder, &reader->strings, rows, CALL_NAME);
     const char *category = call_category(name);
     if (slice_is(name, "UserMarker")) site = MARKER;
     else if (category) site = recorder_site(&reader->recorder, name, category, ROLE_CALL);
@@ -69,7 +64,7 @@ static uint32_t call_site(RpdReader *reader, const Rows *rows, bool has_work) {
 
 static void add_marker(RpdReader *reader, const Rows *rows, uint32_t track) {
     Recorder *recorder = &reader->recorder;
-    Slice text = text_in(reader, reader->arguments, rows, ARGUMENTS);
+    Slice text = recorder_string(&reader->recorder, reader->arguments, rows, ARGUMENTS);
 
     if (row_integer_or(rows, START, 0) == row_integer_or(rows, END, -1)) recorder_mark(recorder, rows, track, text);
     else recorder_add(recorder, rows, track, recorder_range_site(recorder, text, "roctx", TRACK_THREAD), true);
@@ -100,7 +95,7 @@ enum { GPU = ID + 1, QUEUE, DESCRIPTION, TYPE };
 
 /* NONE for what is no work. */
 static uint32_t op_site(RpdReader *reader, const Rows *rows) {
-    Slice type = text_in(reader, &reader->strings, rows, TYPE);
+    Slice type = recorder_string(&reader->recorder, &reader->strings, rows, TYPE);
     if (is_barrier(type)) return NONE;
 
     uint32_t site = transfer_site(&reader->recorder, type);

@@ -25,8 +25,7 @@ bool rocpd_read(RocpdReader *reader, const char *stem, const char *const *column
 }
 
 Slice rocpd_string(RocpdReader *reader, const Rows *rows, int column) {
-    Slice text = lookup_text(&reader->strings, row_integer_or(rows, column, -1));
-    return recorder_check_name(reader->recorder, rows, text);
+    return recorder_string(reader->recorder, &reader->strings, rows, column);
 }
 
 static int64_t real_id(const Map *ids, int64_t id) {

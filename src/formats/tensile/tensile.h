@@ -75,9 +75,7 @@ static inline const Kind *span_kind(const Run *run, uint32_t span) {
 }
 
 /* `key` indexes Problem.values. */
-static inline const char *context_key_name(const Log *log, uint32_t key) {
-    return strings_text(&log->context_keys, key + 1);
-}
+static inline const char *context_key_name(const Log *log, uint32_t key) { return log->context_keys.texts.at[key].at; }
 
 static inline bool context_key_is_numeric(const char *name) { return !starts_with(name, "type"); }
 

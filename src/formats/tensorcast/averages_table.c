@@ -87,13 +87,6 @@ static void add_share_column(Table *table, const Averages *averages) {
     free(title);
 }
 
-static double seconds_of_rows(const Averages *averages) {
-    double seconds = 0;
-
-    for (size_t row = 0; row < averages->rows.count; row++) seconds += estimate_of(averages, row, 0)->seconds;
-    return seconds;
-}
-
 static void add_average_row(Table *table, const Averages *averages, size_t row, double all_seconds) {
     const AverageRow *average = &averages->rows.at[row];
     const KeyList *keys = &averages->keys;
@@ -124,7 +117,7 @@ Table *averages_table(const Query *query, Error *error) {
     for (size_t model = 0; model < averages.models.count; model++) add_model_columns(table, &averages, model);
     add_share_column(table, &averages);
 
-    double all_seconds = seconds_of_rows(&averages);
+    double all_seconds = averages.rows.count ? averages_total_seconds(&averages, 0) : 0;
     for (size_t row = 0; row < averages.rows.count; row++) add_average_row(table, &averages, row, all_seconds);
 
     if (any_model_has_sources(&averages))

@@ -22,8 +22,7 @@ static bool number_by_position(Builder *builder, uint32_t *call) {
         }
 
         uint64_t model = pair_key(origin, span_slot(run, span, SLOT_MODEL));
-        uint32_t position = map_get_or_put(&ops_of_model, model, 0);
-        map_put(&ops_of_model, model, position + 1);
+        uint32_t position = map_count(&ops_of_model, model);
 
         uint32_t number = calls_before_origin + position;
         call[span] = number;

@@ -94,8 +94,8 @@ static Disagreement widest_disagreement_below(const Averages *averages, double c
 static void say_disagreement(const Run *run, const Averages *averages, Disagreement found, Findings *findings) {
     uint32_t span = averages->rows.at[found.row].span;
     const char *op = findings_name(findings, run_text(run, span_slot(run, span, SITE_NAME)));
-    const char *first = run_text(run, run->ledgers.at[averages->models.at[0]]);
-    const char *rival = run_text(run, run->ledgers.at[averages->models.at[found.rival]]);
+    const char *first = averages_model_name(run, averages, 0);
+    const char *rival = averages_model_name(run, averages, found.rival);
     Label first_time = label_seconds(estimate_of(averages, found.row, 0)->seconds);
     Label rival_time = label_seconds(estimate_of(averages, found.row, found.rival)->seconds);
 

@@ -205,6 +205,9 @@ static void say_findings(const Query *query, Findings *findings) {
     say_of_cores(query, findings);
     say_labels(query, findings);
     say_counters(query, findings);
+
+    if (query->on_screen && !has_op_names(query->run->detail))
+        findings_say(findings, LINE_FINDING, NO_LINK, "To name the launches' ops, give their report with --ops-csv.");
 }
 
 static void panels(const Query *query, Findings *findings) {

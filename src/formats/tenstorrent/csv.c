@@ -5,7 +5,7 @@
 #include <assert.h>
 #include <strings.h>
 
-enum { MASK_BYTES = 16, MOST_DIGITS = 48, GROUP_DIGITS = 3 };
+enum { MOST_DIGITS = 48, GROUP_DIGITS = 3 };
 
 /* The first quote that is not doubled, or `end`. */
 static const char *closing_quote(const char *at, const char *end) {
@@ -51,7 +51,7 @@ size_t csv_split(Slice line, char delimiter, Slice *cells, size_t limit) {
     const char *end = line.at + line.length;
     size_t count = 0;
 
-    for (const char *block = line.at; block < end; block += MASK_BYTES) {
+    for (const char *block = line.at; block < end; block += SCAN_BLOCK_BYTES) {
         for (unsigned marks = scan_mask(block, delimiter, '"'); marks; marks &= marks - 1) {
             const char *at = block + __builtin_ctz(marks);
             if (at >= end) break;

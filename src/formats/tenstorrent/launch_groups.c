@@ -13,11 +13,7 @@ static uint32_t group_number(const Run *run, const KeyList *keys, Map *levels, c
 
 /* Counts the launch in `seen`. Each chip warms up by itself. */
 static bool is_warm_up(const Query *query, Map *seen, uint32_t group, const Launch *launch) {
-    uint64_t key = pair_key(group, launch->key.chip);
-    uint32_t earlier = map_get_or_put(seen, key, 0);
-
-    map_put(seen, key, earlier + 1);
-    return earlier < query->skip_first;
+    return map_count(seen, pair_key(group, launch->key.chip)) < query->skip_first;
 }
 
 static void add_to_group(LaunchGroup *group, const Launch *launch) {

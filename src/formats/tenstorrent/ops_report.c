@@ -54,8 +54,7 @@ static bool next_record(Reader *reader) {
         if (quotes % 2 == 0 || record->count >= RECORD_LIMIT) break;
     }
 
-    vec_reserve(record, record->count + INPUT_PADDING);
-    memset(record->at + record->count, 0, INPUT_PADDING);
+    text_padded(record);
     return any;
 }
 

@@ -1,4 +1,5 @@
-/* Tenstorrent device profiler logs. A track is one RISC of one core, and a tick is one cycle. */
+/* Tenstorrent device profiler logs. A track is one RISC of one core, and a tick is one cycle unless the
+ * clocks of the log's sections differ. */
 #ifndef TRACETOP_FORMATS_TENSTORRENT_TENSTORRENT_H
 #define TRACETOP_FORMATS_TENSTORRENT_TENSTORRENT_H
 

@@ -119,8 +119,7 @@ static Zones gather_turns(const Query *query, const Pool *pool) {
         }
 
         uint64_t key = pair_key(pool->launch_of[span], run->site[span]);
-        uint32_t k = map_get_or_put(&turns, key, 0);
-        map_put(&turns, key, k + 1);
+        uint32_t k = map_count(&turns, key);
 
         Occurrence occurrence = occurrence_of(query, pool, span);
         Zone *zone = add_occurrence(&zones, occurrence, k);

@@ -112,15 +112,13 @@ static Peaks find_peaks(Origin origin, double mhz) {
 
 void ttops_find_architecture(Run *run, double mhz) {
     OpsReport *report = run->detail;
-    size_t first = 0;
 
-    for (size_t end = 1; end <= report->order.count; end++) {
+    for (uint32_t first = 0, end = 0; first < report->order.count; first = end) {
+        end = origin_end(report, first);
         uint32_t number = row_at(run, first)->origin;
-        if (end < report->order.count && row_at(run, end)->origin == number) continue;
 
         while (report->peaks.count < number) vec_push(&report->peaks, (Peaks){0});
         vec_push(&report->peaks, find_peaks((Origin){.run = run, .first = first, .end = end}, mhz));
-        first = end;
     }
 }
 

@@ -105,7 +105,6 @@ static void say_host_ops(const Survey *survey) {
 /* Ops of one code and shape that fall short in the same way. */
 typedef struct {
     const Op *slowest;
-    Bound bound;
     const char *advice;
     uint32_t calls;
     double time;
@@ -142,7 +141,7 @@ static Fixes gather_fixes(const Survey *survey) {
 
         StrId kind = intern_format(&kinds, "%u %u %d %s", op->row->cell[FIELD_CODE], op->row->work.shape,
                                    (int)rating.bound, advice);
-        if (kind > fixes.count) vec_push(&fixes, (Fix){.slowest = op, .bound = rating.bound, .advice = advice});
+        if (kind > fixes.count) vec_push(&fixes, (Fix){.slowest = op, .advice = advice});
 
         assert(kind > 0 && kind <= fixes.count);
         Fix *fix = &fixes.at[kind - 1];

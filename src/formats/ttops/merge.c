@@ -123,13 +123,10 @@ static void link_rows(OpsReport *report) {
 
 void ttops_merge_chips(Run *run) {
     OpsReport *report = run->detail;
-    uint32_t first = 0;
 
-    for (uint32_t end = 1; end <= report->order.count; end++) {
-        if (end < report->order.count && row_at(report, end)->origin == row_at(report, first)->origin) continue;
-
+    for (uint32_t first = 0, end = 0; first < report->order.count; first = end) {
+        end = origin_end(report, first);
         match_origin(report, first, end);
-        first = end;
     }
     link_rows(report);
 }

@@ -180,11 +180,8 @@ void ttops_order_rows(Run *run) {
     for (uint32_t i = 0; i < report->rows.count; i++) vec_push(order, i);
     sort_indexes(order->at, order->count, by_origin, rows);
 
-    size_t first = 0;
-    for (size_t end = 1; end <= order->count; end++) {
-        if (end < order->count && rows[order->at[end]].origin == rows[order->at[first]].origin) continue;
-
+    for (uint32_t first = 0, end = 0; first < report->order.count; first = end) {
+        end = origin_end(report, first);
         order_stretch((Stretch){.run = run, .rows = rows, .at = order->at + first, .count = end - first});
-        first = end;
     }
 }

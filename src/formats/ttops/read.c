@@ -158,9 +158,7 @@ static void split_record(Reader *reader) {
         if (has_open_quote(lines->text)) break;
     }
 
-    size_t length = joined->count;
-    vec_extend(joined, length + INPUT_PADDING, 0);
-    split(reader, (Slice){joined->at, length});
+    split(reader, text_padded(joined));
 }
 
 static StrId intern_cell(Reader *reader, uint32_t column) {

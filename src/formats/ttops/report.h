@@ -197,6 +197,8 @@ Rating rate_op(const Run *run, const Op *op);
 /* Appends what to try, if anything. */
 void ttops_advise(const Run *run, const Row *row, Rating rating, Text *advice);
 
+/* architecture.c */
+
 /* Appends the peaks that shares are taken of, and how they are known. */
 void describe_peaks(const Run *run, Text *text);
 
@@ -209,5 +211,15 @@ Table *ttops_chips_table(const Query *query, Error *error);
 void say_report_verdict(const Query *query, Findings *findings);
 void say_report_findings(const Query *query, Findings *findings);
 void ttops_details(Run *run, uint32_t span, Details *details);
+
+/* The place in the report's order at which the rows of the origin at `first` end. */
+static inline uint32_t origin_end(const OpsReport *report, uint32_t first) {
+    const uint32_t *order = report->order.at;
+    uint32_t end = first + 1;
+
+    while (end < report->order.count && report->rows.at[order[end]].origin == report->rows.at[order[first]].origin)
+        end++;
+    return end;
+}
 
 #endif

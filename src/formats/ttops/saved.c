@@ -142,10 +142,6 @@ static bool on_event(void *context, const Event *event) {
     return true;
 }
 
-static void on_member(void *context, const JsonMember *member, uint64_t offset, uint64_t length) {
-    (void)context, (void)member, (void)offset, (void)length;
-}
-
 static void on_fault(void *context, ScanFault fault, const char *at) {
     Reader *reader = context;
     Warnings *warnings = &reader->run->warnings;
@@ -168,7 +164,7 @@ bool read_saved_report(Builder *builder, Stream *stream, Error *error) {
     Reader reader = {.run = builder->run, .stream = stream, .first_origin = report_of(builder->run)->origins};
 
     builder->ender = (Ender){end_file, &reader};
-    bool has_events = trace_scan(stream, &(TraceHandler){on_event, on_member, on_fault, &reader, NULL});
+    bool has_events = trace_scan(stream, &(TraceHandler){on_event, NULL, on_fault, &reader, NULL});
     builder->ender = (Ender){0};
 
     end_file(&reader, builder, error);

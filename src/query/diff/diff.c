@@ -6,7 +6,8 @@ static bool names_region(const Run *run, const Key *key) {
     return same_text(key->name, STABLE_NAME_KEY) || same_text(key->name, run->family->renumbered_key);
 }
 
-void diff_match_text(const Diff *diff, int side, const KeyList *keys, uint32_t span, Text *text) {
+/* Appends the values that match a span's group between runs. */
+static void diff_match_text(const Diff *diff, int side, const KeyList *keys, uint32_t span, Text *text) {
     Run *run = diff->query[side].run;
     bool same_family = diff->query[0].run->family == diff->query[1].run->family;
 
@@ -209,7 +210,7 @@ Diff *diff_compute(const Query *a, const Query *b, Error *error) {
 /* Appends what matches a node with the other side's, among the children of one row. */
 static void node_match_text(const Diff *diff, int side, const Tree *tree, const Node *node, Text *text) {
     const Run *run = diff->query[side].run;
-    bool is_call = node->span != NONE && !node->key && node->label == span_slot(run, node->span, SITE_NAME);
+    bool is_call = tree_node_is_call(run, node);
     bool is_chosen_model = node->key && node->key == run->ledger && diff->one_ledger_each;
 
     if (is_call && tree->identity.count) diff_match_text(diff, side, &tree->identity, node->span, text);

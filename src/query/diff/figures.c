@@ -14,17 +14,6 @@ static void add_walls(const Run *run, Figures *figures) {
         vec_push(figures, (Figure){.basis = "wall", .ledger = i, .ticks = (long double)run->ledger_walls.at[i]});
 }
 
-static bool counted_calls(const Query *query, Bits *calls, Error *error) {
-    KeyList keys;
-    Grouper grouper;
-    if (!grouping_keys(&keys, query, error)) return false;
-
-    grouper_init(&grouper, query->run, &keys);
-    *calls = calls_after_warm_up(query, &grouper);
-    grouper_free(&grouper);
-    return true;
-}
-
 /* `sums` has the time of the placed calls, by ledger. */
 static void add_unplaced(const Selection *selection, Unplaced *unplaced, Wide *sums) {
     unplaced_drop_held(unplaced, selection, sums);
@@ -64,7 +53,7 @@ static bool add_covered(const Query *query, const char *basis, Figures *figures,
     static const char *const places[] = {"on the host", "on the device"};
     const Run *run = query->run;
     Bits warm = {0};
-    if (query->skip_first && !counted_calls(query, &warm, error)) return false;
+    if (query->skip_first && !skip_warm_up(query, &warm, error)) return false;
 
     Wide *sums = xcalloc(ledger_count(run), sizeof *sums);
     add_outermost(query->selection, warm.words ? &warm : &query->selection->spans, sums);

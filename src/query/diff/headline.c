@@ -196,7 +196,7 @@ static void explain_by_turnover(const Diff *diff, Text *text) {
     vec_free(&name);
 }
 
-/* A share is given only where the rows that moved this way add up to about the change itself.
+/* A share is of the change that was stated, and is given only where the rows that moved this way add up to about that.
  * Returns the row that is named first, or NULL. */
 static const DiffRow *explain(const Diff *diff, Text *text) {
     double change = change_of(diff->judged.at), explained = 0;
@@ -212,6 +212,7 @@ static const DiffRow *explain(const Diff *diff, Text *text) {
 
     bool adds_up =
         diff->stat == STAT_TOTAL && MAX(blames.all, fabs(change)) <= MIN(blames.all, fabs(change)) * NEVER_SAME_FROM;
+    double share = percent_of(explained, fabs(change));
     bool is_little = diff->stat == STAT_TOTAL && explained < fabs(change) * WORTH_NAMING;
     if (!named || is_little) explain_by_turnover(diff, text);
     else if (diff->query[0].run->sums_over_cores)
@@ -219,8 +220,8 @@ static const DiffRow *explain(const Diff *diff, Text *text) {
     else if (!diff->merged[0].run && sums_over_workers(diff->query[0].run))
         text_printf(text, "; summed over %ss, it is mostly in %s", diff->query[0].run->family->worker_key,
                     text_str(&names));
-    else if (adds_up)
-        text_printf(text, "; %.0f%% of the %s is in %s", percent_of(explained, blames.all), noun, text_str(&names));
+    else if (adds_up && round(share) <= 100)
+        text_printf(text, "; %.0f%% of the %s is in %s", share, noun, text_str(&names));
     else text_printf(text, "; the largest %s%s in %s", noun, named > 1 ? "s are" : " is", text_str(&names));
 
     const DiffRow *first = named && !is_little ? &diff->rows.at[blames.rows.at[0].row] : NULL;
@@ -244,7 +245,7 @@ static void describe_figure(const Diff *diff, const Judged *judged, Text *text) 
 
     if (change == 0) text_add(text, judged == diff->judged.at ? "takes as long as A" : "takes as long");
     else
-        text_printf(text, "%s%s %s", judged == diff->judged.at ? "is " : "",
+        text_printf(text, "%s%s %s", judged == diff->judged.at || change_of(judged - 1) == 0 ? "is " : "",
                     label_time(diff_time(diff, fabs(change))).text, change > 0 ? "slower" : "faster");
     if (judged->place) text_printf(text, " %s", judged->place);
     if (diff->stat != STAT_TOTAL) text_add(text, " per call");
@@ -299,6 +300,31 @@ static void caution_of_equal_lengths(Diff *diff) {
          label_count(in_a).text, label_count(in_b).text);
 }
 
+/* Where the rows mean something other than a reader would take them for. */
+static void caution_of_sums(Diff *diff) {
+    const Query *a = &diff->query[0], *b = &diff->query[1];
+    uint32_t cores_of_a = selected_cores(a->selection), cores_of_b = selected_cores(b->selection);
+
+    if (cores_of_a != cores_of_b)
+        warn(&diff->warnings, WARN_MIXED, (Location){0}, "A has %u core%s and B has %u, and rows are summed over them.",
+             cores_of_a, plural(cores_of_a), cores_of_b);
+    if (run_is_aggregated(a->run) != run_is_aggregated(b->run))
+        warn(&diff->warnings, WARN_MIXED, (Location){0},
+             "Only %s is aggregated, so its own times include nested regions: go by the totals of single rows.",
+             run_is_aggregated(a->run) ? "A" : "B");
+}
+
+static void caution_of_lengths(Diff *diff) {
+    uint32_t in_a = selected_steps(diff->query[0].selection, diff->query[0].run);
+    uint32_t in_b = selected_steps(diff->query[1].selection, diff->query[1].run);
+    if (!in_a && !in_b) caution_of_equal_lengths(diff);
+    if (in_a == in_b || diff->query[0].selection->steps) return;
+
+    warn(&diff->warnings, WARN_CALL_COUNT, (Location){0}, "A has %u %s and B has %u%s.", in_a,
+         in_a == 1 ? run_sequence_key(diff->query[0].run) : run_sequence_noun(diff->query[0].run), in_b,
+         diff->stat == STAT_TOTAL ? ": totals grow with length, so try --per-step or --stat avg" : "");
+}
+
 static void add_cautions(Diff *diff) {
     const Family *a = diff->query[0].run->family, *b = diff->query[1].run->family;
     Location nowhere = {0};
@@ -311,13 +337,8 @@ static void add_cautions(Diff *diff) {
         return;
     }
 
-    uint32_t in_a = selected_steps(diff->query[0].selection, diff->query[0].run);
-    uint32_t in_b = selected_steps(diff->query[1].selection, diff->query[1].run);
-    if (!in_a && !in_b) caution_of_equal_lengths(diff);
-    if (in_a == in_b || diff->query[0].selection->steps) return;
-    warn(&diff->warnings, WARN_CALL_COUNT, nowhere, "A has %u %s and B has %u%s.", in_a,
-         in_a == 1 ? run_sequence_key(diff->query[0].run) : run_sequence_noun(diff->query[0].run), in_b,
-         diff->stat == STAT_TOTAL ? ": totals grow with length, so try --per-step or --stat avg" : "");
+    caution_of_lengths(diff);
+    caution_of_sums(diff);
 }
 
 void diff_write_headline(Diff *diff) {

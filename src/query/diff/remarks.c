@@ -148,6 +148,9 @@ void diff_add_remarks(const Diff *diff, const DiffRow *blamed, Text *text) {
     if (moved.chief) remark_on_targets(diff, moved, text);
     else if (blamed) remark_on_counters(diff, blamed, text);
 
+    if (blamed && diff->rows.count > 1 && run_is_aggregated(diff->query[0].run) &&
+        run_is_aggregated(diff->query[1].run))
+        text_add(text, " Totals count a nested region again in those around it.");
     if (diff->one_ledger_each) remark_on_models(diff, text);
 }
 

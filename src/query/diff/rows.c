@@ -8,14 +8,17 @@ double diff_figure(const Diff *diff, const DiffSide *side) {
     return diff->stat == STAT_TOTAL || side->calls == 0 ? side->total : side->avg;
 }
 
-Change diff_change(const Diff *diff, const DiffRow *row) {
-    const DiffSide *a = &row->side[0], *b = &row->side[1];
-    if (!a->present || !b->present) return a->present ? CHANGE_REMOVED : CHANGE_ADDED;
+Change change_between(const DiffRow *row, double before, double after, double limit) {
+    if (!row->side[0].present) return CHANGE_ADDED;
+    if (!row->side[1].present) return CHANGE_REMOVED;
 
-    double before = diff_figure(diff, a), after = diff_figure(diff, b);
-    double limit = row->within_noise ? NEVER_SAME_FROM : SAME_BELOW;
     if (before == after || MAX(before, after) < MIN(before, after) * limit) return CHANGE_SAME;
     return after > before ? CHANGE_SLOWER : CHANGE_FASTER;
+}
+
+Change diff_change(const Diff *diff, const DiffRow *row) {
+    double limit = row->within_noise ? NEVER_SAME_FROM : SAME_BELOW;
+    return change_between(row, diff_figure(diff, &row->side[0]), diff_figure(diff, &row->side[1]), limit);
 }
 
 static double own_figure(const Diff *diff, const DiffSide *side) {

@@ -140,8 +140,7 @@ static char *loss_by_analysis(const Run *before, const Run *after) {
 }
 
 static char *find_loss(const Run *before, const Run *after, bool ascii) {
-    if (warning_count(&after->warnings, WARN_TRUNCATED) || warning_count(&after->warnings, WARN_CORRUPT))
-        return xstrdup("was cut off");
+    if (run_is_cut(after)) return xstrdup("was cut off");
     if (after->empty_parts > before->empty_parts)
         return xformat("has %u empty file%s", after->empty_parts, plural(after->empty_parts));
     if (after->parts.count < before->parts.count &&

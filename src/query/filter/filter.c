@@ -56,8 +56,7 @@ static void add_other_readings(const Word *word, size_t from, Term *term) {
         word_has_plain(word, length - 1, ')'))
         term->unbracketed = xstrndup(word->text.at + from + 1, length - from - 2);
 
-    if (from == 0 && !term->negated)
-        for (size_t i = 0; i < word->parts.count; i++) vec_push(&term->words, xstrdup(word->parts.at[i]));
+    if (from == 0 && !term->negated) text_list_append(&term->words, &word->parts);
 }
 
 static void split_values(const Word *word, size_t from, Term *term) {

@@ -15,7 +15,7 @@ static void want_term(KeyCheck *check, const Term *term) {
     TextList *words = &check->words.at[id];
     if (words->count) return;
 
-    for (size_t i = 0; i < term->words.count; i++) vec_push(words, xstrdup(term->words.at[i]));
+    text_list_append(words, &term->words);
 }
 
 void key_check_want(KeyCheck *check, const Filter *filter, const char *group) {

@@ -3,7 +3,7 @@
 
 #include <strings.h>
 
-typedef enum { SAME_EXACTLY, SAME_LIST, SAME_BUT_CASE, HOLDS_LIST, STARTS_ALIKE } Likeness;
+typedef enum { SAME_EXACTLY, SAME_LIST, SAME_BUT_CASE, HOLDS_LIST, STARTS_ALIKE, HOLDS_TEXT } Likeness;
 
 static bool compares(Test test, long double value, long double bound) {
     switch (test) {
@@ -38,6 +38,7 @@ static bool is_like(const char *text, const char *wanted, Likeness likeness) {
     case SAME_LIST: return same_list(text, wanted);
     case SAME_BUT_CASE: return strcasecmp(text, wanted) == 0;
     case STARTS_ALIKE: return strncasecmp(text, wanted, strlen(wanted)) == 0;
+    case HOLDS_TEXT: return find_word(text, wanted) != NULL;
     case HOLDS_LIST: break;
     }
 
@@ -87,28 +88,6 @@ static bool parse_number(const char *text, long double *number) {
     return true;
 }
 
-static bool has_capital(const char *text) {
-    for (; *text; text++)
-        if (*text >= 'A' && *text <= 'Z') return true;
-    return false;
-}
-
-/* Case counts only if `wanted` has a capital. */
-static bool contains(const char *text, const char *wanted) {
-    return (has_capital(wanted) ? strstr(text, wanted) : strcasestr(text, wanted)) != NULL;
-}
-
-static bool accept_containing(const Run *run, const IndexList *values, const char *wanted, Bits *accepted) {
-    bool any = false;
-
-    for (size_t i = 0; i < values->count; i++) {
-        if (!contains(run_text(run, values->at[i]), wanted)) continue;
-        bits_add(accepted, values->at[i]);
-        any = true;
-    }
-    return any;
-}
-
 static bool accept_texts(const Run *run, const Term *term, const Key *key, Bits *accepted, Error *error) {
     const IndexList *values = key_distinct(run, key);
     *accepted = bits_new(strings_limit(&run->strings), false);
@@ -118,8 +97,8 @@ static bool accept_texts(const Run *run, const Term *term, const Key *key, Bits 
         return true;
     }
     if (term->test == TEST_CONTAINS) {
-        if (!accept_containing(run, values, term->whole, accepted) && term->unbracketed)
-            accept_containing(run, values, term->unbracketed, accepted);
+        if (!accept_like(run, values, term->whole, HOLDS_TEXT, accepted) && term->unbracketed)
+            accept_like(run, values, term->unbracketed, HOLDS_TEXT, accepted);
         return true;
     }
 
@@ -143,7 +122,7 @@ Bits sites_named_with(const Run *run, const TextList *words) {
     for (uint32_t site = 0; words->count && site < sites.length; site++) {
         const char *name = run_text(run, run->sites.at[site].slot[SITE_NAME]);
         size_t found = 0;
-        while (name && found < words->count && contains(name, words->at[found])) found++;
+        while (name && found < words->count && find_word(name, words->at[found])) found++;
         if (found == words->count) bits_add(&sites, site);
     }
     return sites;

@@ -126,7 +126,7 @@ static void list_tracks(const Query *query, Findings *findings) {
 
 void overview_add_common_lists(const Query *query, Findings *findings) {
     const Run *run = query->run;
-    if (run_has_launches(run) && run_has_work(run)) return;
+    if (run_has_work(run)) return;
 
     list_calls(query, findings);
     if (run_counted_tracks(run) > 2 && !run_is_aggregated(run)) list_tracks(query, findings);

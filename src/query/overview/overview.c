@@ -68,6 +68,7 @@ bool overview_find_verdict(const Query *query) {
 
 static void copy_line(Findings *into, Finding line) {
     line.text = strings_keep(&into->strings, line.text);
+    line.fix = strings_keep(&into->strings, line.fix);
     line.link = link_keep(line.link, &into->strings);
     vec_push(&into->lines, line);
 }

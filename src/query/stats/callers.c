@@ -1,6 +1,8 @@
 /* A tree turned upside down: each function with its callers below it. */
 #include "tracetop/query/tree.h"
 
+#include <assert.h>
+
 /* Inverting all would cost the nodes times the levels, so beyond a small tree only the rows that are open get theirs.
  */
 enum { CALLER_LEVELS = 16, SMALL_TREE = 5000 };
@@ -116,6 +118,8 @@ static uint32_t caller_node(Inversion *inversion, uint32_t parent, uint32_t call
 
 /* A call within another of the same row is already in that one's total. */
 static void add_figures(Inversion *inversion, const Climber *climber) {
+    assert(inversion->covered.at);
+
     const Node *callee = &inversion->tree->nodes.at[climber->callee];
     const Outline *places = &inversion->outline[climber->callee];
     Node *node = &inversion->inverted->nodes.at[climber->row];

@@ -201,3 +201,14 @@ Bits calls_after_warm_up(const Query *query, Grouper *grouper) {
     vec_free(&in_order);
     return calls;
 }
+
+bool skip_warm_up(const Query *query, Bits *calls, Error *error) {
+    KeyList keys;
+    if (!grouping_keys(&keys, query, error)) return false;
+
+    Grouper grouper;
+    grouper_init(&grouper, query->run, &keys);
+    *calls = calls_after_warm_up(query, &grouper);
+    grouper_free(&grouper);
+    return true;
+}

@@ -73,14 +73,10 @@ static Ops *count_groups(const Query *query, const KeyList *keys, bool spreads, 
 /* A copy with the groups whose sites are selected. */
 static Ops *narrowed(const Ops *whole, const Selection *selection) {
     Ops *ops = xmemdup(whole, 1, sizeof *whole);
-    ops->groups.at = xmemdup(whole->groups.at, whole->groups.count, sizeof(Group));
-    ops->histograms.at = xmemdup(whole->histograms.at, whole->histograms.count, sizeof(Histogram));
-    ops->metric_keys.at = xmemdup((const void *)whole->metric_keys.at, whole->metric_keys.count, sizeof(const Key *));
+    vec_unshare(&ops->groups);
+    vec_unshare(&ops->histograms);
+    vec_unshare(&ops->metric_keys);
     ops->metric_means = xmemdup(whole->metric_means, whole->groups.count * whole->metric_keys.count, sizeof(double));
-
-    ops->groups.capacity = whole->groups.count;
-    ops->histograms.capacity = whole->histograms.count;
-    ops->metric_keys.capacity = whole->metric_keys.count;
 
     keep_groups(ops, selection->run, &selection->sites);
     return ops;

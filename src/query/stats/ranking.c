@@ -1,7 +1,7 @@
 #include "ranking.h"
 #include "tracetop/base/sort.h"
 
-enum { WORD_BITS = 64, WORDS_PER_REPORT = 4096, SPARE_ROOM = 1024, STEPS_PER_TICK = 1024 };
+enum { WORDS_PER_REPORT = 4096, SPARE_ROOM = 1024, STEPS_PER_TICK = 1024 };
 
 /* A little less than INT64_MAX, even after rounding. */
 #define KEY_LIMIT 9e18L
@@ -72,10 +72,10 @@ static inline void consider(Ranking *ranking, uint32_t span) {
 }
 
 static Ticks longest_in_word(const Run *run, size_t word) {
-    const Ticks *durations = run->duration + word * WORD_BITS;
+    const Ticks *durations = run->duration + word * BITS_PER_WORD;
     Ticks longest = 0;
 
-    for (size_t i = 0; i < WORD_BITS; i++) longest = MAX(longest, durations[i]);
+    for (size_t i = 0; i < BITS_PER_WORD; i++) longest = MAX(longest, durations[i]);
     return longest;
 }
 
@@ -84,7 +84,7 @@ static Ticks longest_in_word(const Run *run, size_t word) {
 static bool all_too_short(const Query *query, size_t word, int64_t cutoff) {
     const Run *run = query->run;
     QueryCache *cache = query->cache;
-    size_t full_words = run->span_count / WORD_BITS;
+    size_t full_words = run->span_count / BITS_PER_WORD;
 
     if (run_is_aggregated(run) || cutoff > 0 || word >= full_words) return false;
     if (!cache) return -longest_in_word(run, word) > cutoff;
@@ -96,7 +96,7 @@ static bool all_too_short(const Query *query, size_t word, int64_t cutoff) {
 
 static bool keep_ranking(const Query *query, size_t word) {
     if (word % WORDS_PER_REPORT != WORDS_PER_REPORT - 1) return true;
-    return progress_report(query->progress, "Ranking calls", (double)word * WORD_BITS / query->run->span_count);
+    return progress_report(query->progress, "Ranking calls", (double)word * BITS_PER_WORD / query->run->span_count);
 }
 
 static bool consider_all(Ranking *ranking, const Bits *calls) {
@@ -105,7 +105,7 @@ static bool consider_all(Ranking *ranking, const Bits *calls) {
         if (!calls->words[word]) continue;
         if (all_too_short(ranking->query, word, ranking->cutoff)) continue;
 
-        uint32_t first = (uint32_t)(word * WORD_BITS);
+        uint32_t first = (uint32_t)(word * BITS_PER_WORD);
         for (uint64_t bits = calls->words[word]; bits; bits &= bits - 1)
             consider(ranking, first + (uint32_t)__builtin_ctzll(bits));
     }

@@ -234,17 +234,6 @@ Table *events_table(const Query *query, Error *error) {
     return table;
 }
 
-static bool skip_warm_up(const Query *query, Bits *calls, Error *error) {
-    KeyList keys;
-    if (!grouping_keys(&keys, query, error)) return false;
-
-    Grouper grouper;
-    grouper_init(&grouper, query->run, &keys);
-    *calls = calls_after_warm_up(query, &grouper);
-    grouper_free(&grouper);
-    return true;
-}
-
 static uint32_t count_finished(const Run *run, const Bits *calls) {
     uint32_t count = bits_count(calls);
     if (!run_may_have_unfinished(run)) return count;

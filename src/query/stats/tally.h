@@ -21,16 +21,6 @@ typedef struct {
     size_t count;
 } Shares;
 
-#define NO_CALLS                                                                                                       \
-    ((Group){.longest = -1,                                                                                            \
-             .slowest = NONE,                                                                                          \
-             .histogram = NONE,                                                                                        \
-             .min = NAN,                                                                                               \
-             .p50 = NAN,                                                                                               \
-             .p99 = NAN,                                                                                               \
-             .max = NAN,                                                                                               \
-             .deviation = NAN})
-
 static inline bool is_call(const Run *run, const Bits *calls, uint32_t span) {
     return bits_has(calls, span) && !(run->flags[span] & (SPAN_UNFINISHED | SPAN_FOLDED));
 }

@@ -14,20 +14,10 @@ typedef struct {
     Bits in_call;        /* by node of `whole`: it is a call or lies below one */
 } Hiding;
 
-bool tree_hides_frames(const Query *query) {
-    if (!query->hides_frames) return false;
-
-    for (size_t site = 0; site < query->run->sites.count; site++)
-        if (query->run->sites.at[site].role == ROLE_FRAME) return true;
-    return false;
-}
+bool tree_hides_frames(const Query *query) { return query->hides_frames && run_has_role(query->run, ROLE_FRAME); }
 
 void tree_note_frames(Table *table) {
     table_note(table, "Python frames count as their holders' self time; P shows them.");
-}
-
-static bool is_call(const Run *run, const Node *node) {
-    return !node->key && node->span != NONE && node->label == span_slot(run, node->span, SITE_NAME);
 }
 
 static void add_node(Node *sum, const Node *node) {
@@ -60,7 +50,7 @@ static uint32_t place_node(Hiding *hiding, uint32_t number) {
     Node node = hiding->whole->nodes.at[number];
     uint32_t above = node.parent;
     bool is_held = above != NONE && bits_has(&hiding->in_call, above);
-    bool call = is_call(hiding->run, &node);
+    bool call = tree_node_is_call(hiding->run, &node);
     bool is_frame = call && span_role(hiding->run, node.span) == ROLE_FRAME;
 
     /* A heading below a frame only divides that frame's time. */

@@ -20,12 +20,6 @@ typedef struct {
     const char *key;
 } Guess;
 
-/* As in a search for a name, case counts only if the word has a capital. */
-static const char *find_word(const char *value, const char *word) {
-    bool has_capital = strpbrk(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != NULL;
-    return has_capital ? strstr(value, word) : strcasestr(value, word);
-}
-
 static Fit fit_of(const char *value, const char *word) {
     const char *found = find_word(value, word);
 

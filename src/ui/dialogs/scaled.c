@@ -108,7 +108,7 @@ static void describe_view(const Narrowing *narrowing, Text *filter) {
 static bool view_cuts_below(const Session *session, uint32_t span) {
     const Run *run = session_run(session);
     const Selection *view = &session->selection;
-    const Bits *chosen = view->ranged ? &view->unranged : &view->spans;
+    const Bits *chosen = selection_matches(view);
     if (!view->has_terms || !bits_has(chosen, span)) return false;
 
     Bits below = bits_new(run->span_count, false);
@@ -152,10 +152,18 @@ static Scaled scaled_by_cursor(Pane *pane, const char *view_filter, uint32_t spa
 
 Scaled scaled_by_pane(Pane *pane) {
     Session *session = pane->session;
+    const Finding *line = pane->class->finding ? pane->class->finding(pane) : NULL;
+    if (line && line->fix) {
+        Scaled scaled = {.what = "the own time of this row", .count = count_matches(session, line->fix)};
+        text_add(&scaled.filter, line->fix);
+        return scaled;
+    }
+
     Text in_view = {0};
     describe_view(&session->narrowing, &in_view);
 
-    uint32_t span = pane->class->is_summary ? NONE : pane_span(pane);
+    bool is_on_row = !pane->class->is_summary || (line && line->kind == LINE_BAR && pane->class->has_choice(pane));
+    uint32_t span = is_on_row ? pane_span(pane) : NONE;
     if (span < session_run(session)->span_count) {
         Scaled scaled = scaled_by_cursor(pane, text_str(&in_view), span);
         vec_free(&in_view);

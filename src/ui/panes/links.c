@@ -31,7 +31,7 @@ static uint32_t launch_partner(const Run *run, uint32_t span, uint32_t most_inne
 
 /* For a call that blocks, the work of its recording that ended last while it did: an inference. */
 static uint32_t awaited_work(const Run *run, uint32_t span) {
-    if (!run_has_work(run) || span_role(run, span) != ROLE_CALL || !(run->flags[span] & SPAN_WAITS)) return NONE;
+    if (!run_has_work(run) || !span_is_blocked_call(run, span)) return NONE;
 
     uint32_t origin = span_track(run, span)->origin, last = NONE;
     for (size_t i = 0; i < run->span_tracks.count; i++) {

@@ -139,10 +139,15 @@ static void draw(Pane *pane, Grid *grid, Rect rect) {
     dashboard_draw(&overview->board, overview->findings, current_finding(overview), overview->top, grid, rect);
 }
 
+static const Finding *current_line(const Pane *pane) {
+    const Overview *overview = (const Overview *)pane;
+    size_t line = current_finding(overview);
+    return overview->findings && line < overview->findings->lines.count ? &overview->findings->lines.at[line] : NULL;
+}
+
 static Link current_link(const Overview *overview) {
-    const Findings *findings = overview->findings;
-    size_t finding = current_finding(overview);
-    return finding < findings->lines.count ? findings->lines.at[finding].link : NO_LINK;
+    const Finding *line = current_line(&overview->pane);
+    return line ? line->link : NO_LINK;
 }
 
 /* The nearest slot in the next column to the left (-1) or right (1); `from` if there is none. */
@@ -210,6 +215,10 @@ static const Action *hints(Pane *pane) {
     static const Action actions[] = {DO_NEXT_RUN,    DO_ENTER,       DO_NEXT_PANE,    DO_FILTER,
                                      DO_PICK_TARGET, DO_PICK_MODULE, DO_PICK_ELEMENT, DO_DETAILS,
                                      DO_OPEN,        DO_RELOAD,      DO_FOLLOW,       DO_NOTHING};
+    static const Action on_a_fix[] = {DO_WHAT_IF, DO_ENTER, DO_NEXT_PANE, DO_FILTER, DO_DETAILS, DO_NOTHING};
+
+    const Finding *line = current_line(pane);
+    if (line && line->fix) return on_a_fix;
     return pane->session->runs.count > 1 ? actions : actions + 1;
 }
 
@@ -231,4 +240,5 @@ const PaneClass OVERVIEW_PANE = {
     .act = act,
     .click = click,
     .selected = selected,
+    .finding = current_line,
 };

@@ -5,6 +5,7 @@
 
 #include "../overlays/page.h"
 #include "../session.h"
+#include "tracetop/query/findings.h"
 #include "tracetop/query/views.h"
 #include "tracetop/ui/table_view.h"
 
@@ -103,6 +104,7 @@ struct PaneClass {
     Outcome (*act)(Pane *pane, Action action);
     bool (*click)(Pane *pane, int x, int y); /* true to go deeper */
     SelectedSpan (*selected)(Pane *pane);
+    const Finding *(*finding)(const Pane *pane); /* of a summary: the line under the cursor, or NULL */
 };
 
 #define NEEDS_CALLS(title)                                                                                             \

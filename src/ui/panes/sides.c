@@ -12,6 +12,17 @@ static const char *side_file_name(const Session *session, int side) {
     return is_ambiguous ? own : base_name(own);
 }
 
+/* Shortened at its end: the rules for names would take "19." of "19.2 ms" for a namespace. */
+static void draw_scope(Grid *grid, Rect line, const char *scope) {
+    bool fits = display_width(scope, grid->ascii) <= line.width;
+    Text shown = {0};
+
+    text_add_columns(&shown, scope, 0, fits ? line.width : MAX(line.width - 1, 0), grid->ascii);
+    if (!fits) text_add(&shown, ellipsis(grid->ascii));
+    grid_text(grid, line.x, line.y, line.width, text_str(&shown), DIM);
+    vec_free(&shown);
+}
+
 void draw_side_name(const Session *session, Grid *grid, Rect line, int side, bool focused) {
     Narrowing narrowing = session_side(session, side);
     const OpenRun *open = side_run(session, side);
@@ -31,7 +42,7 @@ void draw_side_name(const Session *session, Grid *grid, Rect line, int side, boo
 
     int room = MAX(line.width - 5 - (int)scope.count, line.width / 2);
     int used = 3 + grid_name(grid, line.x + 3, line.y, room, side_file_name(session, side), PLAIN);
-    if (scope.count) grid_name(grid, line.x + used + 2, line.y, line.width - used - 2, text_str(&scope), DIM);
+    draw_scope(grid, (Rect){line.x + used + 2, line.y, line.width - used - 2, 1}, text_str(&scope));
     vec_free(&scope);
 }
 

@@ -166,7 +166,7 @@ static const char *add_table_options(Pane *pane, Text *command) {
     const TableView *widget = pane_table(pane);
     const Table *table = widget->table;
     bool has_own_order = !view->is_report && view->form != FORM_TREE;
-    bool has_chosen_order = widget->sort && table_column_named(table, widget->sort);
+    bool has_chosen_order = table_view_sort_column(widget, table) != NULL;
     if (!table->sorted_by || !(has_own_order || has_chosen_order)) return NULL;
 
     char *sort = xformat("%s%s", table->ascending ? "+" : "", table->sorted_by);

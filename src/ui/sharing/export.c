@@ -62,7 +62,7 @@ static bool write_report(Pane *pane, Report *report, Output *output, Error *erro
     Table *table = view_build(view, &query, error);
     if (!table) return false;
 
-    const TableColumn *sort = widget && widget->sort ? table_column_named(table, widget->sort) : NULL;
+    const TableColumn *sort = widget ? table_view_sort_column(widget, table) : NULL;
     if (sort) table_sort(table, sort, widget->ascending);
     report_write(report, table, output);
     table_free(table);

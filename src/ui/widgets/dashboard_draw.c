@@ -5,21 +5,12 @@
 #include "tracetop/base/utf8.h"
 #include "tracetop/query/activity.h"
 #include "tracetop/ui/glyphs.h"
+#include "track_colours.h"
 
-/* Each cause has the ink that it has in the GPUs' bars, and a shade for where there is no colour. */
-static const struct {
-    size_t part;
-    uint32_t shade;
-    char ascii;
-} CAUSE_LOOKS[CAUSES] = {
-    [CAUSE_COMPUTE] = {0, GLYPH_BLOCK, '#'},     [CAUSE_COMM] = {1, GLYPH_DARK_SHADE, '='},
-    [CAUSE_COPY] = {2, GLYPH_MEDIUM_SHADE, '+'}, [CAUSE_HOST] = {3, GLYPH_LIGHT_SHADE, '-'},
-    [CAUSE_LATENCY] = {4, GLYPH_DOT, '.'},       [CAUSE_UNEXPLAINED] = {5, '?', '?'},
-};
-
-static void fill_with_cause(Grid *grid, Rect rect, int cause) {
-    uint32_t shade = grid->colour ? GLYPH_BLOCK : CAUSE_LOOKS[cause].shade;
-    grid_fill(grid, rect, glyph(grid, shade, CAUSE_LOOKS[cause].ascii), style(stack_ink(CAUSE_LOOKS[cause].part), 0));
+/* Latency and the unexplained lie side by side here, so they cannot share their grey. */
+static void fill_with_cause(Grid *grid, Rect rect, PathCause cause) {
+    uint32_t shade = grid->colour && !grid->ascii ? GLYPH_BLOCK : cause_glyph(grid, cause);
+    grid_fill(grid, rect, shade, style(cause == CAUSE_LATENCY ? INK_PINK : cause_ink(cause), 0));
 }
 
 /* Less than a nanosecond comes from rounding. */
@@ -40,7 +31,7 @@ static void draw_causes(const Finding *finding, Grid *grid, Rect rect) {
         before += finding->causes_ns[cause];
         int to = (int)lroundl(before / all * rect.width);
 
-        fill_with_cause(grid, (Rect){rect.x + from, rect.y, to - from, rect.height}, cause);
+        fill_with_cause(grid, (Rect){rect.x + from, rect.y, to - from, rect.height}, (PathCause)cause);
     }
 }
 
@@ -60,7 +51,7 @@ static int draw_legend(const Finding *finding, Grid *grid, Rect rect, Style look
         }
 
         if (line < rect.height) {
-            fill_with_cause(grid, (Rect){rect.x + x, rect.y + line, 1, 1}, cause);
+            fill_with_cause(grid, (Rect){rect.x + x, rect.y + line, 1, 1}, (PathCause)cause);
             grid_text(grid, rect.x + x + SWATCH_WIDTH, rect.y + line, rect.width - x - SWATCH_WIDTH, entry.text, look);
         }
         x += width + COLUMN_GAP;
@@ -209,7 +200,7 @@ static void draw_key(const Dashboard *board, const Panel *panel, const Findings 
         if (!is_used || (int)strlen(entry.text) > line.width) continue;
 
         int used = grid_text(grid, line.x, line.y, line.width, entry.text, DIM);
-        fill_with_cause(grid, (Rect){line.x + 1, line.y, 1, 1}, cause);
+        fill_with_cause(grid, (Rect){line.x + 1, line.y, 1, 1}, (PathCause)cause);
         cut_left(&line, used - 1);
     }
 }

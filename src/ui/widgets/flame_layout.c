@@ -9,21 +9,14 @@ static FlameNode measure_call(const Flame *flame, uint32_t item) {
     return (FlameNode){.width = (double)(flame->kind == FLAME_DEVICE ? node->device : node->total)};
 }
 
-static Change device_change(const DiffRow *row) {
-    double before = row->side[0].device, after = row->side[1].device;
-
-    if (!row->side[0].present) return CHANGE_ADDED;
-    if (!row->side[1].present) return CHANGE_REMOVED;
-    if (before == after || MAX(before, after) < MIN(before, after) * SAME_BELOW) return CHANGE_SAME;
-    return after > before ? CHANGE_SLOWER : CHANGE_FASTER;
-}
-
 /* Both sides give width, so that what only one has is still there. */
 static FlameNode measure_change(const Flame *flame, uint32_t item) {
     const Diff *diff = flame->view->table->data;
     const DiffRow *row = &diff->rows.at[item];
     if (flame->kind == FLAME_DEVICE)
-        return (FlameNode){.width = row->side[0].device + row->side[1].device, .change = (uint8_t)device_change(row)};
+        return (FlameNode){.width = row->side[0].device + row->side[1].device,
+                           .change =
+                               (uint8_t)change_between(row, row->side[0].device, row->side[1].device, SAME_BELOW)};
 
     /* A comparison gives device work its device time for a total. */
     FlameNode node = {.change = (uint8_t)diff_change(diff, row)};

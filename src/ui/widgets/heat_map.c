@@ -16,16 +16,11 @@ static int naturally(const void *left, const void *right) {
     return natural_compare(*(const char *const *)left, *(const char *const *)right);
 }
 
-static const char *text_at(Table *table, uint32_t item, const char *id) {
-    const char *text = cell_by_id(table, item, id).text;
-    return text ? text : "-";
-}
-
 static Values values_of(Table *table, const char *id, int room) {
     Values found = {0};
 
     for (uint32_t item = 0; item < table->item_count; item++) {
-        const char *text = text_at(table, item, id);
+        const char *text = text_by_id(table, item, id);
         if (strings_find(&found.strings, slice_of(text)) == NO_STR)
             vec_push(&found.values, strings_keep(&found.strings, text));
     }
@@ -83,8 +78,8 @@ static void draw_cells(const HeatMap *map, Grid *grid) {
     for (int i = 0; i < count; i++) greatest[i] = NAN;
 
     for (uint32_t item = 0; item < map->table->item_count; item++) {
-        int line = cell_of(&map->down, text_at(map->table, item, ids->y));
-        int at = line * columns + cell_of(&map->across, text_at(map->table, item, ids->x));
+        int line = cell_of(&map->down, text_by_id(map->table, item, ids->y));
+        int at = line * columns + cell_of(&map->across, text_by_id(map->table, item, ids->x));
         greatest[at] = fmaxl(greatest[at], cell_size(cell_by_id(map->table, item, ids->value)));
 
         const char *callout = ids->callout ? cell_by_id(map->table, item, ids->callout).text : NULL;

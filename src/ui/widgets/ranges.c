@@ -16,11 +16,6 @@ static long double size_at(Table *table, uint32_t item, const char *id) {
     return cell_size(cell_by_id(table, item, id));
 }
 
-static const char *words_at(Table *table, uint32_t item, const char *id) {
-    const char *text = cell_by_id(table, item, id).text;
-    return text ? text : "-";
-}
-
 static Ruler measure_ruler(Table *table, Rect rect, bool ascii) {
     enum { SHORTEST_BARS = 10 };
     const RangeColumns *ids = &table->look.range;
@@ -29,8 +24,8 @@ static Ruler measure_ruler(Table *table, Rect rect, bool ascii) {
     for (uint32_t item = 0; item < table->item_count; item++) {
         ruler.from = fminl(ruler.from, size_at(table, item, ids->start));
         ruler.to = fmaxl(ruler.to, size_at(table, item, ids->latest));
-        ruler.group_width = MAX(ruler.group_width, display_width(words_at(table, item, ids->group), ascii) + 1);
-        ruler.name_width = MAX(ruler.name_width, display_width(words_at(table, item, ids->name), ascii) + 1);
+        ruler.group_width = MAX(ruler.group_width, display_width(text_by_id(table, item, ids->group), ascii) + 1);
+        ruler.name_width = MAX(ruler.name_width, display_width(text_by_id(table, item, ids->name), ascii) + 1);
     }
 
     int for_words = rect.width - 1 - MAX(rect.width / 3, SHORTEST_BARS);
@@ -90,8 +85,8 @@ static void draw_words(Table *table, uint32_t item, const Ruler *ruler, Grid *gr
 
     grid_fill(grid, (Rect){line.x, line.y, ruler->group_width + ruler->name_width, 1}, ' ', look);
     if (is_selected) grid_put(grid, line.x, line.y, '>', look);
-    grid_name(grid, line.x + 1, line.y, ruler->group_width - 1, words_at(table, item, ids->group), look);
-    grid_name(grid, line.x + 1 + ruler->group_width, line.y, ruler->name_width - 1, words_at(table, item, ids->name),
+    grid_name(grid, line.x + 1, line.y, ruler->group_width - 1, text_by_id(table, item, ids->group), look);
+    grid_name(grid, line.x + 1 + ruler->group_width, line.y, ruler->name_width - 1, text_by_id(table, item, ids->name),
               look);
 }
 

@@ -37,7 +37,7 @@ static bool is_quantity(const TableColumn *column) { return !type_is_text(column
 /* The bar follows the sorted column where that is a quantity. */
 static const TableColumn *bar_column(const TableView *view) {
     const Table *table = view->table;
-    const TableColumn *sorted = table_column(table, view->sort);
+    const TableColumn *sorted = table_view_sort_column(view, table);
 
     if (table->look.bar && sorted && is_quantity(sorted)) return sorted;
     return table_column(table, table->look.bar);

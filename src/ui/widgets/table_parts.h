@@ -79,4 +79,9 @@ void table_draw_changes(Table *table, uint32_t item, Grid *grid, Rect rect);
 /* `item` is the selected row, or NONE. */
 void chart_draw(Table *table, uint32_t item, Grid *grid, Rect rect);
 
+static inline const char *text_by_id(Table *table, uint32_t item, const char *id) {
+    const char *text = cell_by_id(table, item, id).text;
+    return text ? text : "-";
+}
+
 #endif

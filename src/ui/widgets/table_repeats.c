@@ -4,10 +4,6 @@
 /* Fewer rows are alike by chance, and more would take too long to check. */
 enum { LEAST_ROWS = 3, MOST_ROWS = 5000 };
 
-static bool same_number(long double first, long double second) {
-    return isnan(first) ? isnan(second) : !islessgreater(first, second) && !isnan(second);
-}
-
 /* `scratch` holds the first text, which asking for the second cell may spoil. */
 static bool cells_agree(Table *table, uint32_t item, const TableColumn *column, uint32_t other_item,
                         const TableColumn *other, Text *scratch) {
@@ -17,7 +13,7 @@ static bool cells_agree(Table *table, uint32_t item, const TableColumn *column, 
 
     Cell second = table_cell(table, other_item, other);
     if (!first.text != !second.text) return false;
-    return first.text ? same_text(text_str(scratch), second.text) : same_number(cell_size(first), cell_size(second));
+    return first.text ? same_text(text_str(scratch), second.text) : same_time(cell_time(first), cell_time(second));
 }
 
 /* With `other` NULL, whether it repeats its own first row. */

@@ -64,7 +64,7 @@ void table_view_set(TableView *view, Table *table, int page) {
     if (!table) return;
     view->table = table;
 
-    const TableColumn *sort = view->sort ? table_column_named(table, view->sort) : NULL;
+    const TableColumn *sort = table_view_sort_column(view, table);
     if (sort) table_sort_as_asked(table, sort, view->ascending);
 
     if (table->parent) table_view_index_tree(view, page);
@@ -114,7 +114,7 @@ static void sort_naturally(TableView *view, const TableColumn *column) {
     sort_by(view, column, is_left_aligned(column));
 }
 
-/* Goes round the columns `step` at a time to the next one that is shown. */
+/* Goes round the columns to the next one that is shown. */
 static void sort_by_neighbour(TableView *view, bool forward) {
     const Table *table = view->table;
     const TableColumn *sorted = table_column(table, table->sorted_by);

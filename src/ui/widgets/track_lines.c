@@ -73,7 +73,7 @@ void track_view_pass_to(TrackView *view, Run *next) {
     vec_extend(&passed.states, next->tracks.count, 0);
     for (uint32_t track = 0; track < view->states.count; track++) {
         uint32_t successor = successor_of(view, next, &marks, track);
-        if (successor != NONE) passed.states.at[successor] = view->states.at[track];
+        if (successor < passed.states.count) passed.states.at[successor] = view->states.at[track];
     }
 
     if (track_view_line(view)) {

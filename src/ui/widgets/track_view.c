@@ -290,14 +290,13 @@ static void step_in_row(TrackView *view, Viewport *viewport, bool forward) {
 
 /* The last member in [first, end), or NONE. */
 static uint32_t previous_in(const Bits *bits, uint32_t first, uint32_t end) {
-    enum { WORD_BITS = 64 };
 
     while (end > first) {
         uint32_t last = end - 1;
         if (bits_has(bits, last)) return last;
 
-        bool word_is_empty = bits->words[last / WORD_BITS] == 0;
-        end = word_is_empty ? last - last % WORD_BITS : last;
+        bool word_is_empty = bits->words[last / BITS_PER_WORD] == 0;
+        end = word_is_empty ? last - last % BITS_PER_WORD : last;
     }
     return NONE;
 }
