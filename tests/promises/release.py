@@ -1,7 +1,7 @@
 """What a release promised, as commands and the answers that it gave.
 
-Each release has a folder, named by its version, with tables (*.tsv), the files that they read, timing.c, and the
-names of its options in long-options. A line of a table holds:
+Each release has a folder, named by its version, with tables (*.tsv), the files that they read, the names of its
+options in long-options, and timing.c if it changed timing.h. A line of a table holds:
 
     arguments   of tracetop, for the shell; the lines run in order, in a copy of the folder
     look        what to take from the output: one of the functions in LOOKS, and its words
@@ -163,7 +163,8 @@ def frozen(line, folder):
 def freeze(release, include):
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(release, Path(scratch) / "release")
-        run_timing_program(folder, include, "cc")
+        if (folder / "timing.c").exists():
+            run_timing_program(folder, include, "cc")
         for table in sorted(release.glob("*.tsv")):
             lines = [frozen(line, folder) for line in table.read_text(encoding="utf-8").splitlines()]
             table.write_text("\n".join(lines) + "\n", encoding="utf-8")

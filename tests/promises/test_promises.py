@@ -13,6 +13,8 @@ class Promises(Case):
         super().setUp()
         self.assertTrue(RELEASES)
         self.releases = [self.writable_copy(release) for release in RELEASES]
+        self.timed_releases = [release for release in self.releases if (release / "timing.c").exists()]
+        self.assertTrue(self.timed_releases)
 
     def writable_copy(self, release):
         """make distcheck leaves the sources read-only."""
@@ -59,12 +61,12 @@ class Promises(Case):
                         self.assertEqual(answer(word), answer(name), f"--{word} in {release.name}")
 
     def test_a_timed_program_gives_a_log_that_loads(self):
-        for release in self.releases:
+        for release in self.timed_releases:
             run_timing_program(release, ROOT / "include", "cc", "-std=c11")
             self.check_table(release / TIMING_TABLE)
 
     def test_timers_can_be_compiled_out(self):
-        for release in self.releases:
+        for release in self.timed_releases:
             run_timing_program(release, ROOT / "include", "cc", "-std=c11", "-DTRACETOP_TIMING_DISABLE")
             self.assertEqual((release / "timing.log").read_bytes(), b"")
 
