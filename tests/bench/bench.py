@@ -163,7 +163,7 @@ class Bench:
             with tempfile.NamedTemporaryFile("w", dir=self.file(trace).parent) as plain:
                 measure_once(self.gunzip(trace), plain.file)
                 first, second = sorted(os.sched_getaffinity(0))[:2]
-                one, two = measure(*(["taskset", "-c", cores, self.tracetop, "-r", "ops", plain.name]
+                one, two = measure(*(["taskset", "-c", cores, str(self.tracetop), "-r", "ops", plain.name]
                                      for cores in (f"{first}", f"{first},{second}")), repeats=11)
 
             ratio = one.seconds / two.seconds
@@ -348,10 +348,10 @@ class Bench:
 
         many.mkdir()
         for rank in range(ranks):
-            digest = {**(slow if rank == ranks // 3 else usual[rank % len(usual)]), "world_size": ranks,
-                      "host": f"node{rank // 8}", "path": f"/traces/rank{rank}.json"}
-            digest["names"] = [*digest["names"], str(rank)]
-            digest["recordings"] = [[len(digest["names"]), *digest["recordings"][0][1:]]]
+            model = slow if rank == ranks // 3 else usual[rank % len(usual)]
+            digest = {**model, "world_size": ranks, "host": f"node{rank // 8}", "path": f"/traces/rank{rank}.json"}
+            digest["names"] = [*model["names"], str(rank)]
+            digest["recordings"] = [[len(model["names"]) + 1, *model["recordings"][0][1:]]]
             text = json.dumps(digest, separators=(",", ":"))
             (many / f"{rank}.digest.gz").write_bytes(gzip.compress(text.encode(), 6))
         return many

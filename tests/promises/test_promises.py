@@ -50,7 +50,7 @@ class Promises(Case):
 
     def test_abbreviated_options_mean_what_they_meant(self):
         def answer(word):
-            done = run(f"--{word}", "\a", FIXTURES / "absent")
+            done = run(f"--{word}", "\a", "--validate", FIXTURES / "absent")  # which keeps --follow from waiting
             return done.returncode, done.stdout, done.stderr
 
         for release in self.releases:
