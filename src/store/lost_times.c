@@ -39,7 +39,7 @@ static bool zero_is_ages_away(const Builder *builder) {
 
 void builder_drop_lost_times(Builder *builder) {
     Run *run = builder->run;
-    if (!zero_is_ages_away(builder)) return;
+    if (run->prediction || !zero_is_ages_away(builder)) return;
 
     Bits lost = bits_new(run->span_count, false);
     for (uint32_t span = 0; span < run->span_count; span++) {

@@ -267,8 +267,14 @@ class Bench:
     def follow(self) -> None:
         with tempfile.TemporaryDirectory(dir=self.file(SHORT).parent) as folder:
             path = Path(folder) / "growing.json"
-            text = subprocess.check_output(self.gunzip(SHORT))
-            path.write_bytes(text[:text.rindex(b"]")].rstrip() + b",\n")
+            with path.open("w+b") as file:
+                # Not by way of our own memory, whose peak every later command would inherit as its own.
+                subprocess.run(self.gunzip(SHORT), stdout=file, check=True)
+                tail_start = file.seek(-1000, os.SEEK_END)
+                tail = file.read()
+                file.seek(tail_start)
+                file.write(tail[:tail.rindex(b"]")].rstrip() + b",\n")
+                file.truncate()
             self.follow_reading(path)
 
             rows = [["pane", "after a quiet spell / target", "after an update / target", "key / target",

@@ -188,7 +188,7 @@ static void add_async_ending(ChromeReader *reader, const Event *event, char phas
 static void add_instant(ChromeReader *reader, const Event *event, TrackKind kind, Ticks time) {
     Mark mark = {.time = time, .offset = event->offset, .value = NAN};
     mark.track = reader_track(reader, event, kind);
-    mark.name = reader_intern(reader, event->name);
+    mark.name = intern_name(reader, event);
 
     vec_push(&reader->run->marks, mark);
 }

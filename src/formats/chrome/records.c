@@ -1,4 +1,5 @@
 /* Events read again from the file, where their arguments stay. */
+#include "../digest/layout.h"
 #include "reader.h"
 #include "tracetop/base/utf8.h"
 #include "tracetop/io/json_tree.h"
@@ -93,6 +94,8 @@ static bool copy_member(Run *run, const HeaderMember *member, Text *text, Error 
     if (!view_record(run, 0, member->offset, member->length + 1, &view, error)) return false;
 
     const char *key = run_text(run, member->key);
+    if (same_text(key, DIGEST_MEMBER)) return true; /* the copy would be taken for a digest */
+
     JsonMember parsed = {0};
     if (!parse_member_value(view, member->length, &parsed))
         return fail(error, "%s: byte %" PRIu64 ": the member '%s' is damaged or nests too deep to be copied", run->name,

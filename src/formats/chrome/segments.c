@@ -33,6 +33,7 @@ static ChromeReader *segment_reader(const ChromeReader *parent) {
     const Dialect *dialect = parent->dialect;
     Builder *builder = builder_new(parent->run->family, parent->run->name);
     builder->run->clock = parent->run->clock;
+    builder->run->prediction = parent->run->prediction;
     builder->run->states_nesting = parent->run->states_nesting;
 
     ChromeReader *reader = xcalloc(1, sizeof *reader);

@@ -49,6 +49,7 @@ static bool is_untimed_work(const ChromeReader *reader, const Event *event) {
     /* The cheapest test comes first, since nearly every event fails it. */
     if (!slice_starts(event->ts.text, "0")) return false;
     if (!role_is_work(role_of_category(event->cat.text))) return false;
+    if (reader_run(reader)->prediction) return false; /* there, work may well take no time */
 
     return is_zero_time(reader, event->ts) && is_zero_time(reader, event->dur);
 }

@@ -120,7 +120,8 @@ void waits_add_records(RocpdReader *reader) {
 
         if (call->kind == WAIT_RECORD) map_put(&recordings, event, order[i]);
         else if (call->kind == WAIT_FOR_STREAM && stream) add_record(reader->recorder, call, *stream, "Stream Sync");
-        else if (recording != NONE) add_event_wait(reader, call, &waits->calls.at[recording]);
+        else if (call->kind != WAIT_FOR_STREAM && recording != NONE)
+            add_event_wait(reader, call, &waits->calls.at[recording]);
     }
 
     free(order);

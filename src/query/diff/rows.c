@@ -52,7 +52,7 @@ const char *diff_ledger_name(const Diff *diff, int side, uint32_t ledger) {
     const Run *run = diff->query[side].run;
     bool same_family = diff->query[0].run->family == diff->query[1].run->family;
 
-    if (!run->ledger || diff->one_ledger_each || (!ledger && !same_family)) return NULL;
+    if (ledger >= run->ledgers.count || diff->one_ledger_each || (!ledger && !same_family)) return NULL;
     return run_text(run, run->ledgers.at[ledger]);
 }
 

@@ -38,7 +38,7 @@ static bool is_legible(const Painter *painter, const char *name, int width) {
 }
 
 static void paint_name(const Painter *painter, int column, int width, const char *name, Style look) {
-    if (!is_legible(painter, name, width)) return;
+    if (!name || !is_legible(painter, name, width)) return;
     grid_name(painter->grid, painter->x + column, painter->y, width, name, look);
 }
 
