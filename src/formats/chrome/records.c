@@ -91,12 +91,12 @@ static bool parse_member_value(Slice view, uint64_t length, JsonMember *member) 
 
 static bool copy_member(Run *run, const HeaderMember *member, Text *text, Error *error) {
     Slice view;
-    if (!view_record(run, 0, member->offset, member->length + 1, &view, error)) return false;
+    if (!view_record(run, 0, member->offset, member->length + REPAIR_BYTES, &view, error)) return false;
 
     const char *key = run_text(run, member->key);
     if (same_text(key, DIGEST_MEMBER)) return true; /* the copy would be taken for a digest */
 
-    JsonMember parsed = {0};
+    JsonMember parsed = {.key = slice_of(key)};
     if (!parse_member_value(view, member->length, &parsed))
         return fail(error, "%s: byte %" PRIu64 ": the member '%s' is damaged or nests too deep to be copied", run->name,
                     member->offset, key);
