@@ -89,7 +89,7 @@ static void fill_window(Source *source, uint64_t offset, size_t wanted) {
     else if (!source->has_text_fd) seek(source, offset);
 
     window->count = kept + read_on(source, offset + kept, window->at + kept, size - kept);
-    memset(window->at + window->count, 0, INPUT_PADDING);
+    text_padded(window);
     source->window_end = offset + window->count;
     source->window_is_last = window->count < size;
 }
