@@ -22,6 +22,12 @@ def sides(*arguments, **options):
 class Comparing(Case):
     HALVED = {"main": (100000, 80000), "load": (40000, 20000), "work": (50000, 50000)}
 
+    def test_a_change_to_a_few_calls_is_not_taken_for_noise(self):
+        """Halving one call of 40 us among twenty of 4 us takes 20 us of 120."""
+        calls = [span("work", 0, 40), *(span("work", 40 + 4 * i, 4) for i in range(20))]
+        arguments = "--what-if", "0.5:dur>10us", self.write("t.json", trace(calls))
+        self.assertEqual(pick(rows("diff", *arguments), "name", "status"), [("work", "faster")])
+
     def test_one_file_is_both_sides(self):
         self.assertEqual(sides(*HALF_LOAD, self.input(PROGRAM)), self.HALVED)
 

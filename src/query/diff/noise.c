@@ -59,7 +59,16 @@ static bool pairs_agree_on_a_change(const Durations *a, const Durations *b) {
     return fabs(mean) > STANDARD_ERRORS * sqrt(variance / (double)count);
 }
 
+/* Then each call of one side is a call of the other, and differs only by the change that was asked for. */
+static bool sets_run_against_its_prediction(const Diff *diff) {
+    const Query *a = &diff->query[0], *b = &diff->query[1];
+
+    return !a->run->prediction != !b->run->prediction && same_text(a->run->name, b->run->name) &&
+           a->selection->count == b->selection->count;
+}
+
 void diff_find_noise(Diff *diff) {
+    if (sets_run_against_its_prediction(diff)) return;
     if (diff->query[0].run->is_simulated && diff->query[1].run->is_simulated) return;
 
     IndexList doubtful = {0};
